@@ -1,0 +1,80 @@
+// A session with a cluster of segments.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "merganser/result.h"
+#include "merganser/statement_profile.h"
+#include "merganser/value.h"
+
+namespace merganser {
+
+class Transport;
+
+inline constexpr int kMaxSegments = 1024;
+
+struct Options {
+  // In this process. 0 means one, or as many as the launcher or the transport has.
+  int segments = 0;
+  // Per segment. 0 shares the machine's cores among its segments.
+  int threads = 0;
+  // The folder whose files are tables, and where CREATE TABLE stores tables. Empty for none.
+  std::string data{};
+  // Names and values, as SET takes them but without quotes. Applied in order.
+  std::vector<std::pair<std::string, std::string>> settings{};
+};
+
+struct Progress {
+  int stage = 0;  // from 1; 0 when none is running
+  std::string description;
+};
+
+// Fills its argument with a new stream over the same rows, each time that it is called.
+using ArrowStreamFactory = std::function<void(ArrowArrayStream&)>;
+
+// Runs one statement at a time. interrupt() and progress() are for any thread; the rest, and the
+// results, for one thread at a time. Failures are the classes of error.h.
+class Connection {
+ public:
+  explicit Connection(const Options& options = {});
+  // The coordinator of a cluster whose other segments run serve(). `transport` is segment 0's.
+  Connection(const Options& options, std::unique_ptr<Transport> transport);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  Connection(Connection&& other) noexcept;
+  Connection& operator=(Connection&& other) noexcept;
+  ~Connection();
+
+  // Runs the statements of `sql` and returns the last one's result.
+  // That one takes `parameters`, for ? or $1, $2…
+  Result query(std::string_view sql, const std::vector<Value>& parameters = {});
+
+  // Of the last statement that has ended, even in failure.
+  [[nodiscard]] std::optional<StatementProfile> last_profile() const;
+
+  // The running statement throws InterruptedError. With none running, this does nothing.
+  // It takes locks, so a signal handler must leave the call to another thread.
+  void interrupt();
+  [[nodiscard]] Progress progress() const;
+
+  // Makes a temporary view of Arrow data, which the coordinator reads. DROP VIEW removes it.
+  void register_arrow(const std::string& name, ArrowStreamFactory factory);
+
+  // Sorted, for completion. These end the open result, and leave last_profile() as it is.
+  [[nodiscard]] std::vector<std::string> table_names();
+  [[nodiscard]] std::vector<std::string> setting_names();
+
+  [[nodiscard]] int segment_count() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace merganser

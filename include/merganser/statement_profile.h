@@ -1,0 +1,25 @@
+// What one statement did: its stages, its joins' verdicts and each segment's load.
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace merganser {
+
+struct Profile;
+
+class StatementProfile {
+ public:
+  explicit StatementProfile(std::shared_ptr<const Profile> profile);
+
+  // From the statement's text to its last row.
+  [[nodiscard]] double seconds() const;
+  [[nodiscard]] std::string json() const;  // one line, with no line end
+  [[nodiscard]] std::string text() const;  // as EXPLAIN ANALYZE prints it
+  [[nodiscard]] std::string html() const;  // a self-contained page
+
+ private:
+  std::shared_ptr<const Profile> profile_;
+};
+
+}  // namespace merganser
