@@ -1,0 +1,28 @@
+find_package(Threads REQUIRED)
+find_package(hwy REQUIRED CONFIG)
+find_package(CLI11 REQUIRED CONFIG)
+find_package(nlohmann_json REQUIRED CONFIG)
+
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
+add_library(xxhash::xxhash UNKNOWN IMPORTED)
+set_target_properties(xxhash::xxhash PROPERTIES IMPORTED_LOCATION ${XXHASH_LIBRARY})
+target_include_directories(xxhash::xxhash INTERFACE ${XXHASH_INCLUDE_DIR})
+
+set(MERGANSER_DUCKDB_SOURCE "" CACHE PATH "The source of the same DuckDB version as libduckdb")
+if(NOT EXISTS "${MERGANSER_DUCKDB_SOURCE}/src/include/duckdb.hpp")
+  message(FATAL_ERROR "MERGANSER_DUCKDB_SOURCE does not name DuckDB's source. ./dev build fetches it and sets this.")
+endif()
+find_library(DUCKDB_LIBRARY duckdb REQUIRED)
+add_library(duckdb::duckdb SHARED IMPORTED)
+set_target_properties(duckdb::duckdb PROPERTIES IMPORTED_LOCATION ${DUCKDB_LIBRARY})
+foreach(folder
+    src/include extension/parquet/include
+    third_party/concurrentqueue third_party/fast_float third_party/fmt/include third_party/parquet third_party/re2
+    third_party/thrift third_party/utf8proc/include)
+  target_include_directories(duckdb::duckdb INTERFACE ${MERGANSER_DUCKDB_SOURCE}/${folder})
+endforeach()
+target_link_libraries(duckdb::duckdb INTERFACE Threads::Threads)
+
+# Programs find these libraries, and the compiler's own libstdc++ beside them, with no environment set.
+cmake_path(GET DUCKDB_LIBRARY PARENT_PATH CMAKE_BUILD_RPATH)

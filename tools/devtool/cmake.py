@@ -1,0 +1,34 @@
+"""Configures and builds a CMake preset."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from devtool import cache, environment
+from devtool.paths import BUILD, ROOT
+from devtool.process import cores, run
+
+PRESETS = ("release", "asan", "tsan")
+
+
+def build_folder(preset: str) -> Path:
+    return BUILD if preset == "release" else BUILD / preset
+
+
+def _configure(preset: str, env: dict[str, str]) -> None:
+    """Ninja reruns CMake when its files change, but cannot tell that the toolchain or the presets have."""
+    stamp = build_folder(preset) / "configured"
+    presets = (ROOT / "CMakePresets.json").read_text()
+    wanted = cache.digest(ROOT, env["MERGANSER_TOOLCHAIN"], env["MERGANSER_DUCKDB_SOURCE"], presets)
+    if not stamp.exists() or stamp.read_text() != wanted:
+        run(["cmake", "--preset", preset, "--fresh"], env=env, cwd=ROOT, quiet=True)
+        stamp.write_text(wanted)
+
+
+def build(targets: Sequence[str] = (), preset: str = "release") -> None:
+    env = environment.for_building()
+    folder = build_folder(preset)
+    with cache.locked(folder / "lock"):
+        _configure(preset, env)
+        run(["ninja", "-C", folder, "-j", str(cores()), *targets], env=env)
