@@ -7,6 +7,10 @@ function(merganser_test_options target)
     MERGANSER_PROGRAM="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/merganser")
   # The cheapest level at which GCC still accepts the optimised precompiled header.
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Og>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    # -O2 implies this, and the header is refused without it.
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-munroll-only-small-loops>)
+  endif()
 endfunction()
 
 # The whole engine, and tests/support.
