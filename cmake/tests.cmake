@@ -8,8 +8,8 @@ function(merganser_test_options target)
   # The cheapest level at which GCC still accepts the optimised precompiled header.
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Og>)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-    # -O2 implies this, and the header is refused without it.
-    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-munroll-only-small-loops>)
+    # -O2 implies these, and the header is refused without them.
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-munroll-only-small-loops -mvzeroupper>)
   endif()
 endfunction()
 
