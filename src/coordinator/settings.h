@@ -1,0 +1,23 @@
+// Merganser's own settings, as fixed for one statement.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "adapt/policy.h"
+#include "protocol/debug_fault.h"
+
+namespace merganser {
+
+struct Settings {
+  adapt::Policy policy;
+  double estimate_scale = 1;
+  bool runtime_filters = true;
+  std::int64_t feedback_timeout_ms = 1000;
+  std::optional<double> link_bandwidth;  // measured when not set
+  bool debug_force_spill = false;
+  DebugFault debug_fault = DebugFault::kNone;
+  std::optional<std::uint32_t> debug_fault_stage;
+};
+
+}  // namespace merganser
