@@ -1,0 +1,36 @@
+// MPI's life in this process: starting it, checking that the ranks belong together, and ending it.
+#pragma once
+
+#include <mpi.h>
+
+#include <stdexcept>
+
+#include "transport/mpi_module.h"
+
+namespace merganser::transport::mpi {
+
+class MpiError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Throws MpiError unless `code` is MPI_SUCCESS.
+void check(int code);
+
+struct Session {
+  MPI_Comm world = MPI_COMM_NULL;
+  int rank = 0;
+  int rank_count = 0;
+  int ranks_on_machine = 0;
+};
+
+// Collective. If the ranks are of different builds, rank 0 throws and the others exit.
+[[nodiscard]] Session begin_session(const JobExpectation& expected);
+
+// Collective. Nothing may be in flight.
+void end_session();
+
+// Any thread. Ends this process even when the launcher cannot be reached. Returns only if MPI is not running.
+void abort_session(int exit_code);
+
+}  // namespace merganser::transport::mpi
