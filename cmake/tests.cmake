@@ -1,5 +1,9 @@
 find_package(GTest REQUIRED CONFIG)
 
+set(MERGANSER_TEST_FOLDERS "" CACHE STRING "The folders of tests/ that CTest runs; empty for all")
+# Builds what CTest runs, and no more.
+add_custom_target(checked)
+
 function(merganser_test_options target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_compile_definitions(${target} PRIVATE
@@ -41,7 +45,10 @@ function(merganser_test_program name)
     target_precompile_headers(${target} REUSE_FROM merganser_precompiled)
   endif()
   target_link_libraries(${target} PRIVATE GTest::gmock GTest::gmock_main)
-  add_test(NAME ${target} COMMAND ${target} --gtest_brief=1)
+  if(name IN_LIST MERGANSER_TEST_FOLDERS OR NOT MERGANSER_TEST_FOLDERS)
+    add_test(NAME ${target} COMMAND ${target} --gtest_brief=1)
+    add_dependencies(checked ${target})
+  endif()
 endfunction()
 
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/tests tests/*/*.cpp)

@@ -20,15 +20,22 @@ def _configure(preset: str, env: dict[str, str]) -> None:
     """Ninja reruns CMake when its files change, but cannot tell that the toolchain or the presets have."""
     stamp = build_folder(preset) / "configured"
     presets = (ROOT / "CMakePresets.json").read_text()
-    wanted = cache.digest(ROOT, env["MERGANSER_TOOLCHAIN"], env["MERGANSER_DUCKDB_SOURCE"], presets)
-    if not stamp.exists() or stamp.read_text() != wanted:
-        run(["cmake", "--preset", preset, "--fresh"], env=env, cwd=ROOT, quiet=True)
+    tools = cache.digest(ROOT, env["MERGANSER_TOOLCHAIN"], env["MERGANSER_DUCKDB_SOURCE"])
+    wanted = f"{tools} {cache.digest(presets)}"
+    found = stamp.read_text() if stamp.exists() else ""
+    if found != wanted:
+        fresh = [] if found.startswith(tools) else ["--fresh"]
+        run(["cmake", "--preset", preset, *fresh], env=env, cwd=ROOT, quiet=True)
         stamp.write_text(wanted)
 
 
-def build(targets: Sequence[str] = (), preset: str = "release") -> None:
+def build(targets: Sequence[str] = (), preset: str = "release", quiet: bool = False) -> None:
     env = environment.for_building()
     folder = build_folder(preset)
     with cache.locked(folder / "lock"):
         _configure(preset, env)
-        run(["ninja", "-C", folder, "-j", str(cores()), *targets], env=env)
+        run(["ninja", "-C", folder, "-j", str(cores()), *targets], env=env, quiet=quiet)
+
+
+def build_program() -> None:
+    build(["merganser"])

@@ -19,4 +19,5 @@ def for_building() -> dict[str, str]:
 
 
 def for_running() -> dict[str, str]:
-    return {"MERGANSER_TPC_DIR": str(tpc.test_folder()), "MERGANSER_PROGRAM": str(PROGRAM), **for_building()}
+    env = {"MERGANSER_TPC_DIR": str(tpc.test_folder()), "MERGANSER_PROGRAM": str(PROGRAM), **for_building()}
+    return {**env, "PATH": os.pathsep.join([str(toolchain.linters()), env["PATH"]])}

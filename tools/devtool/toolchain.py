@@ -62,6 +62,11 @@ def prefix() -> Path:
     return conda_environment("toolchain")
 
 
+def linters() -> Path:
+    """The folder of clang-format, clang-tidy and clang-22."""
+    return conda_environment("linters") / "bin"
+
+
 def virtual_environment(section: str) -> Path:
     """The section's PyPI packages, on the toolchain's Python so that the system's version does not matter."""
     python = prefix() / "bin" / "python"
@@ -84,7 +89,7 @@ def duckdb_source() -> Path:
 
     def unpack(folder: Path) -> None:
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            pip = [python_tools() / "python", "-m", "pip", "download", *PIP_OPTIONS]
+            pip: list[str | Path] = [python_tools() / "python", "-m", "pip", "download", *PIP_OPTIONS]
             run([*pip, "--no-deps", "--no-binary=duckdb", "--dest", scratch, f"duckdb=={pin['version']}"], quiet=True)
             (archive,) = Path(scratch).glob("*.tar.gz")
             if hashlib.sha256(archive.read_bytes()).hexdigest() != pin["sha256"]:

@@ -1,0 +1,1 @@
+"""Benchmarks and answer checks on whole suites of queries."""
