@@ -149,8 +149,7 @@ class Reader {
   void get(std::optional<T>& value) {
     bool present = false;
     get(present);
-    value.reset();
-    if (present) get(value.emplace());
+    present ? get(value.emplace()) : value.reset();
   }
   template <class... T>
   void get(std::variant<T...>& value) {

@@ -1,0 +1,31 @@
+// What a broadcast becomes when its build side is too large.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "adapt/join_plan.h"
+
+namespace merganser::adapt {
+
+inline std::uint32_t round_robin_passes(double build_bytes) {
+  constexpr double kPassBytes = 128.0 * (1U << 20);
+  return static_cast<std::uint32_t>(std::clamp(std::ceil(build_bytes / kPassBytes), 2.0, 64.0));
+}
+
+// An equi-join keeps its keys and is redistributed, if it may be. A join with none goes round-robin, in passes.
+inline std::optional<JoinPlan> demoted(JoinPlan plan, double build_bytes) {
+  if (plan.keyed && !plan.may_redistribute) return std::nullopt;
+  plan.motion = plan.keyed ? Motion::kRedistribute : Motion::kRoundRobin;
+  plan.passes = plan.keyed ? 1 : round_robin_passes(build_bytes);
+  return plan;
+}
+
+inline JoinPlan promoted(JoinPlan plan) {
+  plan.motion = Motion::kBroadcast;
+  plan.passes = 1;
+  return plan;
+}
+
+}  // namespace merganser::adapt

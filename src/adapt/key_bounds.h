@@ -1,0 +1,43 @@
+// Payload: the range of each integer key column, and its values while they are few.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace merganser::adapt {
+
+struct ColumnBounds {
+  static constexpr std::size_t kMaxValues = 32;
+
+  // Absent until a value is added, so they stay absent for a column that is not an integer.
+  std::optional<std::int64_t> min, max;
+  // Sorted and distinct; dropped for good past kMaxValues. Means nothing while `min` is absent.
+  std::optional<std::vector<std::int64_t>> values = std::vector<std::int64_t>{};
+
+  void add(std::int64_t value) {
+    if (!min || value < *min) min = value;
+    if (!max || value > *max) max = value;
+    if (values) list(value);
+  }
+  void fold(const ColumnBounds& other);
+  void fields(auto& io) { io(min, max, values); }
+  bool operator==(const ColumnBounds&) const = default;
+
+ private:
+  void list(std::int64_t value);
+};
+
+struct KeyBounds {
+  static constexpr std::uint16_t kTag = 2, kVersion = 1;
+  static constexpr bool kKeptPerSegment = false;
+
+  std::vector<ColumnBounds> columns;  // as many on every segment, also on one with no rows
+
+  void fold(const KeyBounds& other);
+  void fields(auto& io) { io(columns); }
+  bool operator==(const KeyBounds&) const = default;
+};
+
+}  // namespace merganser::adapt

@@ -1,0 +1,72 @@
+#include "adapt/load_forecast.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace merganser::adapt {
+namespace {
+
+// Each such row is read once and emitted once.
+void add_null_rows(const SideStats& side, std::vector<double>& loads) {
+  const std::vector<Summary>& segments = side.picture->segments;
+  for (std::size_t segment = 0; segment < std::min(loads.size(), segments.size()); ++segment) {
+    const auto* sizes = segments[segment].find<Sizes>();
+    if (sizes != nullptr) loads[segment] += 2 * static_cast<double>(sizes->null_key_rows);
+  }
+}
+
+std::vector<double> loads_by_segment(const JoinPlan& plan, const BucketRows& probe_rows, const BucketRows& build_rows,
+                                     const LoadForecast& forecast, KeyRows HeavyKey::* confidence) {
+  const auto segments = static_cast<int>(forecast.nulls.size());
+  std::vector<KeyRows> named(forecast.nulls.size());
+  for (const HeavyKey& key : forecast.keys) {
+    KeyRows& sum = named[static_cast<std::size_t>(segment_of(bucket_of(key.hash), segments, plan.bucket_count))];
+    sum.probe += (key.*confidence).probe;
+    sum.build += (key.*confidence).build;
+    sum.output += (key.*confidence).output;
+  }
+  std::vector<double> loads = forecast.nulls;
+  for (std::size_t segment = 0; segment < loads.size(); ++segment) {
+    const BucketRange range = buckets_of(static_cast<int>(segment), segments, plan.bucket_count);
+    const auto probe = static_cast<double>(probe_rows.rows_in(range));
+    const auto build = static_cast<double>(build_rows.rows_in(range));
+    const KeyRows& heavy = named[segment];
+    loads[segment] += probe + build + heavy.output +
+                      light_output(plan.type, std::max(probe - heavy.probe, 0.0), std::max(build - heavy.build, 0.0));
+  }
+  return loads;
+}
+
+}  // namespace
+
+double LoadForecast::mean() const {
+  return std::reduce(likely.begin(), likely.end()) / static_cast<double>(likely.size());
+}
+
+double LoadForecast::busiest() const { return std::ranges::max(likely); }
+
+double LoadForecast::sure_imbalance() const {
+  const double likely_mean = mean();
+  double imbalance = 1;
+  for (std::size_t segment = 0; segment < sure.size(); ++segment) {
+    const double mean_then = likely_mean + ((sure[segment] - likely[segment]) / static_cast<double>(sure.size()));
+    if (mean_then > 0) imbalance = std::max(imbalance, sure[segment] / mean_then);
+  }
+  return imbalance;
+}
+
+std::optional<LoadForecast> forecast_load(const JoinPlan& plan, const Sides& sides, int segments) {
+  const auto* probe_rows = sides.probe.find<BucketRows>();
+  const auto* build_rows = sides.build.find<BucketRows>();
+  if (probe_rows == nullptr || build_rows == nullptr) return std::nullopt;
+  LoadForecast forecast;
+  forecast.keys = heavy_keys(plan.type, sides);
+  forecast.nulls.resize(static_cast<std::size_t>(segments));
+  if (traits(plan.type).keeps_unmatched_probe) add_null_rows(sides.probe, forecast.nulls);
+  if (traits(plan.type).keeps_unmatched_build) add_null_rows(sides.build, forecast.nulls);
+  forecast.likely = loads_by_segment(plan, *probe_rows, *build_rows, forecast, &HeavyKey::likely);
+  forecast.sure = loads_by_segment(plan, *probe_rows, *build_rows, forecast, &HeavyKey::sure);
+  return forecast;
+}
+
+}  // namespace merganser::adapt

@@ -1,0 +1,60 @@
+// What is known of where rows are, and the map from hash buckets to segments.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace merganser::adapt {
+
+inline constexpr std::uint32_t kBuckets = 1024, kHashVersion = 1;
+
+constexpr std::uint32_t bucket_of(std::uint64_t key_hash) { return static_cast<std::uint32_t>(key_hash >> 54); }
+
+// The fine buckets from `begin` up to, but not including, `end`.
+struct BucketRange {
+  std::uint32_t begin = 0, end = 0;
+
+  void fields(auto& io) { io(begin, end); }
+  bool operator==(const BucketRange&) const = default;
+};
+
+// A placement groups the fine buckets into `bucket_count` coarse ones, a power of two up to kBuckets.
+// Coarse bucket b belongs to segment b * segment_count / bucket_count. A segment's range may be empty.
+BucketRange buckets_of(int segment, int segment_count, std::uint32_t bucket_count);
+
+// The segment whose range holds the fine bucket.
+constexpr int segment_of(std::uint32_t bucket, int segment_count, std::uint32_t bucket_count) {
+  const std::uint32_t coarse = bucket * bucket_count / kBuckets;
+  return static_cast<int>(coarse * static_cast<std::uint32_t>(segment_count) / bucket_count);
+}
+
+struct Placement {
+  enum class Kind : std::uint8_t { kAnywhere, kSingle, kHashed };
+
+  Kind kind = Kind::kAnywhere;
+  std::vector<std::vector<std::uint32_t>> keys;  // for each hashed key in order, the columns known to equal it
+  std::uint32_t bucket_count = kBuckets;
+  bool nulls_unmoved = false;  // a row with a NULL in any key may be on any segment
+
+  bool operator==(const Placement&) const = default;
+};
+
+// The placement above a projection whose output column i is input column `sources[i]`, or is computed.
+Placement remap(const Placement& input, std::span<const std::optional<std::uint32_t>> sources);
+
+// One equality of a join, as one of its sides sees it.
+struct JoinKey {
+  std::optional<std::uint32_t> column;  // absent when the key is computed
+  bool null_safe = false;               // IS NOT DISTINCT FROM, as opposed to =
+};
+
+// For each hashed key of the placement in order, the index of a join key that equals it.
+// Nothing if the placement does not serve this join. The join may have further keys.
+std::optional<std::vector<std::uint32_t>> hashed_on(const Placement& placement, std::span<const JoinKey> join_keys);
+
+// Whether rows that agree on `columns` are already on one segment.
+bool serves_grouping(const Placement& placement, std::span<const std::uint32_t> columns);
+
+}  // namespace merganser::adapt
