@@ -25,7 +25,7 @@ class Sketches {
     const auto weight = static_cast<double>(list_->sample_weight());
     const SpaceSaving::Entry* entry = list_->find(hash);
     const double seen = entry != nullptr ? static_cast<double>(entry->seen) : 0;
-    if (weight == 1 && list_->floor() == 0) return {.likely = seen, .sure = seen, .matches = seen};
+    if (list_->exact()) return {.likely = seen, .sure = seen, .matches = seen};
 
     Frequency found{.likely = seen, .sure = seen - (kStandardErrors * std::sqrt(seen * (weight - 1)))};
     // Count-Min also sees keys that the list dropped, above the share of all others that falls in the same cell.
@@ -59,7 +59,7 @@ double output_of_key(const JoinTraits& join, double probe, double build, double 
 HeavyKey describe(std::uint64_t hash, const JoinTraits& join, const Sketches& probe_side, const Sketches& build_side) {
   const Frequency probe = probe_side.frequency(hash);
   const Frequency build = build_side.frequency(hash);
-  const double likely_pairs = std::max(probe.likely * build.matches, probe.matches * build.likely);
+  const double likely_pairs = std::max({probe.matches * build.matches, probe.likely, build.likely});
   const std::string_view label = probe_side.label(hash);
   return {.hash = hash,
           .label = label.empty() ? build_side.label(hash) : label,

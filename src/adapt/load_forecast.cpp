@@ -15,8 +15,14 @@ void add_null_rows(const SideStats& side, std::vector<double>& loads) {
   }
 }
 
-std::vector<double> loads_by_segment(const JoinPlan& plan, const BucketRows& probe_rows, const BucketRows& build_rows,
-                                     const LoadForecast& forecast, KeyRows HeavyKey::* confidence) {
+// Sampled counts may add up to more than a segment has, which does not prove that it has no other keys.
+double unnamed_rows(const SideStats& side, double rows, double named) {
+  const auto* list = side.find<SpaceSaving>();
+  return std::max(rows - named, list != nullptr && list->exact() ? 0 : std::min(rows, 1.0));
+}
+
+std::vector<double> loads_by_segment(const JoinPlan& plan, const Sides& sides, const LoadForecast& forecast,
+                                     KeyRows HeavyKey::* confidence) {
   const auto segments = static_cast<int>(forecast.nulls.size());
   std::vector<KeyRows> named(forecast.nulls.size());
   for (const HeavyKey& key : forecast.keys) {
@@ -28,11 +34,12 @@ std::vector<double> loads_by_segment(const JoinPlan& plan, const BucketRows& pro
   std::vector<double> loads = forecast.nulls;
   for (std::size_t segment = 0; segment < loads.size(); ++segment) {
     const BucketRange range = buckets_of(static_cast<int>(segment), segments, plan.bucket_count);
-    const auto probe = static_cast<double>(probe_rows.rows_in(range));
-    const auto build = static_cast<double>(build_rows.rows_in(range));
+    const auto probe = static_cast<double>(sides.probe.find<BucketRows>()->rows_in(range));
+    const auto build = static_cast<double>(sides.build.find<BucketRows>()->rows_in(range));
     const KeyRows& heavy = named[segment];
     loads[segment] += probe + build + heavy.output +
-                      light_output(plan.type, std::max(probe - heavy.probe, 0.0), std::max(build - heavy.build, 0.0));
+                      light_output(plan.type, unnamed_rows(sides.probe, probe, heavy.probe),
+                                   unnamed_rows(sides.build, build, heavy.build));
   }
   return loads;
 }
@@ -56,16 +63,14 @@ double LoadForecast::sure_imbalance() const {
 }
 
 std::optional<LoadForecast> forecast_load(const JoinPlan& plan, const Sides& sides, int segments) {
-  const auto* probe_rows = sides.probe.find<BucketRows>();
-  const auto* build_rows = sides.build.find<BucketRows>();
-  if (probe_rows == nullptr || build_rows == nullptr) return std::nullopt;
+  if (sides.probe.find<BucketRows>() == nullptr || sides.build.find<BucketRows>() == nullptr) return std::nullopt;
   LoadForecast forecast;
   forecast.keys = heavy_keys(plan.type, sides);
   forecast.nulls.resize(static_cast<std::size_t>(segments));
   if (traits(plan.type).keeps_unmatched_probe) add_null_rows(sides.probe, forecast.nulls);
   if (traits(plan.type).keeps_unmatched_build) add_null_rows(sides.build, forecast.nulls);
-  forecast.likely = loads_by_segment(plan, *probe_rows, *build_rows, forecast, &HeavyKey::likely);
-  forecast.sure = loads_by_segment(plan, *probe_rows, *build_rows, forecast, &HeavyKey::sure);
+  forecast.likely = loads_by_segment(plan, sides, forecast, &HeavyKey::likely);
+  forecast.sure = loads_by_segment(plan, sides, forecast, &HeavyKey::sure);
   return forecast;
 }
 

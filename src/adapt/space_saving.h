@@ -47,6 +47,7 @@ class SpaceSaving {
   [[nodiscard]] std::uint64_t floor() const { return floor_; }
   // The largest weight added: 1 when every row was counted, and otherwise a measure of the sampling error.
   [[nodiscard]] std::uint64_t sample_weight() const { return sample_weight_; }
+  [[nodiscard]] bool exact() const { return sample_weight_ == 1 && floor_ == 0; }
 
   // Drops the keys of at most total / kCapacity, which on even data is all of them. Summary::add calls it.
   void trim();
