@@ -5,6 +5,7 @@
 #include "merganser/cluster.h"
 #include "merganser/connection.h"
 #include "merganser/error.h"
+#include "merganser/launcher.h"
 #include "merganser/result.h"
 #include "merganser/script.h"
 #include "merganser/statement_profile.h"

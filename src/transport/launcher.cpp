@@ -16,7 +16,6 @@
 #include "transport/mpi_module.h"
 #include "transport/own_binary.h"
 
-// NOLINTBEGIN(concurrency-mt-unsafe): the environment is read and set before threads start
 namespace merganser {
 namespace {
 
@@ -51,9 +50,9 @@ void set_mpi_defaults() {
   // Over TCP libfabric fills a link and UCX does not. Configuring only UCX counts as choosing it.
   const bool chose_ucx = (is_set("UCX_TLS") || is_set("UCX_NET_DEVICES")) && !is_set("FI_PROVIDER");
   if (!chose_ucx && !is_set("MPICH_CH4_NETMOD")) setenv("MPIR_CVAR_CH4_NETMOD", "ofi", 0);
-  setenv("UCX_MEM_EVENTS", "no", 0);  // patching mmap takes a third of a second
+  setenv("UCX_MEM_EVENTS", "no", 0);                   // patching mmap takes a third of a second
   setenv("MPIR_CVAR_SUPPRESS_ABORT_MESSAGE", "1", 0);  // ours names the cause
-  setenv("UCX_DEBUG_SIGNO", "0", 0);  // or UCX swallows SIGHUP
+  setenv("UCX_DEBUG_SIGNO", "0", 0);                   // or UCX swallows SIGHUP
 }
 
 std::filesystem::path find_module() {
@@ -104,4 +103,3 @@ void abort_job(int exit_code) {
 }
 
 }  // namespace merganser
-// NOLINTEND(concurrency-mt-unsafe)

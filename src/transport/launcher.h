@@ -2,14 +2,11 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
+#include "merganser/launcher.h"  // IWYU pragma: export
 #include "transport/transport.h"
 
 namespace merganser {
-
-// This process's rank as its launcher states it, if there is a launcher. Loads nothing.
-[[nodiscard]] std::optional<int> launcher_rank();
 
 // This rank's end of the job, or null, with nothing loaded, unless a launcher started several ranks.
 // Collective, and once in a process; call it before starting threads, as it sets environment variables.
@@ -19,9 +16,5 @@ namespace merganser {
 // The transport's stop() waits for every rank to stop. After a failure it ends the job instead of
 // returning, so report the error first.
 [[nodiscard]] std::unique_ptr<Transport> connect_to_launcher();
-
-// Ends every rank of the job, or just this process if it has joined none. Any thread.
-// Flushes the C streams but runs no destructor.
-[[noreturn]] void abort_job(int exit_code);
 
 }  // namespace merganser

@@ -20,7 +20,7 @@ struct LoadedBinary {
 };
 
 int keep_if_own(dl_phdr_info* info, std::size_t /*size*/, void* result) {
-  const auto own_code = reinterpret_cast<std::uintptr_t>(&keep_if_own);  // NOLINT(*-reinterpret-cast)
+  const auto own_code = reinterpret_cast<std::uintptr_t>(&keep_if_own);
   const LoadedBinary binary{
       .name = info->dlpi_name, .base = info->dlpi_addr, .headers = {info->dlpi_phdr, info->dlpi_phnum}};
   const bool own = std::ranges::any_of(binary.headers, [&](const ProgramHeader& header) {
@@ -49,7 +49,7 @@ std::uint64_t own_binary_fingerprint() {
   for (const ProgramHeader& header : binary.headers) {
     const bool code = header.p_type == PT_LOAD && (header.p_flags & PF_X) != 0;
     if (!code && header.p_type != PT_NOTE) continue;
-    // NOLINTNEXTLINE(*-reinterpret-cast,performance-no-int-to-ptr): the loader gives addresses as integers
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers
     const std::string_view bytes(reinterpret_cast<const char*>(binary.base + header.p_vaddr), header.p_filesz);
     fingerprint = (fingerprint * 31) + std::hash<std::string_view>{}(bytes);
   }

@@ -15,7 +15,6 @@
 
 namespace merganser::testing {
 
-// NOLINTNEXTLINE(concurrency-mt-unsafe)
 bool is_rank() { return std::getenv("MERGANSER_TEST_RANK") != nullptr; }
 
 std::vector<std::string> this_test() {
@@ -25,8 +24,9 @@ std::vector<std::string> this_test() {
 }
 
 JobOutcome run_job(const std::vector<std::vector<std::string>>& parts) {
-  std::vector<std::string> words{"timeout", "--kill-after=5", "60", "env", "MERGANSER_TEST_RANK=1",
-                                 "FI_PROVIDER=tcp", "FI_TCP_IFACE=lo", "UCX_TLS=self,sm"};
+  std::vector<std::string> words{
+      "timeout",         "--kill-after=5", "60", "env", "MERGANSER_TEST_RANK=1", "FI_PROVIDER=tcp",
+      "FI_TCP_IFACE=lo", "UCX_TLS=self,sm"};
   for (const auto& part : parts) words.insert(words.end(), part.begin(), part.end());
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);

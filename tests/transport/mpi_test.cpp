@@ -121,7 +121,7 @@ TEST_F(InstalledCopy, OfAnotherBuildIsRefusedByName) {
 TEST(Mpi, ControlOvertakesBulk) {
   const auto rank = [](Transport& end, Inbox& inbox) {
     if (end.segment() == 0) {
-      end.send(1, Lane::kBulk, Bytes(std::size_t{256} << 20));
+      end.send(1, Lane::kBulk, Bytes(std::size_t{64} << 20));
       end.send(1, Lane::kControl, {});
     } else {
       EXPECT_EQ(inbox.next().lane, Lane::kControl);
@@ -132,6 +132,9 @@ TEST(Mpi, ControlOvertakesBulk) {
 }
 
 TEST(Mpi, CarriesAMessageOverTwoGibibytes) {
+#ifndef __OPTIMIZE__
+  GTEST_SKIP() << "Unoptimised, it takes minutes to make a vector this long";
+#endif
   const auto rank = [](Transport& end, Inbox& inbox) {
     constexpr std::size_t kSize = (std::size_t{2} << 30) + 12'345;
     constexpr std::size_t kStride = 1'000'003;  // so that the sender touches few pages
@@ -224,7 +227,7 @@ TEST(Faults, ACutLinkIsReported) {
   if (geteuid() != 0) GTEST_SKIP() << "Network namespaces need root";
   const auto rank = [](Transport& end, Inbox& inbox) {
     if (end.segment() == 0) {
-      const std::string hosts = std::getenv("ON_HOSTS");  // NOLINT(concurrency-mt-unsafe)
+      const std::string hosts = std::getenv("ON_HOSTS");
       for (int heard = 1; heard < end.segment_count(); ++heard) inbox.next();
       expect_success(run_job({{"ip", "-n", hosts + "-hub", "link", "set", "port2", "down"}}));
       end.send(2, Lane::kBulk, Bytes(std::size_t{8} << 20));

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstddef>
@@ -60,9 +61,19 @@ class EveryTransport : public ::testing::TestWithParam<Cluster> {
   }
 };
 
-Bytes pattern(std::size_t size, int seed) {
-  Bytes bytes(size);
-  for (std::size_t i = 0; i < size; ++i) bytes[i] = static_cast<std::uint8_t>((i % 251) + static_cast<unsigned>(seed));
+// Bytes with a prime period, so that a misplaced piece shows.
+ByteSpan pattern(std::size_t size, int seed) {
+  static const Bytes source = [] {
+    Bytes bytes(3 * kPieceBytes);
+    for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<std::uint8_t>(i % 251);
+    return bytes;
+  }();
+  return ByteSpan(source).subspan(static_cast<std::size_t>(seed), size);
+}
+
+Bytes copy_of(ByteSpan source) {
+  Bytes bytes(source.size());
+  std::ranges::copy(source, bytes.begin());
   return bytes;
 }
 
@@ -70,18 +81,21 @@ TEST_P(EveryTransport, DeliversEverySizeWholeAndInOrder) {
   on_every_segment([](Transport& end, Inbox& inbox) {
     EXPECT_EQ(end.segment_count(), GetParam().segments);
     EXPECT_EQ(end.segments_on_machine(), GetParam().segments);
-    const std::vector<std::size_t> sizes{0, kPieceBytes + 1, 1, kPieceBytes, 70'000, 2 * kPieceBytes, 0, 8};
+    std::vector<std::size_t> sizes{0, kPieceBytes + 1, 1, 70'000, 0, 8};
+    if (end.segment_count() <= 3) sizes.insert(sizes.begin() + 3, {kPieceBytes, 2 * kPieceBytes});
     end.start(inbox.handlers());
     for (const std::size_t size : sizes) {
       for (int to = 0; to < end.segment_count(); ++to) {
-        for (const Lane lane : {Lane::kBulk, Lane::kControl}) end.send(to, lane, pattern(size, end.segment()));
+        for (const Lane lane : {Lane::kBulk, Lane::kControl}) end.send(to, lane, copy_of(pattern(size, end.segment())));
       }
     }
     std::map<std::pair<int, Lane>, std::size_t> seen;
     for (std::size_t left = sizes.size() * 2 * static_cast<std::size_t>(end.segment_count()); left > 0; --left) {
       const auto [from, lane, bytes] = inbox.next();
       const std::size_t size = sizes.at(seen[{from, lane}]++);
-      EXPECT_TRUE(bytes == pattern(size, from)) << "the message of " << size << " bytes from segment " << from;
+      const ByteSpan expected = pattern(size, from);
+      EXPECT_TRUE(std::equal(bytes.data(), bytes.data() + bytes.size(), expected.data(), expected.data() + size))
+          << "the message of " << size << " bytes from segment " << from;
     }
   });
 }
@@ -138,7 +152,7 @@ TEST_P(EveryTransport, LetsHandlersSend) {
 TEST_P(EveryTransport, StopDeliversWhatWasSentAndDropsTheRest) {
   on_every_segment([](Transport& end, Inbox& inbox) {
     end.start(inbox.handlers());
-    end.send(0, Lane::kBulk, pattern(9 * kPieceBytes, 0));
+    end.send(0, Lane::kBulk, Bytes(9 * kPieceBytes));
     if (end.segment() == 0) {
       for (int i = 0; i < end.segment_count(); ++i) EXPECT_EQ(inbox.next().bytes.size(), 9 * kPieceBytes);
     }

@@ -36,7 +36,7 @@ using namespace std::chrono_literals;
 constexpr auto kCoordinatorsTurn = 3s;
 
 Clock::duration peer_timeout() {
-  const char* value = std::getenv("MERGANSER_PEER_TIMEOUT_MS");  // NOLINT(concurrency-mt-unsafe): no thread yet
+  const char* value = std::getenv("MERGANSER_PEER_TIMEOUT_MS");
   if (value == nullptr) return 8s;
   const std::string_view text = value;
   int milliseconds = 0;
@@ -106,10 +106,8 @@ class MpiTransport final : public Transport {
   };
 
   void run() {
-    // NOLINTBEGIN(*-vararg)
     prctl(PR_SET_NAME, "merganser-mpi");
     prctl(PR_SET_TIMERSLACK, 1000UL);  // the default of 50 µs would triple the shortest pause
-    // NOLINTEND(*-vararg)
     try {
       move_messages();
     } catch (const PeerLost& lost) {
