@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace merganser {
 
@@ -17,6 +18,8 @@ class StatementProfile {
   [[nodiscard]] std::string json() const;  // one line, with no line end
   [[nodiscard]] std::string text() const;  // as EXPLAIN ANALYZE prints it
   [[nodiscard]] std::string html() const;  // a self-contained page
+  // One such page, with a section for each statement.
+  [[nodiscard]] static std::string html(const std::vector<StatementProfile>& statements);
 
  private:
   std::shared_ptr<const Profile> profile_;

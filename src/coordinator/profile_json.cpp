@@ -1,0 +1,93 @@
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "coordinator/profile_format.h"
+
+namespace merganser {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kFormatVersion = 1;
+
+template <class T>
+Json list_of(const std::vector<T>& items, Json (*convert)(const T&)) {
+  Json list = Json::array();
+  for (const T& item : items) list.push_back(convert(item));
+  return list;
+}
+
+Json hot_key_json(const HotKeyProfile& key) {
+  return {{"key", key.key},
+          {"probe_share", key.probe_share},
+          {"build_share", key.build_share},
+          {"copied_side", key.copied_side}};
+}
+
+Json filter_json(const FilterProfile& filter) {
+  return {{"target", filter.target},
+          {"kinds", filter.kinds},
+          {"rows_tested", filter.rows_tested},
+          {"rows_removed", filter.rows_removed},
+          {"row_groups", filter.row_groups},
+          {"row_groups_removed", filter.row_groups_removed},
+          {"switched_off", filter.switched_off}};
+}
+
+Json join_json(const JoinProfile& join) {
+  return {{"type", join.type},
+          {"condition", join.condition},
+          {"kernel", join.kernel},
+          {"planned", join.planned},
+          {"actual", join.actual},
+          {"rules", join.rules},
+          {"reason", join.reason},
+          {"would_change", join.would_change},
+          {"safe_case", join.safe_case},
+          {"summary_lost", join.summary_lost},
+          {"estimated_build_rows", join.estimated_build_rows},
+          {"estimated_probe_rows", join.estimated_probe_rows},
+          {"build_rows", join.build_rows},
+          {"build_bytes", join.build_bytes},
+          {"probe_rows", join.probe_rows},
+          {"build_bytes_moved", join.build_bytes_moved},
+          {"probe_bytes_moved", join.probe_bytes_moved},
+          {"broadcast_ms", join.broadcast_ms},
+          {"redistribute_ms", join.redistribute_ms},
+          {"switch_factor", join.switch_factor},
+          {"table_bytes", join.table_bytes},
+          {"build_seconds", join.build_seconds},
+          {"passes", join.passes},
+          {"hot_keys", join.hot_keys.size()},
+          {"hot_key_list", list_of(join.hot_keys, hot_key_json)},
+          {"filters", list_of(join.filters, filter_json)},
+          {"input_rows_per_segment", join.input_rows_per_segment},
+          {"output_rows_per_segment", join.output_rows_per_segment}};
+}
+
+Json stage_json(const StageProfile& stage) {
+  return {{"number", stage.number},   {"purpose", stage.purpose},
+          {"plan", stage.plan},       {"start_seconds", stage.start_seconds},
+          {"seconds", stage.seconds}, {"rows_per_segment", stage.rows_per_segment},
+          {"bytes", stage.bytes}};
+}
+
+}  // namespace
+
+std::string to_json(const Profile& profile) {
+  const Json json = {{"version", kFormatVersion},
+                     {"seconds", profile.seconds},
+                     {"segments", profile.segments},
+                     {"bytes_moved", profile.bytes_moved},
+                     {"feedback_bytes", profile.feedback_bytes},
+                     {"spilled_bytes", profile.spilled_bytes},
+                     {"cpu_seconds", profile.cpu_seconds},
+                     {"peak_memory_bytes", profile.peak_memory_bytes},
+                     {"single_segment_operators", profile.single_segment_operators},
+                     {"joins", list_of(profile.joins, join_json)},
+                     {"stages", list_of(profile.stages, stage_json)}};
+  return json.dump(/*indent=*/-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+}
+
+}  // namespace merganser
