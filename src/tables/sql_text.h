@@ -1,0 +1,20 @@
+// Writing users' text into SQL, where it stays text.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace merganser {
+
+[[nodiscard]] std::string quote_string(std::string_view text);
+[[nodiscard]] std::string quote_name(std::string_view name);
+// A literal that DuckDB's readers, which take patterns, expand to this one file.
+[[nodiscard]] std::string quote_path(std::string_view path);
+
+[[nodiscard]] std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
+// ASCII only, as SQL compares names.
+[[nodiscard]] std::string lower_case(std::string_view text);
+[[nodiscard]] std::string_view trim(std::string_view text);
+
+}  // namespace merganser
