@@ -23,10 +23,10 @@ if(sources)
   add_library(merganser_test_support STATIC ${sources})
   merganser_test_options(merganser_test_support)
   target_precompile_headers(merganser_test_support REUSE_FROM merganser_precompiled)
-  target_link_libraries(merganser_test_support PUBLIC merganser_coordinator GTest::gmock)
+  target_link_libraries(merganser_test_support PUBLIC merganser_client GTest::gmock)
 else()
   add_library(merganser_test_support INTERFACE)
-  target_link_libraries(merganser_test_support INTERFACE merganser_coordinator)
+  target_link_libraries(merganser_test_support INTERFACE merganser_client)
 endif()
 
 # tests/NAME/*.cpp is the program NAME_test. It links src/NAME if there is one, and otherwise everything.

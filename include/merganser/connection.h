@@ -18,6 +18,7 @@ namespace merganser {
 class Transport;
 
 inline constexpr int kMaxSegments = 1024;
+inline constexpr int kMaxThreads = 1024;
 
 struct Options {
   // In this process. 0 means one, or as many as the launcher or the transport has.
@@ -39,7 +40,8 @@ struct Progress {
 using ArrowStreamFactory = std::function<void(ArrowArrayStream&)>;
 
 // Runs one statement at a time. interrupt() and progress() are for any thread; the rest, and the
-// results, for one thread at a time. Failures are the classes of error.h.
+// results, for one thread at a time. Failures are the classes of error.h. The segments stop once the
+// connection, its results and their batches are all destroyed.
 class Connection {
  public:
   explicit Connection(const Options& options = {});

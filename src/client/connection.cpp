@@ -1,0 +1,158 @@
+#include "merganser/connection.h"
+
+#include <format>
+
+#include "client/arrow_streams.h"
+#include "client/dispatch.h"
+#include "client/errors.h"
+#include "client/option_limits.h"
+#include "client/result_state.h"
+#include "merganser/error.h"
+#include "merganser/script.h"
+#include "tables/sql_text.h"
+
+namespace merganser {
+namespace {
+
+struct ToDuckDb {
+  duckdb::Value operator()(Null /*null*/) const { return duckdb::Value(); }
+  duckdb::Value operator()(bool value) const { return duckdb::Value::BOOLEAN(value); }
+  duckdb::Value operator()(std::int64_t value) const { return duckdb::Value::BIGINT(value); }
+  duckdb::Value operator()(std::uint64_t value) const { return duckdb::Value::UBIGINT(value); }
+  duckdb::Value operator()(double value) const { return duckdb::Value::DOUBLE(value); }
+  duckdb::Value operator()(const std::string& value) const { return {value}; }
+  duckdb::Value operator()(const Blob& value) const {
+    return duckdb::Value::BLOB(duckdb::const_data_ptr_cast(value.data()), value.size());
+  }
+};
+
+Parameters to_parameters(const std::vector<Value>& values) {
+  Parameters parameters;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    parameters.emplace(std::to_string(i + 1), duckdb::BoundParameterData(std::visit(ToDuckDb(), values[i])));
+  }
+  return parameters;
+}
+
+std::shared_ptr<Result::State> start(const std::shared_ptr<Session>& session, std::string_view statement,
+                                     const std::vector<Value>& parameters) {
+  try {
+    session->begin_statement(to_parameters(parameters));
+    return std::make_shared<Result::State>(session, dispatch(statement, parameters.size(), *session));
+  } catch (...) {
+    session->end_statement();
+    rethrow_as_public_error(statement);
+  }
+}
+
+std::shared_ptr<Session> open_session(const Options& options, std::unique_ptr<Transport> transport) {
+  check_limits(options);
+  std::vector<std::unique_ptr<Transport>> transports;
+  if (transport) {
+    transports.push_back(std::move(transport));
+  } else {
+    transports = make_in_process_transports(std::max(options.segments, 1));
+  }
+  std::shared_ptr<Session> session;
+  try {
+    session = std::make_shared<Session>(options, std::move(transports));
+  } catch (...) {
+    rethrow_as_public_error();
+  }
+  for (const auto& [name, value] : options.settings) {
+    try {
+      start(session, std::format("SET {} = {}", quote_name(name), quote_string(value)), {});
+    } catch (const SqlError& error) {
+      const std::string_view message = error.what();
+      throw UsageError(std::format("Cannot set {}. {}", name, message.substr(0, message.find("\n\nLINE "))));
+    }
+  }
+  session->set_last_profile(nullptr);
+  return session;
+}
+
+// Runs `action` as a statement that is not the user's, and so leaves no profile.
+template <typename Action>
+void run_unprofiled(Session& session, const Action& action) {
+  session.end_statement();
+  session.clear_interrupt();
+  const auto finish = [&, profile = session.last_profile()] {
+    session.end_statement();
+    session.set_last_profile(profile);
+  };
+  try {
+    session.begin_statement({});
+    action();
+    finish();
+  } catch (...) {
+    finish();
+    rethrow_as_public_error();
+  }
+}
+
+std::vector<std::string> list_names(Session& session, const std::string& sql) {
+  std::vector<std::string> names;
+  run_unprofiled(session, [&] {
+    const Rows rows = session.run_locally(std::move(session.connection().ExtractStatements(sql).at(0)));
+    for (const auto& row : *rows) {
+      names.push_back(row.GetValue<std::string>(0));
+    }
+  });
+  return names;
+}
+
+}  // namespace
+
+struct Connection::State {
+  std::shared_ptr<Session> session;  // shared with results and batches
+};
+
+Connection::Connection(const Options& options) : Connection(options, nullptr) {}
+
+Connection::Connection(const Options& options, std::unique_ptr<Transport> transport)
+    : state_(std::make_unique<State>(open_session(options, std::move(transport)))) {}
+
+Connection::Connection(Connection&& other) noexcept = default;
+Connection& Connection::operator=(Connection&& other) noexcept = default;
+Connection::~Connection() = default;
+
+Result Connection::query(std::string_view sql, const std::vector<Value>& parameters) {
+  state_->session->clear_interrupt();
+  const std::vector<std::string> statements = split_statements(sql);
+  for (std::size_t i = 0; i + 1 < statements.size(); ++i) {
+    const auto result = start(state_->session, statements[i], {});
+    while (result->fetch()) {
+    }
+  }
+  return Result(start(state_->session, statements.empty() ? "" : statements.back(), parameters));
+}
+
+std::optional<StatementProfile> Connection::last_profile() const {
+  auto profile = state_->session->last_profile();
+  return profile ? std::optional(StatementProfile(std::move(profile))) : std::nullopt;
+}
+
+void Connection::interrupt() { state_->session->interrupt(); }
+
+Progress Connection::progress() const {
+  StageProgress progress = state_->session->progress();
+  return {progress.stage, std::move(progress.description)};
+}
+
+void Connection::register_arrow(const std::string& name, ArrowStreamFactory factory) {
+  run_unprofiled(*state_->session, [&] { create_arrow_view(name, std::move(factory), *state_->session); });
+}
+
+std::vector<std::string> Connection::table_names() {
+  return list_names(*state_->session,
+                    "SELECT table_name FROM duckdb_tables() UNION "
+                    "SELECT view_name FROM duckdb_views() WHERE NOT internal ORDER BY 1");
+}
+
+std::vector<std::string> Connection::setting_names() {
+  return list_names(*state_->session, "SELECT name FROM duckdb_settings() ORDER BY 1");
+}
+
+int Connection::segment_count() const { return state_->session->segment_count(); }
+
+}  // namespace merganser

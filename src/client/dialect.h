@@ -1,0 +1,22 @@
+// What Merganser's SQL adds to DuckDB's, taken out of a statement's text before DuckDB parses it.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace merganser {
+
+struct PlainSql {
+  std::string text;                         // DuckDB's SQL
+  std::vector<std::string> distributed_by;  // the columns of the clause that was taken out
+};
+
+// Takes DISTRIBUTED BY out of CREATE TABLE, and quotes the reserved word in SET name = on.
+// Throws an SqlError if the clause is malformed.
+[[nodiscard]] PlainSql to_plain_sql(std::string_view statement);
+
+// `message` without anything that it quotes of `statement`, if that statement may hold a secret.
+[[nodiscard]] std::string without_secrets(std::string message, std::string_view statement);
+
+}  // namespace merganser

@@ -1,0 +1,247 @@
+#include "client/session.h"
+
+#include <format>
+
+#include "client/setting_options.h"
+#include "duckdb/execution/physical_plan_generator.hpp"
+#include "duckdb/main/config.hpp"
+#include "duckdb/main/stream_query_result.hpp"
+#include "duckdb/optimizer/optimizer.hpp"
+#include "duckdb/planner/planner.hpp"
+#include "merganser/error.h"
+
+namespace merganser {
+namespace {
+
+Path find_data_folder(const std::string& name) {
+  std::error_code error;
+  Path folder = std::filesystem::canonical(name, error);
+  if (!error) {
+    const std::filesystem::directory_iterator can_be_listed(folder, error);
+  }
+  if (error) {
+    throw UsageError(std::format("Cannot use \"{}\" as the data folder: {}", name, error.message()));
+  }
+  return folder;
+}
+
+void throw_if_failed(const duckdb::BaseQueryResult& result) {
+  if (result.HasError()) {
+    result.ThrowError();
+  }
+}
+
+}  // namespace
+
+Session::Session(const Options& options, std::vector<std::unique_ptr<Transport>> transports)
+    : engine_(std::move(transports), options.threads), database_(open_database(options)), connection_(database_) {
+  if (options.segments != 0 && options.segments != segment_count()) {
+    throw UsageError(std::format("{} segments were asked for, but the cluster has {}: each of its processes is one",
+                                 options.segments, segment_count()));
+  }
+  if (segment_count() > kMaxSegments) {
+    throw UsageError(std::format("The cluster has {} segments, and the limit is {}", segment_count(), kMaxSegments));
+  }
+  register_settings(*database_.instance);
+  database_.instance->config.SetOption("parquet_metadata_cache", duckdb::Value::BOOLEAN(true));
+  if (!options.data.empty()) {
+    folder_ = std::make_unique<FolderCatalog>(find_data_folder(options.data), *database_.instance);
+  }
+}
+
+Session::~Session() { end_statement(); }
+
+duckdb::DuckDB Session::open_database(const Options& options) {
+  duckdb::DBConfig config;
+  config.SetOptionByName("autoinstall_known_extensions", duckdb::Value::BOOLEAN(false));
+  if (options.threads > 0) {
+    config.options.maximum_threads = static_cast<duckdb::idx_t>(options.threads);
+  }
+  const std::optional<Path> spill_folder = make_spill_folder(std::nullopt);
+  config.options.use_temporary_directory = spill_folder.has_value();
+  config.options.temporary_directory = spill_folder.value_or("");
+  engine_.install(config);
+  return duckdb::DuckDB(nullptr, &config);
+}
+
+std::optional<Path> Session::make_spill_folder(const std::optional<Path>& parent) {
+  try {
+    const Path folder = std::filesystem::absolute(parent ? *parent : std::filesystem::temp_directory_path());
+    std::filesystem::create_directories(folder);
+    return spill_folders_.emplace_back(folder, std::filesystem::perms::owner_all).path();
+  } catch (const std::runtime_error&) {
+    return std::nullopt;  // Only a query that spills has to fail.
+  }
+}
+
+void Session::begin_statement(Parameters parameters) {
+  end_statement();
+  start_time_ = std::chrono::steady_clock::now();
+  profile_ = std::make_shared<Profile>();
+  profile_->segments = segment_count();
+  parameters_ = std::move(parameters);
+  ++statement_count_;
+  statement_is_open_ = true;
+  context().ClearInterrupt();
+  if (folder_) {
+    folder_->begin_statement();
+  }
+  throw_if_interrupted();
+}
+
+void Session::end_statement() noexcept {
+  if (!std::exchange(statement_is_open_, false)) {
+    return;
+  }
+  static_cast<void>(profile());
+  last_profile_ = std::move(profile_);
+  if (folder_) {
+    folder_->end_statement();
+  }
+}
+
+const Profile& Session::profile() {
+  stop_engine();
+  profile_->seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_time_).count();
+  return *profile_;
+}
+
+void Session::start_engine(const std::optional<WriteRequest>& request, bool explain_only) {
+  stop_engine();
+  engine_.begin_statement({.settings = settings_,
+                           .session_statements = session_statements_,
+                           .explain_only = explain_only,
+                           .write = request,
+                           .layout_of = [this](const std::vector<std::string>& files) {
+                             return folder_ ? folder_->layout_of(files) : std::nullopt;
+                           }});
+  engine_is_running_ = true;
+  throw_if_interrupted();
+}
+
+std::vector<WrittenFile> Session::stop_engine() noexcept {
+  if (std::exchange(query_is_running_, false)) {
+    // DuckDB's threads must have left the engine before it frees what they read.
+    engine_.interrupt();
+    context().Interrupt();
+    try {
+      context().CancelTransaction();  // Despite its name it ends only the query, and the user's transaction stays.
+    } catch (const std::exception&) {
+      // Nobody wants this query's errors.
+    }
+  }
+  if (!std::exchange(engine_is_running_, false)) {
+    return {};
+  }
+  StatementOutcome outcome = engine_.end_statement();
+  *profile_ = std::move(outcome.profile);
+  return std::move(outcome.written);
+}
+
+Parameters Session::parameters_of(const duckdb::SQLStatement& statement) const {
+  return statement.named_param_map.empty() ? Parameters() : parameters_;
+}
+
+Rows Session::execute(Statement statement, bool stream) {
+  Parameters parameters = parameters_of(*statement);
+  // PREPARE takes no values for its parameters.
+  const auto pending = parameters.empty() ? context().PendingQuery(std::move(statement), stream)
+                                          : context().PendingQuery(std::move(statement), parameters, stream);
+  throw_if_failed(*pending);
+  query_is_running_ = true;
+  throw_if_interrupted();
+  Rows rows = pending->Execute();
+  throw_if_failed(*rows);
+  query_is_running_ = rows->type == duckdb::QueryResultType::STREAM_RESULT;
+  return rows;
+}
+
+Rows Session::run(Statement statement) {
+  start_engine(std::nullopt, /*explain_only=*/false);
+  Rows rows = execute(std::move(statement), /*stream=*/true);
+  if (query_is_running_ && rows->properties.return_type != duckdb::StatementReturnType::QUERY_RESULT) {
+    rows = rows->Cast<duckdb::StreamQueryResult>().Materialize();
+    throw_if_failed(*rows);
+    query_is_running_ = false;
+  }
+  return rows;
+}
+
+duckdb::unique_ptr<duckdb::DataChunk> Session::fetch(duckdb::QueryResult& rows) {
+  throw_if_interrupted();
+  auto chunk = rows.Fetch();
+  throw_if_failed(rows);
+  if (!chunk) {
+    query_is_running_ = false;
+  }
+  return chunk;
+}
+
+std::vector<WrittenFile> Session::write(Statement query, const WriteRequest& request) {
+  start_engine(request, /*explain_only=*/false);
+  static_cast<void>(execute(std::move(query), /*stream=*/false));
+  std::vector<WrittenFile> written = stop_engine();
+  throw_if_interrupted();
+  if (written.empty()) {
+    throw SqlError("The segments wrote nothing. They need DuckDB's optimizer, which is turned off.");
+  }
+  return written;
+}
+
+// Prepare() would stop short of the optimizer for a statement with parameters.
+void Session::plan(Statement statement, const std::optional<WriteRequest>& request) {
+  start_engine(request, /*explain_only=*/true);
+  context().RunFunctionInTransaction([&] {
+    duckdb::Planner planner(context());
+    planner.parameter_data = parameters_;
+    planner.CreatePlan(std::move(statement));
+    if (planner.plan && planner.plan->RequireOptimizer()) {
+      auto optimized = duckdb::Optimizer(*planner.binder, context()).Optimize(std::move(planner.plan));
+      duckdb::PhysicalPlanGenerator(context()).Plan(std::move(optimized));
+    }
+  });
+  stop_engine();
+}
+
+Rows Session::run_locally(Statement statement) {
+  stop_engine();
+  return execute(std::move(statement), /*stream=*/false);
+}
+
+duckdb::child_list_t<duckdb::LogicalType> Session::describe(const duckdb::SQLStatement& query) {
+  duckdb::child_list_t<duckdb::LogicalType> columns;
+  try {
+    context().RunFunctionInTransaction([&] {
+      duckdb::Planner planner(context());
+      planner.parameter_data = parameters_;
+      planner.CreatePlan(query.Copy());
+      for (std::size_t i = 0; i < planner.names.size(); ++i) {
+        columns.emplace_back(planner.names[i], planner.types[i]);
+      }
+    });
+  } catch (const duckdb::Exception& exception) {
+    duckdb::ErrorData error(exception);
+    error.AddErrorLocation(query.query);
+    error.Throw();
+  }
+  return columns;
+}
+
+void Session::reload_settings() { settings_ = current_settings(context()); }
+
+void Session::interrupt() {
+  interrupted_ = true;
+  engine_.interrupt();
+  context().Interrupt();
+  if (folder_) {
+    folder_->interrupt();
+  }
+}
+
+void Session::throw_if_interrupted() const {
+  if (interrupted_) {
+    throw duckdb::InterruptException();
+  }
+}
+
+}  // namespace merganser

@@ -1,0 +1,113 @@
+// The coordinator's database and the engine behind it, and the life of a statement on them.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "coordinator/engine.h"
+#include "duckdb/main/client_context.hpp"
+#include "duckdb/main/connection.hpp"
+#include "duckdb/main/database.hpp"
+#include "merganser/connection.h"
+#include "tables/folder_catalog.h"
+#include "tables/scratch_folder.h"
+
+namespace merganser {
+
+using Statement = duckdb::unique_ptr<duckdb::SQLStatement>;
+using Rows = duckdb::unique_ptr<duckdb::QueryResult>;
+using Parameters = duckdb::case_insensitive_map_t<duckdb::BoundParameterData>;
+
+// A user's statement lasts from begin_statement() to end_statement(), which for a query is after its last
+// row. Within it, DuckDB statements run on the engine one after another: PIVOT, for one, makes two.
+// Errors are DuckDB's exceptions or the public classes. Only interrupt() and progress() are for any thread.
+class Session {
+ public:
+  Session(const Options& options, std::vector<std::unique_ptr<Transport>> transports);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  Session(Session&&) = delete;
+  Session& operator=(Session&&) = delete;
+  ~Session();
+
+  // Ends the one before, if it is still open.
+  void begin_statement(Parameters parameters);
+  // Cancels whatever still runs, and records the profile. Does nothing if no statement is open.
+  void end_statement() noexcept;
+  // Tells statements apart. 0 while none is open.
+  [[nodiscard]] std::uint64_t open_statement() const { return statement_is_open_ ? statement_count_ : 0; }
+
+  // Leaves a query running on the engine, for fetch(). Other statements run to their end.
+  [[nodiscard]] Rows run(Statement statement);
+  // Null after the last chunk.
+  [[nodiscard]] duckdb::unique_ptr<duckdb::DataChunk> fetch(duckdb::QueryResult& rows);
+  // Has the segments write the rows of `query`.
+  [[nodiscard]] std::vector<WrittenFile> write(Statement query, const WriteRequest& request);
+  // Puts the statement's stages in the profile, and runs nothing.
+  void plan(Statement statement, const std::optional<WriteRequest>& request);
+  // On the coordinator alone, to its end.
+  [[nodiscard]] Rows run_locally(Statement statement);
+  // The names and types of a query's columns.
+  [[nodiscard]] duckdb::child_list_t<duckdb::LogicalType> describe(const duckdb::SQLStatement& query);
+  // Of the open statement so far.
+  [[nodiscard]] const Profile& profile();
+
+  void reload_settings();
+  // Every segment runs `sql` before its next stage.
+  void tell_segments(std::string sql) { session_statements_.push_back(std::move(sql)); }
+  // A new private folder in `parent`, or in the system's temporary folder; nothing if none can be made there.
+  [[nodiscard]] std::optional<Path> make_spill_folder(const std::optional<Path>& parent);
+  // Keeps `object` for as long as the database.
+  void keep(std::shared_ptr<void> object) { kept_.push_back(std::move(object)); }
+
+  void interrupt();
+  void clear_interrupt() { interrupted_ = false; }
+  void throw_if_interrupted() const;
+  [[nodiscard]] StageProgress progress() const { return engine_.progress(); }
+
+  [[nodiscard]] int segment_count() const { return engine_.segment_count(); }
+  [[nodiscard]] duckdb::Connection& connection() { return connection_; }
+  [[nodiscard]] duckdb::ClientContext& context() const { return *connection_.context; }
+  // Null without a data folder.
+  [[nodiscard]] FolderCatalog* folder() const { return folder_.get(); }
+  [[nodiscard]] std::shared_ptr<const Profile> last_profile() const { return last_profile_; }
+  void set_last_profile(std::shared_ptr<const Profile> profile) { last_profile_ = std::move(profile); }
+
+ private:
+  [[nodiscard]] duckdb::DuckDB open_database(const Options& options);
+  void start_engine(const std::optional<WriteRequest>& request, bool explain_only);
+  std::vector<WrittenFile> stop_engine() noexcept;
+  [[nodiscard]] Rows execute(Statement statement, bool stream);
+  [[nodiscard]] Parameters parameters_of(const duckdb::SQLStatement& statement) const;
+
+  // The database must go before these three.
+  Engine engine_;
+  std::list<ScratchFolder> spill_folders_;
+  std::vector<std::shared_ptr<void>> kept_;
+  duckdb::DuckDB database_;
+  duckdb::Connection connection_;
+  std::unique_ptr<FolderCatalog> folder_;
+
+  Settings settings_;
+  std::vector<std::string> session_statements_;
+  // DuckDB and the engine forget an interrupt that comes before they start, so we keep it too.
+  std::atomic<bool> interrupted_ = false;
+
+  std::uint64_t statement_count_ = 0;
+  bool statement_is_open_ = false;
+  bool engine_is_running_ = false;
+  bool query_is_running_ = false;
+  Parameters parameters_;
+  std::chrono::steady_clock::time_point start_time_;
+  std::shared_ptr<Profile> profile_;
+  std::shared_ptr<const Profile> last_profile_;
+};
+
+}  // namespace merganser
