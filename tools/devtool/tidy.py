@@ -17,6 +17,8 @@ from devtool.process import DevError, cores, run, say
 
 INCLUDE_ROOTS = (ROOT / "src", ROOT / "include", ROOT / "tests")
 PRECOMPILED_HEADER = ROOT / "cmake" / "precompiled.h"
+# Those of GCC's flags that decide what code a compiler sees. Assertions are left on, so that they are checked too.
+SHARED_FLAGS = ("-D", "-I", "-isystem", "-march")
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def _units() -> dict[Path, Unit]:
     units = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
-        flags = tuple(word for word in words if word.startswith(("-D", "-I", "-isystem")) and word != "-DNDEBUG")
+        flags = tuple(word for word in words if word.startswith(SHARED_FLAGS) and word != "-DNDEBUG")
         units[Path(entry["file"])] = Unit(Path(entry["file"]), flags, "-Winvalid-pch" in words)
     return units
 

@@ -39,7 +39,7 @@ class _Family:
             with suppress(OSError):
                 status = Path(f"/proc/{pid}/status").read_text(errors="replace")
                 fields = {name: int(value) for name, value in re.findall(r"^(PPid|VmHWM):\s+(\d+)", status, re.M)}
-                if pid in self._peaks or fields["PPid"] in self._peaks:
+                if pid in self._peaks or fields.get("PPid") in self._peaks:
                     # Not a maximum over polls: until it calls exec, a child shows its parent's figure.
                     self._peaks[pid] = fields.get("VmHWM", self._peaks.get(pid, 0))
                 else:
