@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <ctime>
+#include <exception>
 #include <format>
 #include <iostream>
 #include <semaphore>
@@ -107,7 +108,7 @@ class Rank {
 }  // namespace
 }  // namespace merganser
 
-int main() {
+int main() try {
   const auto end = merganser::connect_to_launcher();
   if (!end) {
     std::cerr << "Run this under mpiexec, with two ranks or more.\n";
@@ -120,4 +121,7 @@ int main() {
     rank.serve();
   }
   end->stop();
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  merganser::abort_job(1);
 }

@@ -43,7 +43,9 @@ bool act_as_rank(const std::function<void(Transport&, Inbox&)>& body) {
 
 void report_failure(Transport& end, Inbox& inbox) {
   const auto [peer, cause] = inbox.next_failure();
-  std::cout << end.segment() << " was told of " << peer << ": " << cause << '\n' << std::flush;
+  // In one write, as several ranks report at once.
+  std::cout << std::to_string(end.segment()) + " was told of " + std::to_string(peer) + ": " + cause + '\n'
+            << std::flush;
 }
 
 void expect_success(const JobOutcome& job) { EXPECT_EQ(job.exit_code, 0) << job.output; }

@@ -79,8 +79,8 @@ void refuse_mixed_builds(const Session& session, const std::vector<Greeting>& gr
   }
   if (strangers.empty()) return;
   end_session();
-  // On a worker's failure the launcher would kill rank 0 before it has spoken.
-  if (session.rank != 0) std::_Exit(EXIT_SUCCESS);
+  // Not _Exit: MPICH signs off in an exit handler, without which the launcher kills rank 0 before it has spoken.
+  if (session.rank != 0) std::exit(EXIT_FAILURE);
   throw std::runtime_error(std::format(
       "The build of Merganser that segment 0 runs on {} differs from that of {}. Install the same build on every host.",
       greetings.front().host.data(), strangers));
