@@ -1,0 +1,82 @@
+#include "shell/arguments.h"
+
+#include <CLI/CLI.hpp>
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+#include "merganser/error.h"
+#include "merganser/version.h"
+
+namespace merganser::shell {
+namespace {
+
+constexpr int kMaxThreads = 4096;
+
+constexpr const char* kFooter = R"(With neither -c nor -f, statements come from standard input.
+
+Examples:
+  merganser --adaptive --segments 4 --data tables -c 'SELECT count(*) FROM orders'
+  mpiexec -n 4 merganser --adaptive --data tables -f report.sql)";
+
+std::pair<std::string, std::string> name_and_value(const std::string& assignment) {
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string::npos || equals == 0) throw UsageError("--set takes NAME=VALUE, not '" + assignment + "'");
+  return {assignment.substr(0, equals), assignment.substr(equals + 1)};
+}
+
+void declare_cluster_options(CLI::App& app, Options& options, std::vector<std::string>& assignments) {
+  app.add_flag_callback(
+      "--adaptive", [&options] { options.settings.emplace_back("adaptive_join", "on"); },
+      "Let joins change their plan as they run");
+  app.add_option("--segments", options.segments, "Run N segments in this process (default: 1)")
+      ->option_text("N")
+      ->check(CLI::Range(1, kMaxSegments));
+  app.add_option("--threads", options.threads, "Threads for each segment (default: share the cores)")
+      ->option_text("T")
+      ->check(CLI::Range(1, kMaxThreads));
+  app.add_option("--data", options.data, "Make tables of the files in DIR, and store new tables there")
+      ->option_text("DIR");
+  app.add_option("--set", assignments, "Change a setting; merganser_settings() lists them")
+      ->option_text("NAME=VALUE")
+      ->allow_extra_args(false);
+}
+
+void declare_input_and_output(CLI::App& app, Arguments& arguments) {
+  auto* csv = app.add_flag_callback("--csv", [&] { arguments.format = Format::kCsv; }, "Print CSV with a header");
+  app.add_flag_callback(
+         "--json", [&] { arguments.format = Format::kJson; }, "Print a JSON object a row")
+      ->option_text(" ")
+      ->excludes(csv->option_text(" "));
+  app.add_option("--profile", arguments.profile_file, "Write a JSON line a statement, or a page if FILE is *.html")
+      ->option_text("FILE");
+  auto* sql = app.add_option("-c", arguments.sql, "Run these statements")->option_text("SQL");
+  app.add_option("-f", arguments.script_file, "Run the statements in FILE")->option_text("FILE")->excludes(sql);
+}
+
+}  // namespace
+
+Arguments parse_arguments(std::span<const char* const> words) {
+  Arguments arguments;
+  std::vector<std::string> assignments;
+  CLI::App app("Merganser: distributed SQL whose joins count their rows before they move them.", "merganser");
+  app.footer(kFooter);
+  app.get_formatter()->enable_footer_formatting(false);
+  declare_cluster_options(app, arguments.options, assignments);
+  declare_input_and_output(app, arguments);
+  app.set_version_flag("--version",
+                       "merganser " + std::string(version()) + " (DuckDB " + std::string(duckdb_version()) + ")");
+  try {
+    app.parse(static_cast<int>(words.size()), words.data());
+  } catch (const CLI::CallForHelp&) {
+    arguments.notice = app.help();
+  } catch (const CLI::CallForVersion&) {
+    arguments.notice = app.version() + '\n';
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(std::string(error.what()) + ". See merganser --help.");
+  }
+  for (const std::string& assignment : assignments) arguments.options.settings.push_back(name_and_value(assignment));
+  return arguments;
+}
+
+}  // namespace merganser::shell

@@ -1,0 +1,25 @@
+// The command line.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "merganser/connection.h"
+#include "shell/printer.h"
+
+namespace merganser::shell {
+
+struct Arguments {
+  Options options;
+  Format format = Format::kTable;
+  std::optional<std::string> sql;
+  std::optional<std::string> script_file;
+  std::optional<std::string> profile_file;
+  std::optional<std::string> notice;  // the help or the version, to be printed in place of running anything
+};
+
+// Throws UsageError. It looks at no file, so every rank of a job comes to the same result.
+[[nodiscard]] Arguments parse_arguments(std::span<const char* const> words);
+
+}  // namespace merganser::shell

@@ -1,0 +1,50 @@
+// Reads lines from the terminal, with libedit.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "shell/completion.h"
+
+struct editline;  // NOLINT(readability-identifier-naming)
+struct history;   // NOLINT(readability-identifier-naming)
+
+namespace merganser::shell {
+
+class LineEditor {
+ public:
+  // Takes the line up to the cursor.
+  using Completer = std::function<Completion(std::string_view)>;
+
+  // An empty `history_file` keeps the history in memory only.
+  LineEditor(std::string history_file, Completer completer);
+  LineEditor(const LineEditor&) = delete;
+  LineEditor& operator=(const LineEditor&) = delete;
+  LineEditor(LineEditor&&) = delete;
+  LineEditor& operator=(LineEditor&&) = delete;
+  ~LineEditor() = default;
+
+  // Ends in a newline. Nothing after Ctrl-D or Ctrl-C.
+  [[nodiscard]] std::optional<std::string> read_line(std::string prompt);
+  // Adds to what the arrow keys recall and, if `save`, to the file.
+  void remember(const std::string& entry, bool save);
+
+ private:
+  using HistoryList = std::unique_ptr<struct history, void (*)(struct history*)>;
+
+  [[nodiscard]] HistoryList load_history() const;
+  static LineEditor& owner_of(editline* editor);
+  static char* on_prompt(editline* editor);
+  static unsigned char on_tab(editline* editor, int key);
+
+  std::string history_file_;
+  Completer completer_;
+  std::string prompt_;
+  HistoryList history_;
+  std::unique_ptr<editline, void (*)(editline*)> editor_;
+};
+
+}  // namespace merganser::shell

@@ -1,0 +1,56 @@
+#include "shell/statement_watcher.h"
+
+#include <unistd.h>
+
+#include <format>
+#include <string>
+#include <utility>
+
+#include "shell/files.h"
+#include "shell/interrupt.h"
+#include "shell/terminal.h"
+
+namespace merganser::shell {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kTick = 100ms;
+constexpr auto kProgressDelay = 500ms;
+constexpr const char* kClearLine = "\r\x1B[K";
+
+}  // namespace
+
+StatementWatcher::StatementWatcher(Connection& connection)
+    : connection_(&connection), thread_([this](const std::stop_token& stop) { watch(stop); }) {}
+
+StatementWatcher::~StatementWatcher() { hide_progress(); }
+
+void StatementWatcher::hide_progress() {
+  const std::scoped_lock lock(mutex_);
+  hidden_ = true;
+  if (std::exchange(drawn_, false)) tell(kClearLine);
+}
+
+void StatementWatcher::watch(const std::stop_token& stop) {
+  const auto began = std::chrono::steady_clock::now();
+  std::unique_lock lock(mutex_);
+  while (!stopped_.wait_for(lock, stop, kTick, [&] { return stop.stop_requested(); })) {
+    // On every tick, as an interrupt that comes before the statement has started is lost.
+    if (interrupted()) connection_->interrupt();
+    const auto elapsed = std::chrono::steady_clock::now() - began;
+    if (!hidden_ && elapsed >= kProgressDelay) draw_progress(elapsed);
+  }
+}
+
+void StatementWatcher::draw_progress(std::chrono::duration<double> elapsed) {
+  const auto columns = terminal_columns(STDERR_FILENO);
+  if (!columns || tcgetpgrp(STDERR_FILENO) != getpgrp()) return;  // a job in the background keeps quiet
+  const Progress progress = connection_->progress();
+  const std::string doing =
+      progress.stage == 0 ? "running" : std::format("stage {}: {}", progress.stage, progress.description);
+  tell(kClearLine + displayed(std::format("{:.1f} s  {}", elapsed.count(), doing), *columns - 1).text);
+  drawn_ = true;
+}
+
+}  // namespace merganser::shell

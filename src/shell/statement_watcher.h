@@ -1,0 +1,38 @@
+// A thread that lives as long as one statement. It passes Ctrl-C on, and keeps a progress line on the terminal.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <stop_token>
+#include <thread>
+
+#include "merganser/connection.h"
+
+namespace merganser::shell {
+
+class StatementWatcher {
+ public:
+  explicit StatementWatcher(Connection& connection);
+  StatementWatcher(const StatementWatcher&) = delete;
+  StatementWatcher& operator=(const StatementWatcher&) = delete;
+  StatementWatcher(StatementWatcher&&) = delete;
+  StatementWatcher& operator=(StatementWatcher&&) = delete;
+  ~StatementWatcher();
+
+  // For good, as rows are about to be printed.
+  void hide_progress();
+
+ private:
+  void watch(const std::stop_token& stop);
+  void draw_progress(std::chrono::duration<double> elapsed);
+
+  Connection* connection_;
+  std::mutex mutex_;  // guards the next two, and the progress line
+  bool hidden_ = false;
+  bool drawn_ = false;
+  std::condition_variable_any stopped_;
+  std::jthread thread_;
+};
+
+}  // namespace merganser::shell
