@@ -177,22 +177,12 @@ std::vector<WrittenFile> pad_numbers(std::vector<WrittenFile> written, const Scr
   return written;
 }
 
-}  // namespace
-
-std::optional<FileChange> plan_folder_copy(const duckdb::SQLStatement& statement, Session& session) {
-  if (statement.type != duckdb::StatementType::COPY_STATEMENT) {
-    return std::nullopt;
-  }
-  const auto& copy = statement.Cast<duckdb::CopyStatement>();
+// Nothing if the target is one file, or is remote.
+std::optional<Path> target_folder(const duckdb::CopyStatement& copy, const CopyOptions& options, Session& session) {
   const duckdb::CopyInfo& info = *copy.info;
-  const CopyOptions options(copy, session);
-  if (info.is_from || !info.file_path_expression || !options.suit_segments() ||
-      info.file_path_expression->HasParameter()) {
-    return std::nullopt;
-  }
   auto& file_system = duckdb::FileSystem::GetFileSystem(session.context());
-  const std::string target =
-      file_system.ExpandPath(evaluate(info.file_path_expression.get(), statement, session).ToString());
+  const std::string target = file_system.ExpandPath(
+      info.file_path_expression ? evaluate(info.file_path_expression.get(), copy, session).ToString() : info.file_path);
   if (target.empty() || duckdb::FileSystem::IsRemoteFile(target)) {
     return std::nullopt;
   }
@@ -208,30 +198,53 @@ std::optional<FileChange> plan_folder_copy(const duckdb::SQLStatement& statement
     throw IoError(std::format("Cannot create the folder \"{}\": {}", target,
                               path_exists(folder) ? "a file has that name" : "its parent does not exist"));
   }
+  return folder;
+}
+
+WriteRequest request_for(const duckdb::SQLStatement& query, const Path& folder, const CopyOptions& options,
+                         Session& session) {
+  const std::string named = lower_case(folder.extension().native());
+  const std::string implied = named == ".parquet" || named == ".json" ? named.substr(1) : "csv";
+  const std::string format = lower_case(options.text("format", implied));
+  duckdb::vector<std::string> names;
+  for (const auto& column : session.describe(query)) {
+    names.push_back(column.first);
+  }
+  duckdb::QueryResult::DeduplicateColumns(names);
+  WriteRequest request;
+  request.column_names.assign(names.begin(), names.end());
+  request.extension = extension_of(format, options);
+  request.copy_options = options.for_segments(format);
+  return request;
+}
+
+}  // namespace
+
+std::optional<FileChange> plan_folder_copy(const duckdb::SQLStatement& statement, Session& session) {
+  if (statement.type != duckdb::StatementType::COPY_STATEMENT) {
+    return std::nullopt;
+  }
+  const auto& copy = statement.Cast<duckdb::CopyStatement>();
+  const CopyOptions options(copy, session);
+  const std::optional<Path> folder =
+      !copy.info->is_from && options.suit_segments() ? target_folder(copy, options, session) : std::nullopt;
+  if (!folder) {
+    return std::nullopt;
+  }
   IfNotEmpty if_not_empty = options.is_set("overwrite") ? IfNotEmpty::kOverwrite : IfNotEmpty::kFail;
   if (options.is_set("append")) {
     if_not_empty = IfNotEmpty::kAppend;
   }
+  const bool exists = path_exists(*folder);
   if (exists) {
-    check_destination(folder, if_not_empty);
+    check_destination(*folder, if_not_empty);
   }
-
-  const std::string named = lower_case(folder.extension().native());
-  const std::string implied = named == ".parquet" || named == ".json" ? named.substr(1) : "csv";
-  const std::string format = lower_case(options.text("format", info.format.empty() ? implied : info.format));
   FileChange change;
   change.query = source_of(copy);
-  duckdb::vector<std::string> names;
-  for (const auto& column : session.describe(*change.query)) {
-    names.push_back(column.first);
-  }
-  duckdb::QueryResult::DeduplicateColumns(names);
-  change.request.column_names.assign(names.begin(), names.end());
-  change.request.extension = extension_of(format, options);
-  change.request.copy_options = options.for_segments(format);
-  change.scratch_parent = exists ? folder : folder.parent_path();
+  change.request = request_for(*change.query, *folder, options, session);
+  change.scratch_parent = exists ? *folder : folder->parent_path();
   change.commit = [=, extension = change.request.extension](const ScratchFolder* scratch, const auto& written) {
-    publish(folder, if_not_empty, *scratch, pad_numbers(written, *scratch, extension));
+    publish(*folder, if_not_empty, *scratch, pad_numbers(written, *scratch, extension));
   };
   return change;
 }

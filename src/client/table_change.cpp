@@ -311,6 +311,16 @@ FileChange plan_drop(const TableEntry& entry, Session& session) {
                         const auto* /*scratch*/, const auto& /*written*/) { store.drop(path); }};
 }
 
+// To DuckDB the folder's tables are views, so its copy of the database would lack their rows.
+bool copies_folder_catalog(const duckdb::SQLStatement& statement) {
+  if (statement.type == StatementType::EXPORT_STATEMENT) {
+    const std::string& database = statement.Cast<duckdb::ExportStatement>().database;
+    return database.empty() || lower_case(database) == kFolderCatalogName;
+  }
+  return statement.type == StatementType::COPY_DATABASE_STATEMENT &&
+         lower_case(statement.Cast<duckdb::CopyDatabaseStatement>().from_database) == kFolderCatalogName;
+}
+
 struct Target {
   std::string verb;
   TableName name;
@@ -386,7 +396,13 @@ std::optional<FileChange> plan_table_change(const duckdb::SQLStatement& statemen
             ? "DISTRIBUTED BY needs a data folder to store the table in. Give one with --data."
             : "DISTRIBUTED BY is for CREATE TABLE in the data folder. Other tables are not on the segments.");
   }
-  const std::optional<Target> target = session.folder() == nullptr ? std::nullopt : target_of(statement);
+  if (session.folder() == nullptr) {
+    return std::nullopt;
+  }
+  if (copies_folder_catalog(statement)) {
+    throw SqlError("EXPORT DATABASE and COPY FROM DATABASE would leave out the data folder's rows. Copy the folder.");
+  }
+  const std::optional<Target> target = target_of(statement);
   const TableEntry* table = target ? look_up(target->name, session).in_folder : nullptr;
   if (!target || table == nullptr) {
     return std::nullopt;

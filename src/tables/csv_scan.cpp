@@ -35,6 +35,7 @@ struct FileGroup {
   std::string date_format;
   std::string timestamp_format;
   std::vector<DataFile> files;
+  bool has_unseen_rows = false;
 };
 
 std::string dialect_arguments(const CsvDialect& dialect, Compression compression) {
@@ -138,6 +139,17 @@ std::string common_type(const std::string& first, const std::string& second) {
   return both == std::set<std::string>{"DATE", "TIMESTAMP"} ? "TIMESTAMP" : "VARCHAR";
 }
 
+// DuckDB's reader would round 1.5 to fit a column that began with whole numbers, so it gets them as text.
+std::string checked_integer(const std::string& column, const std::vector<DataFile>& files) {
+  const std::string complaint = std::format(
+      R"("{}"{} starts with whole numbers in the column {}. Read it with read_csv and sample_size = -1, as it also has )",
+      files.front().path.string(), files.size() > 1 ? " or a file like it" : "", quote_name(column));
+  return std::format(
+      "CASE WHEN contains({0}, '.') OR ({0} IS NOT NULL AND TRY_CAST({0} AS BIGINT) IS NULL) THEN error({1} || {0}) "
+      "ELSE TRY_CAST({0} AS BIGINT) END AS {0}",
+      quote_name(column), quote_string(complaint));
+}
+
 class CsvTable {
  public:
   void add(const DataFile& file, const FileInspector& inspector) {
@@ -150,11 +162,13 @@ class CsvTable {
       return;
     }
     FileGroup* group = examine ? nullptr : find_by_header(file, shape);
+    const bool is_seen_whole = is_whole && group == nullptr;
     if (group == nullptr) {
       group = &merge(file, sniff(file, shape, is_whole, inspector));
       examined_ += shape.rows.size() > 1 ? 1U : 0U;
     }
     group->files.push_back(file);
+    group->has_unseen_rows |= !is_seen_whole;
     group->has_blank_rows |=
         shape.has_blank_rows || (!is_whole && ends_in_blank_row(inspector.read_end(file, kEndBytes), shape.dialect));
   }
@@ -206,12 +220,18 @@ class CsvTable {
     std::vector<std::string> columns;
     std::vector<std::string> filled;
     std::vector<std::string> unnamed;  // left by a delimiter at the end of each line
+    std::vector<std::string> replaced;
     for (const CsvColumn& column : group.columns) {
       const std::string& type = types_.at(lower_case(column.name));
-      columns.push_back(quote_string(column.name) + ": " + quote_string(type.empty() ? "VARCHAR" : type));
+      const bool is_checked = type == "BIGINT" && group.has_unseen_rows;
+      columns.push_back(quote_string(column.name) + ": " + quote_string(type.empty() || is_checked ? "VARCHAR" : type));
       filled.push_back(quote_name(column.name) + " IS NOT NULL");
       if (!column.is_named) {
         unnamed.push_back(quote_name(column.name));
+      } else if (is_checked) {
+        replaced.push_back(checked_integer(column.name, group.files));
+      } else if (group.dialect.padded_fields && type == "VARCHAR") {
+        replaced.push_back(std::format("ltrim({0}) AS {0}", quote_name(column.name)));
       }
     }
     std::string formats;
@@ -222,9 +242,10 @@ class CsvTable {
       formats += ", timestampformat = " + quote_string(group.timestamp_format);
     }
     return std::format(
-        "SELECT *{} FROM read_csv({}, auto_detect = false, {}, header = {}, columns = {{{}}}{}, "
+        "SELECT *{}{} FROM read_csv({}, auto_detect = false, {}, header = {}, columns = {{{}}}{}, "
         "hive_partitioning = {}){}",
-        unnamed.empty() ? "" : " EXCLUDE (" + join(unnamed) + ')', file_list_argument(group.files),
+        unnamed.empty() ? "" : " EXCLUDE (" + join(unnamed) + ')',
+        replaced.empty() ? "" : " REPLACE (" + join(replaced) + ')', file_list_argument(group.files),
         dialect_arguments(group.dialect, group.files.front().compression), group.has_header, join(columns), formats,
         hive_partitioned, group.has_blank_rows ? " WHERE " + join(filled, " OR ") : "");
   }

@@ -89,7 +89,8 @@ class RecordReader {
       read_quoted(field);
     }
     for (; !at_field_end(); rest_.remove_prefix(1)) {
-      record.malformed |= quoted && rest_[0] != ' ';
+      // With ", " a quote inside a field may have opened one that follows a bare comma.
+      record.malformed |= quoted ? rest_[0] != ' ' : rest_[0] == '"' && delimiter_.size() > 1;
       field += rest_[0];
     }
   }
@@ -233,7 +234,7 @@ bool has_second_header(std::span<const Record> rows) {
     }
     labelled += cell.empty() ? 0U : 1U;
   }
-  return labelled >= 2;
+  return labelled >= 2 || (labelled == 1 && rows[1].filled() == 1 && rows[1].fields.size() > 2);
 }
 
 bool has_totals_row(std::span<const Record> rows) {
@@ -292,7 +293,7 @@ void check_rows(std::span<const Record> rows, bool is_whole, std::string_view pa
     }
   }
   if (has_second_header(rows)) {
-    refuse(path, rows[1], "looks like a second header: it has text above every column of numbers");
+    refuse(path, rows[1], "looks like a second header: it has text above columns of numbers");
   }
   if (is_whole && has_totals_row(rows)) {
     refuse(path, rows.back(), "is a row of totals, which would be counted as data");
@@ -342,6 +343,9 @@ CsvShape find_csv_shape(std::string_view sample, bool is_whole, std::string_view
   }
   check_rows(rows, is_whole, path);
   shape.dialect.decimal_comma = !shape.dialect.delimiter.starts_with(',') && uses_decimal_comma(rows);
+  const auto starts_with_space = [](const std::string& field) { return field.starts_with(' '); };
+  shape.dialect.padded_fields =
+      width > 1 && std::all_of(rows[0].fields.begin() + 1, rows[0].fields.end(), starts_with_space);
   for (Record& row : rows) {
     shape.rows.push_back(std::move(row.fields));
   }

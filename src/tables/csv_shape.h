@@ -18,6 +18,7 @@ struct CsvDialect {
   bool utf16 = false;
   bool decimal_comma = false;
   bool mixed_line_ends = false;
+  bool padded_fields = false;            // spaces follow the delimiter, and are not part of a value
   std::vector<std::string> space_lines;  // each distinct line in the table that holds only spaces
 
   bool operator==(const CsvDialect&) const = default;

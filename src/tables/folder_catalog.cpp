@@ -66,6 +66,13 @@ duckdb::unique_ptr<duckdb::TableRef> bind_table(duckdb::ClientContext& context, 
   }
 }
 
+// Another connection may drop the table and create it again between any two looks. Read as a plain folder,
+// it would mix its versions.
+bool is_or_was_stored(const Path& path) {
+  const bool was_stored = TableStore::is_stored(path) || is_dropped(path);
+  return was_stored || TableStore::is_stored(path);
+}
+
 void create_view(const std::string& name, duckdb::DuckSchemaEntry& schema, duckdb::ClientContext& context) {
   duckdb::CreateViewInfo info(schema, name);
   info.query = parse_select(std::format("FROM {}({})", kFunctionName, quote_string(name)));
@@ -155,12 +162,12 @@ const std::string& FolderCatalog::query_of(const std::string& name, duckdb::Clie
     return known->second;
   }
   const auto found = tables_.find(key);
-  if (found == tables_.end() || is_dropped(found->second.path())) {
+  if (found == tables_.end()) {
     throw SqlError(std::format("The data folder has no table named {}", quote_name(name)));
   }
   const TableEntry& table = found->second;
   std::string query =
-      TableStore::is_stored(table.path()) ? stored_table_query(snapshot_of(table), context) : scan_of_files(table);
+      is_or_was_stored(table.path()) ? stored_table_query(snapshot_of(table), context) : scan_of_files(table);
   return queries_.emplace(key, std::move(query)).first->second;
 }
 

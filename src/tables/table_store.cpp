@@ -95,6 +95,7 @@ void sweep_replaced(const Path& table_folder) {
       std::filesystem::remove(entry.path());
     }
   }
+  std::filesystem::remove(table_folder / kDroppedName);
   std::filesystem::remove(table_folder / kUnsweptName);
 }
 

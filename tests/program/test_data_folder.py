@@ -26,6 +26,7 @@ READABLE: dict[str, Files] = {
     "decimal commas": {"t.csv": SEMICOLONS.replace(".", ",")},
     "tabs": {"t.tsv": SEMICOLONS.replace(";", "\t")},
     "spaces after commas": {"t.csv": SEMICOLONS.replace(";", ", ")},
+    "spaces after some commas": {"t.csv": SEMICOLONS.replace(";", ", ").replace(', "', ',"')},
     "byte-order mark": {"t.csv": "\ufeff" + CSV},
     "crlf": {"t.csv": CSV.replace("\n", "\r\n")},
     "cr": {"t.csv": CSV.replace("\n", "\r")},
@@ -69,6 +70,7 @@ REFUSED: dict[str, tuple[Files, str]] = {
     "day or month": ({"t.csv": "id,day\n1,01/02/2024\n2,03/04/2024\n"}, "day or the month"),
     "totals": ({"t.csv": CSV + "Total,,18,\n"}, "totals"),
     "units": ({"t.csv": f"{HEADER}\nno,,EUR,\n{BODY}"}, "second header"),
+    "one unit": ({"t.csv": f"{HEADER}\n,,EUR,\n{BODY}"}, "second header"),
     "two files of one name": ({"t.csv": CSV, "t.json": JSON_LINES}, "Rename"),
     "two formats": ({"t/a.csv": CSV, "t/b.json": JSON_LINES}, "one format"),
     "delta table": ({"t/_delta_log/0.json": "{}"}, "Delta"),
@@ -106,6 +108,16 @@ def test_a_doubtful_file_is_named_and_stops_nothing_else(tmp_path: Path, case: s
     assert str(tmp_path / "t") in done.stderr
     listing = "FROM good; SHOW TABLES; SELECT column_name FROM information_schema.columns"
     assert rows(tmp_path, listing) == ["a", "1", "name", "good", "t", "column_name", "a"]
+
+
+def test_a_fraction_beyond_the_sample_is_not_rounded(tmp_path: Path) -> None:
+    whole = "n,s\n" + "1,x\n" * 300_000 + ",x\n"
+    save(tmp_path, {"whole.csv": whole, "t.csv": whole + "1.5,x\n"})
+    assert rows(tmp_path, "SELECT sum(n) AS n FROM whole") == ["n", "300000"]
+    done = run("--data", tmp_path, "-c", "SELECT sum(n) FROM t")
+    assert done.returncode == 1
+    assert "t.csv" in done.stderr
+    assert "1.5" in done.stderr
 
 
 def test_text_keeps_its_line_breaks_hashes_and_quotes(tmp_path: Path) -> None:

@@ -96,6 +96,7 @@ def test_types_read_back_as_written(tmp_path: Path, clause: str) -> None:
         ("UPDATE t SET a = 1", "UPDATE"),
         ("DELETE FROM t", "DELETE"),
         ("ALTER TABLE t RENAME TO u", "ALTER"),
+        ("ATTACH ':memory:' AS other; COPY FROM DATABASE memory TO other", "Copy the folder"),
         ("DROP VIEW t", "DROP VIEW"),
         ("SET enable_external_access = false; DROP TABLE t", "enable_external_access"),
     ],
