@@ -1,3 +1,5 @@
+include(${CMAKE_CURRENT_LIST_DIR}/unity.cmake)
+
 # The precompiled header takes half a minute and 500 MB, so one target makes it for all.
 file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
 add_library(merganser_precompiled OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/precompiled.cpp)
@@ -15,6 +17,7 @@ function(merganser_folder name)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   if(sources)
     add_library(${target} STATIC ${sources})
+    merganser_group_sources(${target})
     set(scope PUBLIC)
     if(folder_DUCKDB)
       target_precompile_headers(${target} REUSE_FROM merganser_precompiled)

@@ -5,6 +5,7 @@ set(MERGANSER_TEST_FOLDERS "" CACHE STRING "The folders of tests/ that CTest run
 add_custom_target(checked)
 
 function(merganser_test_options target)
+  merganser_group_sources(${target})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_compile_definitions(${target} PRIVATE
     MERGANSER_SOURCE_DIR="${PROJECT_SOURCE_DIR}"

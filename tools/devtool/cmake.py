@@ -23,7 +23,8 @@ def _configure(preset: str, env: dict[str, str]) -> None:
     tools = cache.digest(ROOT, env["MERGANSER_TOOLCHAIN"], env["MERGANSER_DUCKDB_SOURCE"])
     wanted = f"{tools} {cache.digest(presets)}"
     found = stamp.read_text() if stamp.exists() else ""
-    if found != wanted:
+    # Unity groups depend on what the sources declare, which Ninja does not watch either.
+    if found != wanted or preset == "asan":
         fresh = [] if found.startswith(tools) else ["--fresh"]
         run(["cmake", "--preset", preset, *fresh], env=env, cwd=ROOT, quiet=True)
         stamp.write_text(wanted)

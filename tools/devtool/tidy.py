@@ -6,10 +6,12 @@ import json
 import re
 import shlex
 import subprocess
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache as memoised
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from devtool import cache, cmake, toolchain
 from devtool.paths import BUILD, ROOT
@@ -17,6 +19,7 @@ from devtool.process import DevError, cores, run, say
 
 INCLUDE_ROOTS = (ROOT / "src", ROOT / "include", ROOT / "tests")
 PRECOMPILED_HEADER = ROOT / "cmake" / "precompiled.h"
+BATCH_SIZE = 8
 # Those of GCC's flags that decide what code a compiler sees. Assertions are left on, so that they are checked too.
 SHARED_FLAGS = ("-D", "-I", "-isystem", "-march")
 
@@ -94,16 +97,48 @@ def _clean_marker(unit: Unit) -> Path:
     return cache.root() / "lint" / "clean" / cache.digest(facts.replace(str(ROOT), ""))
 
 
-def _findings(unit: Unit, header: Path | None) -> str:
-    marker = _clean_marker(unit)
-    flags = [*_common_flags(), *unit.flags, *(["-include-pch", str(header)] if unit.precompiled else [])]
-    command = [str(toolchain.linters() / "clang-tidy"), "--quiet", str(unit.source), "--", *flags]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-    if done.returncode != 0:
-        return done.stdout or done.stderr or f"clang-tidy ended with code {done.returncode} on {unit.source}\n"
-    marker.parent.mkdir(parents=True, exist_ok=True)
-    marker.touch()
-    return ""
+def _clang_tidy(batch: list[Unit], header: Path | None) -> str:
+    """Checks files that have the same flags as one translation unit."""
+    first = batch[0]
+    flags = [*_common_flags(), *first.flags, *(["-include-pch", str(header)] if first.precompiled else [])]
+    command = [str(toolchain.linters() / "clang-tidy"), "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
+    with NamedTemporaryFile("w", suffix=".cpp") as joined:
+        joined.writelines(f'#include "{unit.source}"  // NOLINT(bugprone-suspicious-include)\n' for unit in batch)
+        joined.flush()
+        command += [joined.name if batch[1:] else str(first.source), "--", *flags]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode == 0:
+        return ""
+    return done.stdout or done.stderr or f"clang-tidy ended with code {done.returncode} on {first.source}\n"
+
+
+def _findings(batch: list[Unit], header: Path | None) -> list[str]:
+    """One text for each faulty file. Joined files can clash, so only a file checked alone is found at fault."""
+    if not batch:
+        return []
+    markers = [_clean_marker(unit) for unit in batch]
+    output = _clang_tidy(batch, header)
+    if not output:
+        for marker in markers:
+            marker.parent.mkdir(parents=True, exist_ok=True)
+            marker.touch()
+        return []
+    if len(batch) == 1:
+        return [output]
+    blamed = set(re.findall(r"^(.+?):\d+:\d+: error: ", output, re.MULTILINE))
+    suspects = [unit for unit in batch if blamed.intersection(map(str, inputs(unit.source)))] or batch
+    parts = [[unit for unit in batch if unit not in suspects], *([unit] for unit in suspects)]
+    return [text for part in parts for text in _findings(part, header)]
+
+
+def _batches(units: list[Unit]) -> list[list[Unit]]:
+    """Most of a file's time goes on library headers, which a batch reads once."""
+    alike = defaultdict(list)
+    for unit in units:
+        # Highway includes such a file once for each instruction set, so it must stand alone.
+        alone = "foreach_target" in unit.source.read_text()
+        alike[unit.source if alone else unit.source.parent, unit.flags, unit.precompiled].append(unit)
+    return [same[start : start + BATCH_SIZE] for same in alike.values() for start in range(0, len(same), BATCH_SIZE)]
 
 
 def check(files: list[Path]) -> None:
@@ -115,8 +150,8 @@ def check(files: list[Path]) -> None:
     header = _precompile(units[BUILD / "precompiled.cpp"].flags) if any(unit.precompiled for unit in stale) else None
     failures = 0
     with ThreadPoolExecutor(cores()) as pool:
-        for findings in pool.map(lambda unit: _findings(unit, header), stale):
-            print(findings, end="", flush=True)
-            failures += bool(findings)
+        for findings in pool.map(lambda batch: _findings(batch, header), _batches(stale)):
+            print("".join(findings), end="", flush=True)
+            failures += len(findings)
     if failures:
         raise DevError(f"clang-tidy objects to {failures} files")

@@ -1,0 +1,42 @@
+# Even with the precompiled header, each file spends seconds on the templates in DuckDB's headers. Under
+# CMAKE_UNITY_BUILD, which the asan preset sets, several files share that cost.
+
+# The names that a file declares at namespace scope, which clang-format leaves unindented.
+function(merganser_declared_names source result)
+  file(READ ${source} text)
+  string(REGEX REPLACE "[][;]" " " text "${text}")
+  string(REGEX MATCHALL "\n(struct|class|enum class|enum) [A-Za-z0-9_]+" types "${text}")
+  string(REGEX MATCHALL "\n[A-Za-z][^\n(={]* [A-Za-z0-9_]+ *[(={]" others "${text}")
+  set(names ${types} ${others})
+  list(FILTER names EXCLUDE REGEX "^\nnamespace ")
+  list(TRANSFORM names REPLACE "^.* ([A-Za-z0-9_]+) *[(={]?$" "\\1")
+  set(${result} ${names} PARENT_SCOPE)
+endfunction()
+
+# Deals the sources into groups in which no two declare the same name, so that anonymous namespaces do not clash.
+function(merganser_group_sources target)
+  if(NOT CMAKE_UNITY_BUILD)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    # Highway includes such a file once for each instruction set, so it must stand alone.
+    file(STRINGS ${source} includes_itself REGEX "foreach_target")
+    if(includes_itself)
+      continue()
+    endif()
+    merganser_declared_names(${source} names)
+    foreach(group RANGE 999)
+      set(unshared ${names})
+      list(REMOVE_ITEM unshared "" ${names_${group}})
+      list(LENGTH members_${group} size)
+      if(size LESS 8 AND "${unshared}" STREQUAL "${names}")
+        list(APPEND names_${group} ${names})
+        list(APPEND members_${group} ${source})
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+        break()
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
