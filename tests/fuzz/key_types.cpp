@@ -1,0 +1,42 @@
+#include "fuzz/key_types.h"
+
+namespace merganser::fuzz {
+
+const std::vector<KeyType>& key_types() {
+  static const std::vector<KeyType> types{
+      {"integer", {"($0 % 100 - 3)::TINYINT", "($0 - 3)::SMALLINT", "($0 - 3)::INTEGER", "($0 - 3)::BIGINT"}},
+      {"unsigned", {"($0 % 200)::UTINYINT", "$0::UINTEGER", "$0::UBIGINT", "($0 - 1)::INTEGER"}},
+      {"sparse integer",
+       {"CASE $0 WHEN 1 THEN 9223372036854775807 WHEN 2 THEN -9223372036854775807 - 1 ELSE (hash($0) >> 1)::BIGINT "
+        "END"}},
+      {"hugeint", {"$0"}, "(($0 % 3)::HUGEINT * 18446744073709551616 + $0 // 3)"},
+      {"decimal", {"($0 / 2)::DECIMAL(9, 1)", "($0 / 2)::DECIMAL(18, 3)", "($0 / 4)::DECIMAL(30, 2)", "$0::INTEGER"}},
+      // Parquet merges the zeros and leaves NaN out of its statistics, so both are made after the scan.
+      {"floating point",
+       {"($0 / 2)::DOUBLE", "($0 / 2)::FLOAT"},
+       "CASE $0 WHEN 0 THEN $0 * (id % 2 * 2 - 1) WHEN 1 THEN 'nan'::FLOAT WHEN 2 THEN '-inf'::FLOAT ELSE $0 END"},
+      {"boolean", {"$0 % 2 = 0"}},
+      {"short string", {"CASE $0 WHEN 0 THEN '' ELSE 'é' || $0 END"}},
+      {"long string", {"'a prefix that every key shares ' || repeat('x', $0 % 40) || $0"}},
+      {"collated string",
+       {"CASE WHEN id % 2 = 0 THEN 'key-' ELSE 'KEY-' END || $0"},
+       "$0",
+       "($0 COLLATE NOCASE)",
+       "($0 COLLATE NOCASE)"},
+      {"blob", {"'\\x00\\xFF'::BLOB || $0::VARCHAR::BLOB"}},
+      {"date", {"DATE '1969-12-28' + $0::INTEGER", "TIMESTAMP '1969-12-28' + to_hours($0 * 12)"}},
+      {"timestamp with time zone", {"TIMESTAMPTZ '2024-03-30 00:00:00+00' + to_hours($0)"}},
+      {"time", {"TIME '00:00:00' + to_seconds($0)"}},
+      {"interval", {"to_days($0::INTEGER)"}},
+      // DuckDB is wrong for a filter above EXCEPT on intervals that are written differently, so only joins see those.
+      {"interval in two forms", {"$0::INTEGER"}, "$0", "to_months($0)", "to_days($0 * 30)"},
+      {"uuid", {"md5($0::VARCHAR)::UUID"}},
+      {"enum", {"['red', 'green', 'blue'][1 + $0 % 3]"}, "$0::ENUM('green', 'red', 'blue')"},
+      {"list", {"range($0 % 3) || [$0 // 3]"}},
+      {"struct", {"{'x': $0 // 2, 'y': 'a string that is not inlined ' || $0 % 2}"}},
+      {"struct with a NULL field", {"{'x': $0 // 2, 'y': nullif($0 % 2, 0)}"}},
+  };
+  return types;
+}
+
+}  // namespace merganser::fuzz

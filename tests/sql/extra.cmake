@@ -1,0 +1,6 @@
+find_program(MPIEXEC_GFORKER mpiexec.gforker REQUIRED)
+target_compile_definitions(sql_test PRIVATE MERGANSER_MPIEXEC="${MPIEXEC_GFORKER}")
+add_dependencies(sql_test merganser merganser_mpi)
+if(TEST sql_test)
+  set_tests_properties(sql_test PROPERTIES TIMEOUT 1800)
+endif()
