@@ -122,9 +122,9 @@ void Session::start_engine(const std::optional<WriteRequest>& request, bool expl
 std::vector<WrittenFile> Session::stop_engine() noexcept {
   if (std::exchange(query_is_running_, false)) {
     // DuckDB's threads must have left the engine before it frees what they read.
-    engine_.interrupt();
-    context().Interrupt();
     try {
+      engine_.interrupt();
+      context().Interrupt();
       context().CancelTransaction();  // Despite its name it ends only the query, and the user's transaction stays.
     } catch (const std::exception&) {
       // Nobody wants this query's errors.
