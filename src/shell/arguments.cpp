@@ -73,7 +73,9 @@ Arguments parse_arguments(std::span<const char* const> words) {
   } catch (const CLI::CallForVersion&) {
     arguments.notice = app.version() + '\n';
   } catch (const CLI::ParseError& error) {
-    throw UsageError(std::string(error.what()) + ". See merganser --help.");
+    std::string message = error.what();
+    if (const std::string name = app.get_name() + ": "; message.starts_with(name)) message.erase(0, name.size());
+    throw UsageError(message + ". See merganser --help.");
   }
   for (const std::string& assignment : assignments) arguments.options.settings.push_back(name_and_value(assignment));
   return arguments;

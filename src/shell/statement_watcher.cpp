@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <csignal>
 #include <format>
 #include <string>
 #include <utility>
@@ -36,8 +37,11 @@ void StatementWatcher::watch(const std::stop_token& stop) {
   const auto began = std::chrono::steady_clock::now();
   std::unique_lock lock(mutex_);
   while (!stopped_.wait_for(lock, stop, kTick, [&] { return stop.stop_requested(); })) {
-    // On every tick, as an interrupt that comes before the statement has started is lost.
-    if (interrupted()) connection_->interrupt();
+    // On every tick, as an interrupt is lost if it comes just before the statement starts, or a write blocks.
+    if (interrupted()) {
+      connection_->interrupt();
+      pthread_kill(statement_thread_, SIGINT);
+    }
     const auto elapsed = std::chrono::steady_clock::now() - began;
     if (!hidden_ && elapsed >= kProgressDelay) draw_progress(elapsed);
   }

@@ -1,6 +1,8 @@
 // A thread that lives as long as one statement. It passes Ctrl-C on, and keeps a progress line on the terminal.
 #pragma once
 
+#include <pthread.h>
+
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -28,6 +30,7 @@ class StatementWatcher {
   void draw_progress(std::chrono::duration<double> elapsed);
 
   Connection* connection_;
+  pthread_t statement_thread_ = pthread_self();
   std::mutex mutex_;  // guards the next two, and the progress line
   bool hidden_ = false;
   bool drawn_ = false;
