@@ -88,8 +88,11 @@ class Generator {
         {edges.sql});
   }
 
-  // Ties under it are identical rows.
-  std::string total_order() { return dice_.text({"id, a, b, k", "a DESC, b NULLS FIRST, id, k", "k, b DESC, a, id"}); }
+  // Ties under it are identical rows. DuckDB's top-N can crash on a struct, so a struct is ordered as text.
+  std::string total_order() {
+    return fill(dice_.text({"id, a, b, $0", "a DESC, b NULLS FIRST, id, $0", "$0, b DESC, a, id"}),
+                {schema_.key->name.starts_with("struct") ? "k::VARCHAR" : "k"});
+  }
 
   std::string predicate(const std::string& alias) {
     return fill(dice_.text({"$0a < 5", "$0b % 2 = 0", "$0id % 3 <> 1", "$0k IS NOT NULL", "($0a IS NULL OR $0b > 1)",

@@ -69,7 +69,7 @@ TEST_P(HotKeysByType, OnTheProbeSide) {
 TEST_P(HotKeysByType, OnTheBuildSide) { expect_levelled(checksum_of("flat", GetParam(), "hot", "l.k = r.k")); }
 
 TEST_P(HotKeysByType, WithAResidual) {
-  expect_levelled(checksum_of("hot", GetParam(), "flat", "l.k = r.k AND (l.id + r.id) % 5 <> 0"));
+  expect_levelled(checksum_of("hot", GetParam(), "flat", "l.k = r.k AND l.id % 5 <> r.id % 5"));
 }
 
 TEST_P(HotKeysByType, OfStrings) { expect_levelled(checksum_of("hot", GetParam(), "flat", "l.text = r.text")); }
