@@ -1,0 +1,37 @@
+// Watches the keys that go into a hold, for its summary.
+#pragma once
+
+#include <optional>
+
+#include "adapt/summary.h"
+#include "keys/key_batch.h"
+
+namespace merganser {
+
+class KeyObserver {
+ public:
+  KeyObserver(const HoldSpec& spec, const Types& types, std::uint64_t seed);
+
+  void add_bounds(const KeyBatch& keys, idx_t count);
+  // Draws one row at random from each run of `stride` rows, so that sorted or periodic keys cannot fool it.
+  void sample(DataChunk& rows, const std::uint64_t* hashes, const std::uint8_t* unmatchable);
+  void add_buckets(std::span<const std::uint32_t> bucket_starts);
+  void report(adapt::Summary& summary);
+
+ private:
+  struct Skew {
+    adapt::BucketRows buckets;
+    adapt::CountMin counts;
+    adapt::SpaceSaving heavy;
+  };
+  [[nodiscard]] std::string key_text(DataChunk& rows, idx_t row) const;
+
+  std::vector<KeySpec> keys_;
+  std::vector<bool> ordered_;
+  std::optional<adapt::KeyBounds> bounds_;
+  std::optional<Skew> skew_;
+  std::uint64_t rows_seen_ = 0;
+  std::uint64_t random_;
+};
+
+}  // namespace merganser

@@ -1,0 +1,62 @@
+#include "join/join_table.h"
+
+#include "hold/nested_codec.h"
+
+namespace merganser {
+namespace {
+
+constexpr idx_t kPrefetchRows = 24;
+
+template <class T>
+void gather_field(const std::uint8_t* field, std::size_t stride, const std::uint32_t* rows, idx_t count, bool prefetch,
+                  T* __restrict out) {
+  idx_t i = 0;
+  for (; prefetch && i + kPrefetchRows < count; ++i) {
+    __builtin_prefetch(field + (rows[i + kPrefetchRows] * stride));
+    out[i] = load<T>(field + (rows[i] * stride));
+  }
+  for (; i < count; ++i) out[i] = load<T>(field + (rows[i] * stride));
+}
+
+}  // namespace
+
+void JoinTable::gather(std::uint32_t column, const std::uint32_t* rows, idx_t count, Vector& out,
+                       const std::uint8_t* padded) const {
+  const RowField& field = layout_.columns[column];
+  if (out.GetType().IsNested()) {
+    for (idx_t i = 0; i < count; ++i) {
+      if (padded != nullptr && padded[i] != 0) {
+        FlatVector::SetNull(out, i, true);
+      } else {
+        const auto value = load<string_t>(row(rows[i]) + field.offset);
+        decode_nested({reinterpret_cast<const std::uint8_t*>(value.GetData()), value.GetSize()}, out, i);
+      }
+    }
+    return;
+  }
+  with_width(field.width, [&]<class T>(T) {
+    gather_field(rows_.data() + field.offset, layout_.stride, rows, count, outgrows_cache(),
+                 reinterpret_cast<T*>(FlatVector::GetData(out)));
+  });
+  Batch<std::uint8_t> nulls;
+  if (field.null_offset) {
+    gather_field(rows_.data() + *field.null_offset, layout_.stride, rows, count, false, nulls.data());
+    for (idx_t i = 0; padded != nullptr && i < count; ++i) nulls[i] |= padded[i];
+    padded = nulls.data();
+  }
+  if (padded != nullptr) apply_nulls(padded, count, out);
+}
+
+void JoinTable::set_matched(const std::uint32_t* rows, idx_t count) const {
+  // Finding the new ones first keeps an unpredictable branch away from the cache misses.
+  Batch<std::uint32_t> fresh;
+  idx_t fresh_count = 0;
+  for (idx_t i = 0; i < count; ++i) {
+    fresh[fresh_count] = rows[i];
+    fresh_count += static_cast<idx_t>(!is_matched(rows[i]));
+  }
+  for (idx_t i = 0; i < fresh_count; ++i)
+    std::atomic_ref(matched_.data()[fresh[i]]).store(1, std::memory_order_relaxed);
+}
+
+}  // namespace merganser

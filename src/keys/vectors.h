@@ -1,0 +1,88 @@
+// The DuckDB vocabulary that our kernels share.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "duckdb/common/types/data_chunk.hpp"
+#include "duckdb/common/types/vector.hpp"
+
+namespace merganser {
+
+using duckdb::DataChunk;
+using duckdb::FlatVector;
+using duckdb::idx_t;
+using duckdb::LogicalType;
+using duckdb::PhysicalType;
+using duckdb::SelectionVector;
+using duckdb::string_t;
+using duckdb::UnifiedVectorFormat;
+using duckdb::Vector;
+using Types = duckdb::vector<LogicalType>;
+
+inline constexpr idx_t kBatchRows = STANDARD_VECTOR_SIZE;
+
+template <class T>
+using Batch = std::array<T, kBatchRows>;
+
+template <class T>
+T load(const std::uint8_t* at) {
+  T value;
+  std::memcpy(&value, at, sizeof value);
+  return value;
+}
+
+template <class T>
+void store(std::uint8_t* at, const T& value) {
+  std::memcpy(at, &value, sizeof value);
+}
+
+struct Bits128 {
+  std::uint64_t low;
+  std::uint64_t high;
+};
+
+// Calls `copy` with a value of a plain type of that many bytes, so that its loop moves whole values.
+template <class Copy>
+void with_width(std::size_t width, Copy&& copy) {
+  switch (width) {
+    case 1:
+      return copy(std::uint8_t{});
+    case 2:
+      return copy(std::uint16_t{});
+    case 4:
+      return copy(std::uint32_t{});
+    case 8:
+      return copy(std::uint64_t{});
+    case 16:
+      return copy(Bits128{});
+    default:
+      throw duckdb::InternalException("No column is %llu bytes wide", width);
+  }
+}
+
+// Calls `use(i, value)` for the first `count` values, or for those that `rows` names. NULLs give any value.
+template <class T, class Use>
+void for_each_value(const UnifiedVectorFormat& column, const std::uint32_t* rows, idx_t count, Use&& use) {
+  const auto* values = reinterpret_cast<const T*>(column.data);
+  const std::uint32_t* sel = column.sel->data();
+  if (sel != nullptr && rows != nullptr) {
+    for (idx_t i = 0; i < count; ++i) use(i, values[sel[rows[i]]]);
+  } else if (const std::uint32_t* index = sel != nullptr ? sel : rows; index != nullptr) {
+    for (idx_t i = 0; i < count; ++i) use(i, values[index[i]]);
+  } else {
+    for (idx_t i = 0; i < count; ++i) use(i, values[i]);
+  }
+}
+
+// Writes 1 for each NULL and 0 for the rest. Returns false, and may write nothing, if there is no NULL.
+bool find_nulls(const UnifiedVectorFormat& column, const std::uint32_t* rows, idx_t count, std::uint8_t* nulls);
+
+// Sets a flat vector's validity from one byte a row.
+void apply_nulls(const std::uint8_t* nulls, idx_t count, Vector& column);
+
+void set_all_null(Vector& column);
+
+}  // namespace merganser

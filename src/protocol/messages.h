@@ -1,0 +1,200 @@
+// The messages between the coordinator and the segments, and between a reader and a hold's owner.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "adapt/wire.h"
+#include "protocol/debug_fault.h"
+#include "protocol/hold_spec.h"
+#include "protocol/join_spec.h"
+#include "protocol/key_filter_spec.h"
+
+namespace merganser {
+
+using QueryId = std::uint64_t;
+using JoinId = std::uint32_t;  // from 1; work that belongs to no join of the profile has 0
+
+// The OR of every segment's matches for one join.
+struct FoldedMatches {
+  JoinId join = 0;
+  std::vector<MatchWord> words{};
+
+  void fields(auto& io) { io(join, words); }
+};
+
+// Starts the query and applies the session's settings.
+struct StartOnly {
+  void fields(auto& /*io*/) {}
+};
+
+struct RunStage {
+  Bytes plan{};
+  std::vector<KeyFilterSpec> filters{};
+  HoldId output = 0;
+  HoldSpec spec{};
+  // Run the plan again into the same hold, with this join replaced by the outcomes of its copied rows.
+  std::optional<FoldedMatches> settle{};
+
+  void fields(auto& io) { io(plan, filters, output, spec, settle); }
+};
+
+struct FilterRequest {
+  std::uint32_t column = 0;
+  KeyFilterSpec filter{};  // with no words yet
+  std::uint64_t word_count = 0;
+
+  void fields(auto& io) { io(column, filter, word_count); }
+};
+
+struct FillFilters {
+  HoldId hold = 0;
+  std::vector<FilterRequest> requests{};
+
+  void fields(auto& io) { io(hold, requests); }
+};
+
+struct WriteFiles {
+  HoldId hold = 0;
+  Bytes request{};
+  bool hold_is_empty = false;  // on every segment
+
+  void fields(auto& io) { io(hold, request, hold_is_empty); }
+};
+
+// Coordinator to every segment. Each answers with a summary, if one is wanted, and then with Done.
+struct Command {
+  QueryId query = 0;
+  std::uint32_t stage = 0;
+  std::uint64_t first_statement = 0;  // the place of these in the session's list
+  std::vector<std::string> session_statements{};
+  std::vector<HoldId> released{};
+  bool force_spill = false;
+  bool wants_summary = false;
+  DebugFault fault = DebugFault::kNone;
+  std::variant<StartOnly, RunStage, FillFilters, WriteFiles> work{};
+
+  void fields(auto& io) {
+    io(query, stage, first_statement, session_statements, released, force_spill, wants_summary, fault, work);
+  }
+};
+
+struct JoinReport {
+  JoinId join = 0;
+  JoinCounts counts{};
+  std::uint64_t build_bytes_moved = 0;
+  std::uint64_t probe_bytes_moved = 0;
+  std::vector<MatchWord> matches{};
+
+  void fields(auto& io) { io(join, counts, build_bytes_moved, probe_bytes_moved, matches); }
+};
+
+struct FilterReport {
+  std::uint32_t use = 0;
+  FilterCounts counts{};
+
+  void fields(auto& io) { io(use, counts); }
+};
+
+struct Failure {
+  std::uint8_t type = 0;  // DuckDB's ExceptionType
+  std::string message{};
+
+  void fields(auto& io) { io(type, message); }
+};
+
+// The facts of a command. Unlike a summary it is never given up on.
+struct Done {
+  QueryId query = 0;
+  std::optional<Failure> failure{};
+  std::uint64_t rows = 0;
+  std::uint64_t null_key_rows = 0;
+  std::uint64_t bytes = 0;
+  std::vector<JoinReport> joins{};
+  std::vector<FilterReport> filters{};
+  Bytes written{};
+  std::uint32_t threads = 1;
+  std::uint64_t table_memory = 0;
+  std::uint64_t statements_run = 0;
+
+  void fields(auto& io) {
+    io(query, failure, rows, null_key_rows, bytes, joins, filters, written, threads, table_memory, statements_run);
+  }
+};
+
+struct SummaryMessage {
+  Bytes summary{};
+
+  void fields(auto& io) { io(summary); }
+};
+
+struct Cancel {
+  QueryId query = 0;
+
+  void fields(auto& io) { io(query); }
+};
+
+// Drops every hold. Answered with Usage.
+struct EndQuery {
+  QueryId query = 0;
+
+  void fields(auto& io) { io(query); }
+};
+
+struct Usage {
+  QueryId query = 0;
+  double cpu_seconds = 0;
+  std::uint64_t peak_memory_bytes = 0;
+  std::uint64_t spilled_bytes = 0;
+  std::uint64_t bytes_received = 0;
+
+  void fields(auto& io) { io(query, cpu_seconds, peak_memory_bytes, spilled_bytes, bytes_received); }
+};
+
+struct Shutdown {
+  void fields(auto& /*io*/) {}
+};
+
+// Times a link. Answered with so many bytes on the bulk lane.
+struct Ping {
+  std::uint32_t bytes = 0;
+
+  void fields(auto& io) { io(bytes); }
+};
+
+// Reader to owner: the takes of blocks `cursor`, `cursor + stride` and so on, until the reply is about a block's size.
+struct Fetch {
+  std::uint64_t reader = 0;
+  std::uint32_t lane = 0;
+  HoldId hold = 0;
+  std::vector<Take> takes{};
+  std::uint64_t cursor = 0;
+  std::uint32_t stride = 1;
+
+  void fields(auto& io) { io(reader, lane, hold, takes, cursor, stride); }
+};
+
+// All that travels on the control lane.
+using Message = std::variant<Command, Done, SummaryMessage, Cancel, EndQuery, Usage, Shutdown, Ping, Fetch>;
+
+[[nodiscard]] Bytes encode_message(const Message& message);
+[[nodiscard]] Message decode_message(ByteSpan bytes);
+
+// A message on the bulk lane is blocks, then this, then its length. Blocks go first so that they are aligned.
+struct FetchReply {
+  std::uint64_t reader = 0;  // 0 in the answer to a Ping
+  std::uint32_t lane = 0;
+  std::optional<std::uint64_t> next_cursor{};
+  std::vector<RowId> first_ids{};  // one for each block
+  std::string error{};
+
+  void fields(auto& io) { io(reader, lane, next_cursor, first_ids, error); }
+};
+
+void append_reply(const FetchReply& reply, Bytes& blocks);
+// Leaves only the blocks in `message`.
+[[nodiscard]] FetchReply take_reply(Bytes& message);
+
+}  // namespace merganser
