@@ -1,0 +1,117 @@
+#include "coordinator/engine.h"
+
+#include "coordinator/distributed_operator.h"
+#include "duckdb/main/config.hpp"
+#include "duckdb/optimizer/optimizer.hpp"
+#include "duckdb/optimizer/optimizer_extension.hpp"
+
+namespace merganser {
+namespace {
+
+using duckdb::OptimizerType;
+
+// The first two join on a file's index, which starts again on each segment. The third changes how keys are encoded.
+// Our own run-time filters replace the fourth.
+constexpr std::array kUnfitOptimizers{OptimizerType::LATE_MATERIALIZATION, OptimizerType::TOP_N_WINDOW_ELIMINATION,
+                                      OptimizerType::COMPRESSED_MATERIALIZATION, OptimizerType::JOIN_FILTER_PUSHDOWN};
+
+}  // namespace
+
+struct Engine::State : duckdb::OptimizerExtensionInfo {
+  State(std::vector<std::unique_ptr<Transport>> transports, int threads) : dispatcher(std::move(transports), threads) {}
+
+  static State& of(duckdb::OptimizerExtensionInput& input) { return *static_cast<State*>(input.info.get()); }
+
+  [[nodiscard]] std::shared_ptr<StageRunner> current() const {
+    const std::scoped_lock lock(mutex);
+    return runner;
+  }
+
+  void before_optimizing(duckdb::ClientContext& client, const Operator& plan) {
+    restore_optimizers();
+    const std::shared_ptr<StageRunner> statement = current();
+    distributes =
+        statement && (dispatcher.segment_count() > 1 || statement->setup().write || gains_on_one_segment(plan));
+    if (!distributes) return;
+    disabled_optimizers = &duckdb::DBConfig::GetConfig(client).options.disabled_optimizers;
+    for (const OptimizerType optimizer : kUnfitOptimizers) {
+      if (disabled_optimizers->insert(optimizer).second) disabled_by_us.push_back(optimizer);
+    }
+  }
+
+  void after_optimizing(duckdb::ClientContext& client, OperatorPtr& plan) {
+    restore_optimizers();
+    if (!std::exchange(distributes, false)) return;
+    const std::shared_ptr<StageRunner> statement = current();
+    const bool writes = statement->setup().write.has_value();
+    split_plan(client, plan,
+               {.one_segment = dispatcher.segment_count() == 1,
+                .whole_plan = writes,
+                .replace = [&](DistributedPart part, bool is_whole_plan) {
+                  return make_distributed_operator(client, std::move(part), statement, driver, writes && is_whole_plan);
+                }});
+  }
+
+  void restore_optimizers() {
+    for (const OptimizerType optimizer : std::exchange(disabled_by_us, {})) disabled_optimizers->erase(optimizer);
+  }
+
+  Dispatcher dispatcher;
+  WorkQueue driver{"coordinator"};
+  QueryId last_query = 0;
+  bool distributes = false;
+  duckdb::set<OptimizerType>* disabled_optimizers = nullptr;
+  std::vector<OptimizerType> disabled_by_us;
+
+  mutable std::mutex mutex;  // guards `runner`
+  std::shared_ptr<StageRunner> runner;
+};
+
+Engine::Engine(std::vector<std::unique_ptr<Transport>> transports, int threads)
+    : state_(std::make_unique<State>(std::move(transports), threads)) {}
+
+Engine::~Engine() = default;
+
+void Engine::install(duckdb::DBConfig& config) {
+  duckdb::OptimizerExtension hook;
+  hook.optimizer_info =
+      duckdb::shared_ptr<duckdb::OptimizerExtensionInfo>(state_.get(), [](auto* /*owned by the engine*/) {});
+  hook.pre_optimize_function = [](duckdb::OptimizerExtensionInput& input, OperatorPtr& plan) {
+    State::of(input).before_optimizing(input.context, *plan);
+  };
+  hook.optimize_function = [](duckdb::OptimizerExtensionInput& input, OperatorPtr& plan) {
+    State::of(input).after_optimizing(input.context, plan);
+  };
+  duckdb::OptimizerExtension::Register(config, std::move(hook));
+}
+
+void Engine::begin_statement(StatementSetup setup) {
+  auto runner = std::make_shared<StageRunner>(state_->dispatcher, ++state_->last_query, std::move(setup));
+  const std::scoped_lock lock(state_->mutex);
+  state_->runner = std::move(runner);
+}
+
+StatementOutcome Engine::end_statement() noexcept {
+  state_->restore_optimizers();
+  std::unique_lock lock(state_->mutex);
+  const std::shared_ptr<StageRunner> runner = std::exchange(state_->runner, nullptr);
+  lock.unlock();
+  return runner ? runner->finish() : StatementOutcome{};
+}
+
+void Engine::interrupt() {
+  if (const std::shared_ptr<StageRunner> runner = state_->current()) runner->interrupt();
+}
+
+StageProgress Engine::progress() const {
+  const std::shared_ptr<StageRunner> runner = state_->current();
+  return runner ? runner->progress() : StageProgress{};
+}
+
+int Engine::segment_count() const { return state_->dispatcher.segment_count(); }
+
+void serve_segment(std::unique_ptr<Transport> transport, int threads) {
+  Segment(std::move(transport), threads, /*has_process_to_itself=*/true, {}).wait_for_shutdown();
+}
+
+}  // namespace merganser

@@ -1,0 +1,276 @@
+#include "coordinator/lowering.h"
+
+#include "coordinator/join_lowering.h"
+#include "duckdb/planner/operator/list.hpp"
+#include "keys/key_batch.h"
+#include "plan/description.h"
+#include "plan/join_parts.h"
+#include "plan/scan_shares.h"
+#include "plan/splitter.h"
+
+namespace merganser {
+namespace {
+
+using Type = duckdb::LogicalOperatorType;
+
+void replace_cte_refs(OperatorPtr& op, idx_t cte, const HeldPtr& rows) {
+  if (op->type == Type::LOGICAL_CTE_REF && op->Cast<duckdb::LogicalCTERef>().cte_index == cte) {
+    op = duckdb::make_uniq<LogicalHeld>(*op, rows);
+  }
+  for (OperatorPtr& child : op->children) replace_cte_refs(child, cte, rows);
+}
+
+std::size_t outer_side(const Operator& join) {
+  return join.Cast<duckdb::LogicalComparisonJoin>().delim_flipped ? 1 : 0;
+}
+
+// A subquery reads the distinct values of its outer query's correlated columns.
+void replace_outer_refs(OperatorPtr& op, const std::function<OperatorPtr()>& make_values) {
+  if (op->type == Type::LOGICAL_DELIM_GET) {
+    const Types types = op->types;
+    const idx_t estimate = op->estimated_cardinality;
+    op = duckdb::make_uniq<duckdb::LogicalDistinct>(column_refs(types, types.size()), duckdb::DistinctType::DISTINCT);
+    op->children.push_back(make_values());
+    op->types = types;
+    op->SetEstimatedCardinality(estimate);
+  } else if (op->type == Type::LOGICAL_DELIM_JOIN) {
+    // Those on its other side are its own.
+    replace_outer_refs(op->children[outer_side(*op)], make_values);
+  } else {
+    for (OperatorPtr& child : op->children) replace_outer_refs(child, make_values);
+  }
+}
+
+}  // namespace
+
+bool is_routable(const Expression& key) { return !key.IsVolatile() && can_be_key(key.return_type); }
+
+Lowering::Lowering(StageRunner& runner, duckdb::ClientContext& client, const Operator& plan)
+    : runner_(runner), client_(client) {
+  number_joins(plan);
+}
+
+// In the order of their verdicts: a build side's joins, a probe side's, and then the join itself.
+void Lowering::number_joins(const Operator& op) {
+  const bool probe_goes_last = is_join(op) && (op.type != Type::LOGICAL_DELIM_JOIN || outer_side(op) == 1);
+  for (std::size_t i = 0; i < op.children.size(); ++i) number_joins(*op.children[probe_goes_last ? 1 - i : i]);
+  if (!is_join(op)) return;
+  const JoinParts parts = take_apart(op);
+  JoinProfile& profile = runner_.join(join_ids_[&op] = runner_.add_join());
+  profile.type = adapt::name(parts.type);
+  profile.kernel = name(parts.kernel);
+  profile.condition = parts.condition;
+  profile.planned = profile.actual = adapt::name(Motion::kLocal);
+  profile.reason = "it did not have to run";
+}
+
+Fragment Lowering::lower(OperatorPtr op, Demand demand) {
+  const auto estimate = static_cast<double>(op->estimated_cardinality);
+  const std::string name = LogicalHeld::from(*op) != nullptr ? "held rows" : operator_name(*op);
+  Fragment rows = lower_by_type(std::move(op), demand);
+  if (runner_.segments() == 1) rows.placement = on_first_segment();
+  rows.estimated_rows = rows.rows.exact() ? static_cast<double>(rows.rows.least) : estimate;
+  for (const PushedFilter& filter : demand.filters) add_filter(rows, filter, "the output of " + name);
+  return rows;
+}
+
+Fragment Lowering::lower_by_type(OperatorPtr op, Demand& demand) {
+  if (const LogicalHeld* held = LogicalHeld::from(*op)) return read_in_place(held->held);
+  if (op->type == Type::LOGICAL_DELIM_JOIN) return lower_subquery_join(std::move(op), demand);
+  if (is_join(*op)) return lower_join(*this, std::move(op), demand);
+  switch (op->type) {
+    case Type::LOGICAL_GET:
+      return op->children.empty() ? lower_scan(std::move(op), demand) : lower_row_by_row(std::move(op), demand);
+    case Type::LOGICAL_PROJECTION:
+    case Type::LOGICAL_FILTER:
+    case Type::LOGICAL_UNNEST:
+    case Type::LOGICAL_EXPRESSION_GET:
+      return lower_row_by_row(std::move(op), demand);
+    case Type::LOGICAL_AGGREGATE_AND_GROUP_BY:
+      return lower_aggregate(std::move(op), demand);
+    case Type::LOGICAL_DISTINCT:
+      return lower_distinct(std::move(op), demand);
+    case Type::LOGICAL_WINDOW:
+      return lower_window(std::move(op), demand);
+    case Type::LOGICAL_UNION:
+      return lower_union(std::move(op), demand);
+    case Type::LOGICAL_EXCEPT:
+    case Type::LOGICAL_INTERSECT:
+      return lower_set_difference(std::move(op));
+    case Type::LOGICAL_ORDER_BY:
+      return lower_sort(std::move(op), demand);
+    case Type::LOGICAL_TOP_N:
+    case Type::LOGICAL_LIMIT:
+      return lower_limit(std::move(op));
+    case Type::LOGICAL_MATERIALIZED_CTE:
+      return lower_cte(std::move(op), demand);
+    case Type::LOGICAL_RECURSIVE_CTE:
+      return lower_recursion(std::move(op));
+    default:
+      return lower_on_one_segment(std::move(op));
+  }
+}
+
+Fragment Lowering::lower_child(Operator& op, Demand& demand) {
+  Demand below = demand_on_child(op, demand);
+  return lower(std::move(op.children[0]), std::move(below));
+}
+
+Fragment Lowering::lower_scan(OperatorPtr op, Demand& demand) {
+  std::vector<std::optional<std::string>> names;
+  for (const PushedFilter& filter : demand.filters) {
+    names.push_back(scan_column_name(op->Cast<duckdb::LogicalGet>(), filter.column));
+  }
+  Fragment rows = share_scan(
+      {.client = client_, .segments = runner_.segments(), .layout_of = runner_.setup().layout_of}, std::move(op));
+  LogicalStep& step = *LogicalStep::from(*rows.plan);
+  auto* scan = std::get_if<ScanStep>(&step.step);
+  if (scan == nullptr) return rows;
+  const std::string table = step.label.substr(std::string_view("Scan ").size());
+  std::size_t i = 0;
+  for (const PushedFilter& filter : std::exchange(demand.filters, {})) {
+    const std::optional<std::string>& name = names[i++];
+    const std::string target = name.value_or("a column") + " of " + table;
+    if (!scan->is_parquet || !name) {
+      add_filter(rows, filter, target);
+      continue;
+    }
+    scan->filters.push_back({.use = runner_.add_filter_use(filter, target), .column = filter.column});
+    rows.filters[scan->filters.back().use] = filter.spec;
+    rows.rows = rows.rows.or_fewer();
+    step.label += ", " + *name + " filtered by join " + std::to_string(filter.join);
+  }
+  return rows;
+}
+
+void Lowering::add_filter(Fragment& rows, const PushedFilter& filter, const std::string& target) {
+  const std::uint32_t use = runner_.add_filter_use(filter, target);
+  rows.filters[use] = filter.spec;
+  rows.rows = rows.rows.or_fewer();
+  rows.add_step(FilterStep{.filter = {.use = use, .column = filter.column}},
+                "Filter by join " + std::to_string(filter.join));
+}
+
+Fragment Lowering::lower_row_by_row(OperatorPtr op, Demand& demand) {
+  Fragment rows = lower_child(*op, demand);
+  if (op->type == Type::LOGICAL_PROJECTION) {
+    rows.project(std::move(op->expressions));
+  } else if (op->type == Type::LOGICAL_FILTER) {
+    const std::vector<Column> kept =
+        mapped_columns(op->Cast<duckdb::LogicalFilter>().projection_map, rows.types().size());
+    rows.add(std::move(op), {kept.begin(), kept.end()});
+    rows.rows = rows.rows.or_fewer();
+  } else {
+    ColumnSources sources = identity_sources(op->type == Type::LOGICAL_UNNEST ? rows.types().size() : 0);
+    sources.resize(op->types.size());
+    rows = settle(std::move(rows));
+    rows.add(std::move(op), sources);
+    rows.rows = {};
+  }
+  return rows;
+}
+
+Fragment Lowering::lower_on_one_segment(OperatorPtr op) {
+  Fragment whole{.placement = on_first_segment()};
+  bool gathered = false;
+  for (OperatorPtr& child : op->children) {
+    Fragment rows = lower(std::move(child));
+    gathered |= !rows.is_single();
+    child = whole.absorb(gather(std::move(rows), "input of " + operator_name(*op)));
+  }
+  if (gathered) runner_.note_single_segment(operator_name(*op));
+  whole.plan = std::move(op);
+  return whole;
+}
+
+Fragment Lowering::lower_cte(OperatorPtr op, Demand& demand) {
+  const auto& cte = op->Cast<duckdb::LogicalMaterializedCTE>();
+  Fragment rows = lower(std::move(op->children[0]));
+  const HoldSpec spec{.ordered = rows.is_single()};
+  replace_cte_refs(op->children[1], cte.table_index, runner_.hold(std::move(rows), spec, "CTE " + cte.ctename));
+  return lower(std::move(op->children[1]), std::exchange(demand, {}));
+}
+
+Fragment Lowering::lower_subquery_join(OperatorPtr op, Demand& demand) {
+  auto& join = op->Cast<duckdb::LogicalComparisonJoin>();
+  OperatorPtr& outer = op->children[outer_side(*op)];
+  auto outer_rows = duckdb::make_uniq<LogicalHeld>(*outer);
+  outer_rows->held = runner_.hold(lower(std::move(outer)), {}, "outer query of join " + std::to_string(id_of(*op)));
+  replace_outer_refs(op->children[1 - outer_side(*op)], [&] {
+    OperatorPtr values = duckdb::make_uniq<duckdb::LogicalProjection>(0, copy_all(join.duplicate_eliminated_columns));
+    values->children.push_back(duckdb::make_uniq<LogicalHeld>(*outer_rows, outer_rows->held));
+    values->ResolveOperatorTypes();
+    return values;
+  });
+  outer = std::move(outer_rows);
+  join.duplicate_eliminated_columns.clear();
+  join.delim_flipped = false;
+  op->type = Type::LOGICAL_COMPARISON_JOIN;
+  return lower_join(*this, std::move(op), demand);
+}
+
+Fragment Lowering::lower_recursion(OperatorPtr op) {
+  Fragment whole{.placement = on_first_segment()};
+  hold_recursion_inputs(*op, whole);
+  runner_.note_single_segment(operator_name(*op));
+  whole.plan = std::move(op);
+  return whole;
+}
+
+// What does not depend on the recursion runs once, on all segments. DuckDB runs the rest, with its own joins.
+void Lowering::hold_recursion_inputs(Operator& op, Fragment& whole) {
+  if (is_join(op)) runner_.join(id_of(op)).reason = "it is part of a recursion, which runs on one segment";
+  for (OperatorPtr& child : op.children) {
+    if (!is_self_contained(*child)) {
+      hold_recursion_inputs(*child, whole);
+      continue;
+    }
+    Fragment rows = gather(lower(std::move(child)), "input of a recursion");
+    child = whole.absorb(read_in_place(runner_.hold(std::move(rows), {.ordered = true}, "input of a recursion")));
+  }
+}
+
+Fragment Lowering::settle(Fragment rows) {
+  if (!rows.unsettled_join) return rows;
+  const std::string purpose = "output of join " + std::to_string(*rows.unsettled_join);
+  return read_in_place(runner_.hold(std::move(rows), {}, purpose));
+}
+
+Fragment Lowering::gather(Fragment rows, const std::string& purpose) {
+  if (rows.is_single()) return rows;
+  rows = read_fragment(runner_.hold(std::move(rows), {.ordered = true}, purpose),
+                       {.scan = {.read = {.routes = {{.motion = Motion::kGather}}, .ordered = true}}});
+  rows.placement = on_first_segment();
+  return rows;
+}
+
+Fragment Lowering::redistribute(Fragment rows, const Expressions& keys, const std::string& purpose,
+                                std::uint32_t bucket_count) {
+  const std::size_t column_count = rows.types().size();
+  HoldSpec spec{.bucketing = Bucketing::kForRouting};
+  Placement placement{.kind = Placement::Kind::kHashed, .keys = {}, .bucket_count = bucket_count};
+  for (const Column column : rows.append_columns(keys)) {
+    spec.keys.push_back({.column = column, .null_safe = true});
+    placement.keys.push_back({column});
+  }
+  rows =
+      read_fragment(runner_.hold(std::move(rows), std::move(spec), purpose),
+                    {.scan = {.read = {.routes = {{.motion = Motion::kRedistribute}}, .bucket_count = bucket_count}}});
+  rows.placement = std::move(placement);
+  rows.keep_first_columns(column_count);
+  return rows;
+}
+
+Fragment Lowering::bring_together(Fragment rows, const Expressions& keys, const Operator& op) {
+  if (rows.is_together(keys)) return settle(std::move(rows));
+  Expressions routable;
+  for (const ExpressionPtr& key : keys) {
+    if (is_routable(*key)) routable.push_back(key->Copy());
+  }
+  const std::string purpose = "input of " + operator_name(op);
+  if (!routable.empty()) return redistribute(std::move(rows), routable, purpose);
+  runner_.note_single_segment(operator_name(op));
+  return gather(std::move(rows), purpose);
+}
+
+}  // namespace merganser

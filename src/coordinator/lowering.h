@@ -1,0 +1,67 @@
+// Walks a distributed part of a plan and runs it. Lowering an operator runs every stage below it, and returns the
+// fragment that would yield its rows. So each motion follows from the placement that really arose.
+#pragma once
+
+#include <unordered_map>
+
+#include "coordinator/stage_runner.h"
+#include "plan/demand.h"
+
+namespace merganser {
+
+class Lowering {
+ public:
+  // Numbers the plan's joins.
+  Lowering(StageRunner& runner, duckdb::ClientContext& client, const Operator& plan);
+
+  Fragment lower(OperatorPtr op, Demand demand = {});
+
+  [[nodiscard]] StageRunner& runner() const { return runner_; }
+  [[nodiscard]] duckdb::ClientContext& client() const { return client_; }
+  [[nodiscard]] JoinId id_of(const Operator& join) const { return join_ids_.at(&join); }
+
+  // Lets any operator go on top.
+  Fragment settle(Fragment rows);
+  // Onto segment 0, in order.
+  Fragment gather(Fragment rows, const std::string& purpose);
+  // So that rows that agree on `keys`, NULLs included, are on one segment. The keys are routable.
+  Fragment redistribute(Fragment rows, const Expressions& keys, const std::string& purpose,
+                        std::uint32_t bucket_count = adapt::kBuckets);
+  // Does nothing if they already are. Gathers if no key is routable, and then lists `op` in the profile.
+  Fragment bring_together(Fragment rows, const Expressions& keys, const Operator& op);
+  void add_filter(Fragment& rows, const PushedFilter& filter, const std::string& target);
+
+ private:
+  void number_joins(const Operator& op);
+  Fragment lower_by_type(OperatorPtr op, Demand& demand);
+  Fragment lower_child(Operator& op, Demand& demand);
+  Fragment lower_scan(OperatorPtr op, Demand& demand);
+  Fragment lower_row_by_row(OperatorPtr op, Demand& demand);
+  Fragment lower_on_one_segment(OperatorPtr op);
+  Fragment lower_cte(OperatorPtr op, Demand& demand);
+  Fragment lower_subquery_join(OperatorPtr op, Demand& demand);
+  Fragment lower_recursion(OperatorPtr op);
+  void hold_recursion_inputs(Operator& op, Fragment& whole);
+
+  // In lower_grouping.cpp.
+  Fragment lower_aggregate(OperatorPtr op, Demand& demand);
+  Fragment aggregate_in_two_phases(Fragment rows, const duckdb::LogicalAggregate& aggregate);
+  Fragment lower_distinct(OperatorPtr op, Demand& demand);
+  Fragment distinct(Fragment rows, OperatorPtr op);
+  Fragment lower_window(OperatorPtr op, Demand& demand);
+  Fragment lower_union(OperatorPtr op, Demand& demand);
+  Fragment lower_set_difference(OperatorPtr op);
+
+  // In lower_ordering.cpp.
+  Fragment lower_sort(OperatorPtr op, Demand& demand);
+  Fragment lower_limit(OperatorPtr op);
+
+  StageRunner& runner_;
+  duckdb::ClientContext& client_;
+  std::unordered_map<const Operator*, JoinId> join_ids_;
+};
+
+// Whether a key can be evaluated once more, to route by, and hashes as it compares.
+[[nodiscard]] bool is_routable(const Expression& key);
+
+}  // namespace merganser

@@ -1,0 +1,12 @@
+// What a motion means for one reader and one owner.
+#pragma once
+
+#include <vector>
+
+#include "protocol/hold_spec.h"
+
+namespace merganser {
+
+[[nodiscard]] std::vector<Take> takes_of(const HoldRead& read, int reader, int owner, int segment_count);
+
+}  // namespace merganser

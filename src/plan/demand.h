@@ -1,0 +1,27 @@
+// What the operators above want of an operator's output: which columns, and which run-time filters.
+// Filters pass only through the operators listed here. docs/correctness.md says why those are safe.
+#pragma once
+
+#include "plan/fragment.h"
+
+namespace merganser {
+
+struct Demand {
+  std::vector<bool> columns{};  // empty for all
+  std::vector<PushedFilter> filters{};
+
+  [[nodiscard]] bool wants(Column column) const { return columns.empty() || columns[column]; }
+};
+
+// Moves the filters whose column has a source out of `filters`, and returns them on that source.
+[[nodiscard]] std::vector<PushedFilter> take_filters(std::vector<PushedFilter>& filters, const ColumnSources& sources);
+
+// For an operator with one child: its demand on that child. Filters that cannot pass stay in `demand`.
+[[nodiscard]] Demand demand_on_child(Operator& op, Demand& demand);
+
+// The groups that every grouping set has.
+[[nodiscard]] std::vector<Column> common_groups(const duckdb::LogicalAggregate& aggregate);
+// The expressions that every window function is partitioned by.
+[[nodiscard]] Expressions common_partitions(const Expressions& windows);
+
+}  // namespace merganser

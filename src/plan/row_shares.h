@@ -1,0 +1,20 @@
+// Cuts a list of files into one contiguous share for each segment.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "plan/step.h"
+
+namespace merganser {
+
+// Even in rows. A cut moves to the end of a row group if one is near, since two segments would both decode it.
+// `row_group_ends` counts rows from the start of the first file.
+[[nodiscard]] std::vector<std::vector<FileShare>> share_rows(std::span<const FileShare> files,
+                                                             std::span<const std::uint64_t> row_group_ends,
+                                                             int segments);
+
+// Whole files, about even in bytes.
+[[nodiscard]] std::vector<std::vector<FileShare>> share_files(std::span<const FileShare> files, int segments);
+
+}  // namespace merganser

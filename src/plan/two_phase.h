@@ -1,0 +1,29 @@
+// Aggregates in two phases. The partial phase emits DuckDB's raw state as a BLOB, and the final phase feeds it to
+// DuckDB's own combine and finalize, so results and overflow errors are DuckDB's.
+#pragma once
+
+#include "duckdb/planner/operator/logical_aggregate.hpp"
+#include "plan/fragment.h"
+
+namespace merganser {
+
+// Whether every aggregate has a state that can travel. DISTINCT ones must first have their rows hashed by the argument.
+[[nodiscard]] bool has_two_phases(const duckdb::LogicalAggregate& aggregate);
+
+struct TwoPhases {
+  OperatorPtr partial;  // childless aggregates, each under its step
+  OperatorPtr final;
+  std::vector<Column> keys;  // of the partial phase's output, by which the final phase groups
+  Expressions outputs;       // the original columns, from the final phase's
+};
+
+[[nodiscard]] TwoPhases split_phases(const duckdb::LogicalAggregate& aggregate);
+// Wraps a childless aggregate in the step that carries its groups' bounds.
+[[nodiscard]] OperatorPtr whole_phase(OperatorPtr aggregate);
+// Puts one of the above on a fragment.
+void add_aggregate(Fragment& fragment, OperatorPtr phase, const ColumnSources& sources);
+
+// On a segment: makes the step's child the phase that it names.
+void apply_phase(LogicalStep& step, const AggregateStep& phase);
+
+}  // namespace merganser

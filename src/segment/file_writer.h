@@ -1,0 +1,12 @@
+// Writes a segment's share of a hold to files, through DuckDB's COPY.
+#pragma once
+
+#include "segment/stage.h"
+#include "tables/layout.h"
+
+namespace merganser {
+
+// Returns once the files are on disk.
+[[nodiscard]] std::vector<WrittenFile> write_files(const SegmentParts& segment, const WriteFiles& command);
+
+}  // namespace merganser
