@@ -1,6 +1,7 @@
 #include "join/hash_matcher.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <ranges>
 
@@ -12,6 +13,10 @@ namespace {
 
 // A range this long gets batches of its own, in which the probe row is a constant.
 constexpr std::uint32_t kLongRange = 256;
+
+constexpr std::uint32_t kShortSlot = 4;
+
+constexpr std::uint32_t mask_if(bool condition) { return 0U - static_cast<std::uint32_t>(condition); }
 
 struct Words {
   const std::uint8_t* rows;
@@ -44,15 +49,12 @@ HashMatcher::HashMatcher(const JoinShape& shape) : shape_(shape), keys_(shape.pr
 
 template <class Test>
 void HashMatcher::keep_candidates(Test&& keeps) {
-  idx_t kept = 0;
-  for (idx_t j = 0, count = candidates_; j < count; ++j) {
-    const bool keep = keeps(j);
-    rows_[kept] = rows_[j];
-    begins_[kept] = begins_[j];
-    ends_[kept] = ends_[j];
-    kept += static_cast<idx_t>(keep);
-  }
-  candidates_ = kept;
+  for (idx_t j = 0, count = candidates_; j < count; ++j) ends_[j] &= mask_if(keeps(j));
+  close_up(candidates_);
+}
+
+void HashMatcher::close_up(idx_t count) {
+  candidates_ = keep_nonempty_ranges(rows_.data(), begins_.data(), ends_.data(), count);
 }
 
 void HashMatcher::look_up(const JoinTable& table, DataChunk& probe) {
@@ -60,24 +62,28 @@ void HashMatcher::look_up(const JoinTable& table, DataChunk& probe) {
   next_ = 0;
   tries_ = 1;
   keys_.read(probe);
+  const idx_t count = probe.size();
   const bool far = table.outgrows_cache();
   const bool dense = table.index() == TableIndex::kDense;
   const std::uint64_t* hashes = dense ? nullptr : keys_.hash();
   if (dense) {
-    far ? find_dense_slots<true>(probe.size()) : find_dense_slots<false>(probe.size());
+    far ? find_dense_slots<true>(count) : find_dense_slots<false>(count);
   } else {
-    far ? find_hashed_slots<true>(hashes, probe.size()) : find_hashed_slots<false>(hashes, probe.size());
+    far ? find_hashed_slots<true>(hashes, count) : find_hashed_slots<false>(hashes, count);
   }
   // A dense table has no NULL key, even if one could match.
-  if (const std::uint8_t* nulls = dense ? keys_.key(0).nulls() : keys_.unmatchable()) {
-    keep_candidates([&](idx_t j) { return nulls[rows_[j]] == 0; });
+  if (const std::uint8_t* __restrict nulls = dense ? keys_.key(0).nulls() : keys_.unmatchable()) {
+    for (idx_t i = 0; i < count; ++i) ends_[i] &= mask_if(nulls[i] == 0);
   }
+  std::iota(rows_.data(), rows_.data() + count, 0U);
+  close_up(count);
   if (dense) return;
   if (table.has_unique_words()) {
     far ? narrow_to_word<true, true>(hashes) : narrow_to_word<false, true>(hashes);
   } else {
     far ? narrow_to_word<true, false>(hashes) : narrow_to_word<false, false>(hashes);
   }
+  close_up(candidates_);
 }
 
 template <bool kPrefetch>
@@ -86,76 +92,62 @@ void HashMatcher::find_dense_slots(idx_t count) {
   const std::uint64_t base = table_->key_bounds().value_or(WordRange{}).min;
   const std::uint64_t slot_count = table_->slot_count();
   const std::uint32_t* directory = table_->dense_directory();
-  idx_t found = 0;
   for (idx_t i = 0; i < count; ++i) {
-    if (kPrefetch && i + kAhead < count) __builtin_prefetch(directory + std::min(keys[i + kAhead] - base, slot_count));
-    const std::uint64_t offset = keys[i] - base;
-    // Past the last slot, both ends are the directory's last entry.
-    const std::uint64_t slot = std::min(offset, slot_count);
-    const std::uint32_t begin = directory[slot];
-    const std::uint32_t end = directory[slot + static_cast<std::uint64_t>(offset < slot_count)];
-    rows_[found] = i;
-    begins_[found] = begin;
-    ends_[found] = end;
-    found += static_cast<idx_t>(begin != end);
+    if (kPrefetch && i + kAhead < count) prefetch(directory + std::min(keys[i + kAhead] - base, slot_count));
+    // The slot past the last ends at 0, so it is empty.
+    const std::uint32_t* entry = directory + std::min(keys[i] - base, slot_count);
+    begins_[i] = entry[0];
+    ends_[i] = entry[1];
   }
-  candidates_ = found;
 }
 
 template <bool kPrefetch>
 void HashMatcher::find_hashed_slots(const std::uint64_t* hashes, idx_t count) {
   slots_and_tags(hashes, count, table_->slot_count(), slots_.data(), tags_.data());
   const DirectoryEntry* directory = table_->hashed_directory();
-  for (idx_t i = 0; kPrefetch && i < kAhead; ++i) __builtin_prefetch(directory + slots_[i] + 1);
-  idx_t found = 0;
+  const auto fetch = [&](idx_t i) {
+    prefetch(directory + slots_[i]);
+    prefetch(directory + slots_[i] + 1);
+  };
+  for (idx_t i = 0; kPrefetch && i < kAhead; ++i) fetch(i);
   for (idx_t i = 0; i < count; ++i) {
-    if constexpr (kPrefetch) {
-      __builtin_prefetch(directory + slots_[i + kAhead]);
-      __builtin_prefetch(directory + slots_[i + kAhead] + 1);
-    }
+    if constexpr (kPrefetch) fetch(i + kAhead);
     const DirectoryEntry* entry = directory + slots_[i];
-    const std::uint32_t tag = tags_[i];
-    rows_[found] = i;
-    begins_[found] = entry[0].end;
-    ends_[found] = entry[1].end;
-    found += static_cast<idx_t>((entry[1].tags & tag) == tag);
+    begins_[i] = entry[0].end;
+    ends_[i] = entry[1].end & mask_if((entry[1].tags & tags_[i]) == tags_[i]);
   }
-  candidates_ = found;
 }
 
 template <bool kPrefetch, bool kUnique>
 void HashMatcher::narrow_to_word(const std::uint64_t* hashes) {
   const Words word{.rows = table_->rows(), .stride = table_->layout().stride};
   const idx_t count = candidates_;
-  for (idx_t j = 0; kPrefetch && j < kAhead; ++j) __builtin_prefetch(word.at(begins_[j]));
-  idx_t found = 0;
+  const auto fetch = [&](idx_t j) {
+    prefetch(word.at(begins_[j]));
+    prefetch(word.at(ends_[j]) - 1);
+  };
+  for (idx_t j = 0; kPrefetch && j < kAhead; ++j) fetch(j);
   for (idx_t j = 0; j < count; ++j) {
-    if constexpr (kPrefetch) {
-      __builtin_prefetch(word.at(begins_[j + kAhead]));
-      __builtin_prefetch(word.at(ends_[j + kAhead]) - 1);
+    if constexpr (kPrefetch) fetch(j + kAhead);
+    const std::uint64_t hash = hashes[rows_[j]];
+    const std::uint32_t begin = begins_[j];
+    const std::uint32_t last = ends_[j] - 1;
+    // Nearly every slot is this short. The four loads do not wait for each other.
+    std::uint32_t hits = 0;
+    for (std::uint32_t i = 0; i < kShortSlot; ++i) {
+      hits |= static_cast<std::uint32_t>(word(std::min(begin + i, last)) == hash) << i;
     }
-    const std::uint32_t probe_row = rows_[j];
-    const std::uint64_t hash = hashes[probe_row];
-    std::uint32_t row = begins_[j];
-    std::uint32_t end = ends_[j];
-    // Most slots are this short. Running past the end is harmless: no other slot has this hash.
-    row += static_cast<std::uint32_t>(word(row) != hash);
-    row += static_cast<std::uint32_t>(word(row) != hash);
-    if (word(row) != hash) [[unlikely]] {
-      row = row < end ? find_word(word, row, end, hash) : end;
+    std::uint32_t row = begin + std::countr_zero(hits | (1U << kShortSlot));
+    if (hits == 0) [[unlikely]] {
+      row = row <= last ? find_word(word, row, last + 1, hash) : row;
     }
-    const bool hit = row < end;
+    begins_[j] = row;
     if constexpr (kUnique) {
-      end = row + 1;
-    } else if (hit) {
-      end = end_of_word(word, row, end, hash);
+      ends_[j] = std::min(row, last) + 1;
+    } else if (row <= last) {
+      ends_[j] = end_of_word(word, row, last + 1, hash);
     }
-    rows_[found] = probe_row;
-    begins_[found] = row;
-    ends_[found] = end;
-    found += static_cast<idx_t>(hit);
   }
-  candidates_ = found;
 }
 
 void HashMatcher::next_pairs(Pairs& pairs) {
@@ -191,7 +183,7 @@ void HashMatcher::next_pairs(Pairs& pairs) {
 
 void HashMatcher::next_tries(const std::uint8_t* matched, Pairs& pairs) {
   if (table_->has_unique_words()) return next_pairs(pairs);
-  keep_candidates([&](idx_t j) { return (matched[rows_[j]] == 0) & (begins_[j] < ends_[j]); });
+  keep_candidates([&](idx_t j) { return matched[rows_[j]] == 0; });
   const std::uint32_t quota = std::min<idx_t>(tries_, kBatchRows / std::max<idx_t>(candidates_, 1));
   tries_ = std::min<idx_t>(idx_t{tries_} * 2, kBatchRows);
   idx_t count = 0;
@@ -252,11 +244,11 @@ void HashMatcher::compare_key(const RowField& field, const KeyColumn& key, bool 
       if (ahead < count) {
         const auto next = load<string_t>(stored.at(pairs.build[ahead++]));
         if (!next.IsInlined()) {
-          __builtin_prefetch(next.GetPointer());
-          __builtin_prefetch(next.GetPointer() + next.GetSize() - 1);
+          prefetch(next.GetPointer());
+          prefetch(next.GetPointer() + next.GetSize() - 1);
         }
       }
-      return strings[p] == load<string_t>(stored.at(b));
+      return same_bytes(strings[p], load<string_t>(stored.at(b)));
     });
   }
 }

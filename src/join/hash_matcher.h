@@ -1,7 +1,8 @@
 // Finds the pairs of a probe batch whose keys are equal. One for each thread.
 //
 // A lookup gives each probe row the range of build rows with its word. Each step is one tight loop over the batch
-// that prefetches a little ahead of itself and has no unpredictable branch, so that cache misses overlap.
+// that prefetches ahead of itself. No branch and no store's address depends on what it loads, so cache misses overlap;
+// the rows that dropped out are closed up afterwards, in SIMD.
 #pragma once
 
 #include "join/join_table.h"
@@ -25,7 +26,7 @@ class HashMatcher {
   void skip_flagged_keys();
 
  private:
-  static constexpr idx_t kAhead = 32;
+  static constexpr idx_t kAhead = kPrefetchDistance;
   using Padded = std::array<std::uint32_t, kBatchRows + kAhead>;
 
   template <bool kPrefetch>
@@ -36,6 +37,7 @@ class HashMatcher {
   void narrow_to_word(const std::uint64_t* hashes);
   template <class Test>
   void keep_candidates(Test&& keeps);
+  void close_up(idx_t count);
   void compare_keys(Pairs& pairs) const;
   void compare_key(const RowField& field, const KeyColumn& key, bool null_safe, Pairs& pairs) const;
 

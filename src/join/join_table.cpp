@@ -1,18 +1,17 @@
 #include "join/join_table.h"
 
 #include "hold/nested_codec.h"
+#include "join/pairs.h"
 
 namespace merganser {
 namespace {
 
-constexpr idx_t kPrefetchRows = 24;
-
 template <class T>
-void gather_field(const std::uint8_t* field, std::size_t stride, const std::uint32_t* rows, idx_t count, bool prefetch,
+void gather_field(const std::uint8_t* field, std::size_t stride, const std::uint32_t* rows, idx_t count, bool is_far,
                   T* __restrict out) {
   idx_t i = 0;
-  for (; prefetch && i + kPrefetchRows < count; ++i) {
-    __builtin_prefetch(field + (rows[i + kPrefetchRows] * stride));
+  for (; is_far && i + kPrefetchDistance < count; ++i) {
+    prefetch(field + (rows[i + kPrefetchDistance] * stride));
     out[i] = load<T>(field + (rows[i] * stride));
   }
   for (; i < count; ++i) out[i] = load<T>(field + (rows[i] * stride));
@@ -34,8 +33,10 @@ void JoinTable::gather(std::uint32_t column, const std::uint32_t* rows, idx_t co
     }
     return;
   }
+  // A hashed lookup has just read the rows, and a run of duplicates is read in order.
+  const bool is_far = index_ == TableIndex::kDense && outgrows_cache() && rows[count - 1] - rows[0] != count - 1;
   with_width(field.width, [&]<class T>(T) {
-    gather_field(rows_.data() + field.offset, layout_.stride, rows, count, outgrows_cache(),
+    gather_field(rows_.data() + field.offset, layout_.stride, rows, count, is_far,
                  reinterpret_cast<T*>(FlatVector::GetData(out)));
   });
   Batch<std::uint8_t> nulls;
@@ -49,14 +50,15 @@ void JoinTable::gather(std::uint32_t column, const std::uint32_t* rows, idx_t co
 
 void JoinTable::set_matched(const std::uint32_t* rows, idx_t count) const {
   // Finding the new ones first keeps an unpredictable branch away from the cache misses.
-  Batch<std::uint32_t> fresh;
-  idx_t fresh_count = 0;
+  Batch<std::uint8_t> flags;
   for (idx_t i = 0; i < count; ++i) {
-    fresh[fresh_count] = rows[i];
-    fresh_count += static_cast<idx_t>(!is_matched(rows[i]));
+    if (i + kPrefetchDistance < count) prefetch(matched_.data() + rows[i + kPrefetchDistance]);
+    flags[i] = static_cast<std::uint8_t>(is_matched(rows[i]));
   }
-  for (idx_t i = 0; i < fresh_count; ++i)
-    std::atomic_ref(matched_.data()[fresh[i]]).store(1, std::memory_order_relaxed);
+  Positions fresh;
+  for (idx_t i = 0, fresh_count = select_flagged(flags.data(), count, 0, fresh.data()); i < fresh_count; ++i) {
+    std::atomic_ref(matched_.data()[rows[fresh[i]]]).store(1, std::memory_order_relaxed);
+  }
 }
 
 }  // namespace merganser

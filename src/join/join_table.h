@@ -25,9 +25,6 @@ struct DirectoryEntry {
 
 class JoinTable {
  public:
-  // A search may read this many rows past the last.
-  static constexpr std::uint32_t kPaddingRows = 4;
-
   JoinTable(TableIndex index, RowLayout layout) : index_(index), layout_(std::move(layout)) {}
 
   [[nodiscard]] TableIndex index() const { return index_; }

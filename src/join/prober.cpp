@@ -134,12 +134,7 @@ void Prober::emit_outcomes(DataChunk& out) {
   idx_t count = probe_->size();
   std::uint32_t* rows = pairs_.probe.data();
   if (shape_.spec.type != JoinType::kMark) {
-    const std::uint8_t wanted = traits_.keeps_unmatched_probe ? 0 : 1;
-    const idx_t all = std::exchange(count, 0);
-    for (idx_t i = 0; i < all; ++i) {
-      rows[count] = i;
-      count += static_cast<idx_t>(matched_[i] == wanted);
-    }
+    count = select_flagged(matched_, count, traits_.keeps_unmatched_probe ? 0 : 1, rows);
   }
   emit_probe_columns(rows, count, true, out);
   for (std::size_t c = 0; c < out.ColumnCount() && count > 0; ++c) {

@@ -62,11 +62,7 @@ void Residual::filter(Pairs& pairs) {
   }
   gather_build(pairs.build.data(), pairs.count);
   Batch<std::uint32_t> passed;
-  pairs.count = select(pairs.count, passed.data());
-  for (idx_t i = 0; i < pairs.count; ++i) {
-    pairs.probe[i] = pairs.probe[passed[i]];
-    pairs.build[i] = pairs.build[passed[i]];
-  }
+  pairs.keep(passed.data(), select(pairs.count, passed.data()));
 }
 
 void Residual::next_pairs(Pairs& pairs) {

@@ -161,20 +161,19 @@ class TableBuilder {
 
   void allocate() {
     JoinTable& table = *table_;
-    const std::size_t padding = (std::size_t{JoinTable::kPaddingRows} * table.layout_.stride) + sizeof(std::uint64_t);
     const std::size_t row_bytes = std::size_t{table.row_count_} * table.layout_.stride;
     const std::size_t entry_bytes = table.index_ == TableIndex::kDense ? sizeof(std::uint32_t) : sizeof(DirectoryEntry);
-    const std::size_t directory_bytes = (std::size_t{table.slot_count_} + 1) * entry_bytes;
+    const std::size_t directory_bytes = (std::size_t{table.slot_count_} + 2) * entry_bytes;
     const std::size_t flag_bytes = shape_.traits().settles_build ? table.row_count_ : 0;
     const std::uint64_t kept_blocks = table.layout_.points_into_blocks ? input_.owned_bytes : 0;
     input_reservation_ = context_.memory.reserve(MemoryUse::kTable, input_.owned_bytes - kept_blocks);
     table.reservation_ =
         context_.memory.reserve(MemoryUse::kTable, row_bytes + directory_bytes + flag_bytes + kept_blocks);
-    table.rows_ = Pages(row_bytes + padding);
+    table.rows_ = Pages(row_bytes);
     table.directory_ = Pages(directory_bytes);
     table.matched_ = Pages(flag_bytes);
-    std::memset(table.rows_.data() + row_bytes, 0, padding);
     std::memset(table.directory_.data(), 0, entry_bytes);
+    std::memset(table.directory_.data() + directory_bytes - entry_bytes, 0, entry_bytes);
     std::memset(table.matched_.data(), 0, flag_bytes);
   }
 

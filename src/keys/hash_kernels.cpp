@@ -117,6 +117,39 @@ std::size_t select_in_range(const std::uint64_t* words, std::size_t count, std::
   return kept;
 }
 
+using Rows = hn::CappedTag<std::uint32_t, kSelectSlack>;
+
+std::size_t select_flagged(const std::uint8_t* flags, std::size_t count, std::uint8_t wanted, std::uint32_t* passed) {
+  const Rows d;
+  std::size_t kept = 0;
+  std::size_t i = 0;
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+    const auto pass = hn::Eq(hn::PromoteTo(d, hn::LoadU(hn::Rebind<std::uint8_t, Rows>(), flags + i)), hn::Set(d, wanted));
+    hn::StoreU(hn::Compress(hn::Iota(d, i), pass), d, passed + kept);
+    kept += hn::CountTrue(d, pass);
+  }
+  for (; i < count; ++i) {
+    if (flags[i] == wanted) passed[kept++] = i;
+  }
+  return kept;
+}
+
+std::size_t keep_nonempty_ranges(std::uint32_t* rows, std::uint32_t* begins, std::uint32_t* ends, std::size_t count) {
+  const Rows d;
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
+    const auto row = hn::LoadU(d, rows + i);
+    const auto begin = hn::LoadU(d, begins + i);
+    const auto end = hn::LoadU(d, ends + i);
+    const auto pass = hn::And(hn::Lt(begin, end), hn::FirstN(d, count - i));
+    hn::StoreU(hn::Compress(row, pass), d, rows + kept);
+    hn::StoreU(hn::Compress(begin, pass), d, begins + kept);
+    hn::StoreU(hn::Compress(end, pass), d, ends + kept);
+    kept += hn::CountTrue(d, pass);
+  }
+  return kept;
+}
+
 }  // namespace merganser::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -128,6 +161,16 @@ HWY_EXPORT(extend_hashes);
 HWY_EXPORT(slots_and_tags);
 HWY_EXPORT(select_in_bloom);
 HWY_EXPORT(select_in_range);
+HWY_EXPORT(select_flagged);
+HWY_EXPORT(keep_nonempty_ranges);
+
+std::size_t select_flagged(const std::uint8_t* flags, std::size_t count, std::uint8_t wanted, std::uint32_t* passed) {
+  return HWY_DYNAMIC_DISPATCH(select_flagged)(flags, count, wanted, passed);
+}
+
+std::size_t keep_nonempty_ranges(std::uint32_t* rows, std::uint32_t* begins, std::uint32_t* ends, std::size_t count) {
+  return HWY_DYNAMIC_DISPATCH(keep_nonempty_ranges)(rows, begins, ends, count);
+}
 
 void start_hashes(const std::uint64_t* words, std::size_t count, std::uint64_t* hashes) {
   HWY_DYNAMIC_DISPATCH(start_hashes)(words, count, hashes);

@@ -52,4 +52,10 @@ std::size_t select_in_bloom(const std::uint64_t* hashes, std::size_t count, cons
 std::size_t select_in_range(const std::uint64_t* words, std::size_t count, std::uint64_t base, std::uint64_t span,
                             const std::uint64_t* bitmap, std::uint32_t* passed);
 
+// Passes where the flag equals `wanted`.
+std::size_t select_flagged(const std::uint8_t* flags, std::size_t count, std::uint8_t wanted, std::uint32_t* passed);
+
+// Closes up three arrays, keeping the entries where begin < end. Each needs kSelectSlack spare entries.
+std::size_t keep_nonempty_ranges(std::uint32_t* rows, std::uint32_t* begins, std::uint32_t* ends, std::size_t count);
+
 }  // namespace merganser

@@ -77,6 +77,26 @@ void for_each_value(const UnifiedVectorFormat& column, const std::uint32_t* rows
   }
 }
 
+// Into the second-level cache, which can wait for more lines at once than the first: 5 ns a miss against 8.
+inline void prefetch(const void* address) { __builtin_prefetch(address, 0, 2); }
+inline constexpr idx_t kPrefetchDistance = 64;
+
+// Keys are mostly too short to repay a call of memcmp.
+inline bool same_bytes(const string_t& a, const string_t& b) {
+  constexpr std::size_t kWord = sizeof(std::uint64_t);
+  const auto differ = [](const void* x, const void* y, std::size_t at) {
+    return load<std::uint64_t>(static_cast<const std::uint8_t*>(x) + at) ^
+           load<std::uint64_t>(static_cast<const std::uint8_t*>(y) + at);
+  };
+  if (differ(&a, &b, 0) != 0) return false;  // the length and the first bytes
+  if (a.IsInlined()) return differ(&a, &b, kWord) == 0;
+  std::uint64_t difference = differ(a.GetPointer(), b.GetPointer(), a.GetSize() - kWord);
+  for (std::size_t at = string_t::PREFIX_LENGTH; at + kWord < a.GetSize(); at += kWord) {
+    difference |= differ(a.GetPointer(), b.GetPointer(), at);
+  }
+  return difference == 0;
+}
+
 // Writes 1 for each NULL and 0 for the rest. Returns false, and may write nothing, if there is no NULL.
 bool find_nulls(const UnifiedVectorFormat& column, const std::uint32_t* rows, idx_t count, std::uint8_t* nulls);
 

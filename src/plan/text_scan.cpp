@@ -45,9 +45,11 @@ bool can_ship_text_scan(const duckdb::LogicalGet& get) {
   }
   // A pipe or a device can be read only once, and means something else in another process.
   return std::ranges::all_of(get.bind_data->Cast<MultiFileBindData>().file_list->GetAllFiles(), [](const auto& file) {
-    std::error_code ignored;
+    // The answer must not change if the file vanishes between two calls. Opening it then names the cause.
+    std::error_code missing;
+    const bool is_file = std::filesystem::is_regular_file(file.path, missing) || missing;
     return duckdb::FileSystem::IsRemoteFile(file.path) ||
-           (std::filesystem::is_regular_file(file.path, ignored) && !file.path.starts_with("/dev/std") &&
+           (is_file && !file.path.starts_with("/dev/std") &&
             !file.path.starts_with("/dev/fd/") && !file.path.starts_with("/proc/"));
   });
 }

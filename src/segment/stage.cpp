@@ -1,9 +1,12 @@
 #include "segment/stage.h"
 
+#include <thread>
+
 #include "duckdb/execution/operator/scan/physical_empty_result.hpp"
 #include "duckdb/parser/statement/logical_plan_statement.hpp"
 #include "exchange/hold_sink.h"
 #include "join/join_operator.h"
+#include "plan/fast_kernels.h"
 #include "plan/parquet_scan.h"
 #include "plan/serialization.h"
 #include "plan/text_scan.h"
@@ -31,6 +34,26 @@ class StageRoot : public duckdb::LogicalExtensionOperator {
   Stage& stage_;
 };
 
+// DuckDB's own loop spins while other threads finish, which takes a core from whoever shares the machine.
+duckdb::unique_ptr<duckdb::QueryResult> run_query(duckdb::Connection& connection, OperatorPtr plan) {
+  using duckdb::PendingExecutionResult;
+  constexpr int kYieldsBeforeSleep = 32;
+  const auto pending = connection.PendingQuery(duckdb::make_uniq<duckdb::LogicalPlanStatement>(std::move(plan)), false);
+  for (int idle = 0; !pending->HasError();) {
+    const PendingExecutionResult progress = pending->ExecuteTask();
+    if (duckdb::PendingQueryResult::IsResultReady(progress)) break;
+    if (progress == PendingExecutionResult::RESULT_NOT_READY) {
+      idle = 0;
+    } else if (++idle < kYieldsBeforeSleep) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(std::chrono::microseconds(std::min(idle, 500)));
+    }
+  }
+  if (pending->HasError()) return duckdb::make_uniq<duckdb::MaterializedQueryResult>(pending->GetErrorObject());
+  return pending->Execute();
+}
+
 PhysicalOperator& no_rows(const LogicalStep& step, duckdb::PhysicalPlanGenerator& generator) {
   return generator.Make<duckdb::PhysicalEmptyResult>(step.types, 0);
 }
@@ -43,8 +66,7 @@ Stage::Stage(const SegmentParts& segment, RunStage command) : segment_(segment),
 }
 
 std::shared_ptr<Hold> Stage::run(Done& facts) {
-  const auto result = segment_.database.connection().Query(
-      duckdb::make_uniq<duckdb::LogicalPlanStatement>(duckdb::make_uniq<StageRoot>(*this)));
+  const auto result = run_query(segment_.database.connection(), duckdb::make_uniq<StageRoot>(*this));
   // A file that changed is the likelier cause of any error in reading it.
   check_text_files(segment_.database.client(), text_files_);
   if (result->HasError()) result->ThrowError();
@@ -59,6 +81,7 @@ PhysicalOperator& Stage::plan_root(Generator& generator) {
   const OperatorPtr plan = deserialize_plan(client, command_.plan);
   for_each_step(*plan, [this](LogicalStep& step) { step.planner = this; });
   plan->EstimateCardinality(client);
+  use_fast_kernels(*plan);
   hold_ = command_.settle
               ? segment_.exchange.hold(command_.output)
               : std::make_shared<Hold>(plan->types, segment_.exchange.segment(), segment_.database.memory());

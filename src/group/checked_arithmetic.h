@@ -1,0 +1,12 @@
+// Integer and decimal +, - and × that check for overflow once a batch, where DuckDB calls a function for each row.
+// A batch that may have overflowed goes to DuckDB's own function, so results and errors are DuckDB's.
+#pragma once
+
+#include "duckdb/planner/expression/bound_function_expression.hpp"
+
+namespace merganser {
+
+// Leaves any other call as it is.
+void use_batch_arithmetic(duckdb::BoundFunctionExpression& call);
+
+}  // namespace merganser
