@@ -36,3 +36,4 @@ if(MERGANSER_BUILD_TESTS)
 endif()
 
 merganser_include_extras()
+include(cmake/install.cmake)

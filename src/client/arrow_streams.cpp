@@ -16,6 +16,16 @@
 namespace merganser {
 namespace {
 
+// Lets the stream's reader tell the classes apart.
+int error_number(const std::exception& error) {
+  if (dynamic_cast<const UsageError*>(&error) != nullptr) return EBADF;
+  if (dynamic_cast<const IoError*>(&error) != nullptr) return EIO;
+  if (dynamic_cast<const MemoryError*>(&error) != nullptr) return ENOMEM;
+  if (dynamic_cast<const InterruptedError*>(&error) != nullptr) return EINTR;
+  if (dynamic_cast<const ClusterError*>(&error) != nullptr) return ENOTCONN;
+  return EINVAL;
+}
+
 class ExportedStream {
  public:
   ExportedStream(std::shared_ptr<Result::State> result, std::size_t rows_per_batch)
@@ -35,7 +45,7 @@ class ExportedStream {
       }
     } catch (const std::exception& error) {
       error_ = error.what();
-      return dynamic_cast<const MemoryError*>(&error) != nullptr ? ENOMEM : EIO;
+      return error_number(error);
     }
   }
 
