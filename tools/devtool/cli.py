@@ -13,7 +13,7 @@ from devtool import cmake, environment, toolchain
 from devtool.paths import BUILD, ROOT
 from devtool.process import DevError, say
 
-TEST_STEPS = ("lint", "unit", "program", "asan", "tsan")
+TEST_STEPS = ("lint", "unit", "program", "examples", "python", "asan", "tsan")
 PEERS = ("duckdb", "duckdb-newest", "polars", "datafusion", "chdb", "spark", "scan")
 
 
@@ -121,6 +121,10 @@ def _parser() -> ArgumentParser:
     _add_bench_options(command("bench", "bench.compare:main", "time a suite beside other engines"))
     _add_check_options(command("check", "bench.check:main", "check a suite's answers in several configurations"))
     _add_generate_options(command("generate", "generate:main", "make a join's two tables, with a chosen skew"))
+    wheel = command("wheel", "wheel:main", "build the Python package, in build/wheels")
+    wheel.add_argument(
+        "--python", metavar="PROGRAM", help="also build for this Python (default: python3, if it is 3.11)"
+    )
     command("fuzz", "", "build the SQL fuzzer and run it with the arguments that follow")
     command("run", "", "run the command that follows with the project's tools on its PATH")
     return parser

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from devtool import cache, environment
+from devtool import cache, environment, toolchain
 from devtool.paths import BUILD, ROOT
 from devtool.process import cores, run
 
@@ -40,3 +41,22 @@ def build(targets: Sequence[str] = (), preset: str = "release", quiet: bool = Fa
 
 def build_program() -> None:
     build(["merganser"])
+
+
+def install() -> Path:
+    """Builds what `cmake --install` needs, and installs it afresh in the build folder."""
+    build(["installable"])
+    prefix = BUILD / "installed"
+    shutil.rmtree(prefix, ignore_errors=True)
+    run(["cmake", "--install", BUILD, "--prefix", prefix], env=environment.for_building(), quiet=True)
+    return prefix
+
+
+def user_definitions(installed: Path) -> dict[str, str]:
+    """The cache variables of a project that uses the installed package, and the toolchain that built it."""
+    tools = toolchain.prefix() / "bin"
+    return {
+        "CMAKE_CXX_COMPILER": str(tools / "g++"),
+        "CMAKE_MAKE_PROGRAM": str(tools / "ninja"),
+        "merganser_DIR": str(installed / "lib" / "cmake" / "merganser"),
+    }

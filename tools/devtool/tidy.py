@@ -63,6 +63,18 @@ def _units() -> dict[Path, Unit]:
     return units
 
 
+def _units_of_users(files: list[Path]) -> dict[Path, Unit]:
+    """The examples and the Python module are CMake projects of their own, which use the installed headers."""
+    flags = (f"-I{ROOT / 'include'}", f"-I{ROOT / 'src'}")
+    units = {source: Unit(source, flags, False) for source in ROOT.glob("examples/*/*.cpp")}
+    if any(file.is_relative_to(ROOT / "python") for file in files):
+        (nanobind,) = toolchain.virtual_environment("python-build").glob("lib/python3.*/site-packages/nanobind/include")
+        (python,) = toolchain.prefix().glob("include/python3.*")
+        module_flags = (*flags, f"-isystem{nanobind}", f"-isystem{python}")
+        units |= {source: Unit(source, module_flags, False) for source in ROOT.glob("python/native/*.cpp")}
+    return units
+
+
 def _units_covering(files: list[Path], units: dict[Path, Unit]) -> list[Unit]:
     """A header is checked as part of a source file that includes it."""
     sources = [file for file in files if file.suffix == ".cpp"]
@@ -143,7 +155,7 @@ def _batches(units: list[Unit]) -> list[list[Unit]]:
 
 def check(files: list[Path]) -> None:
     cmake.build(["build.ninja"], quiet=True)
-    units = _units()
+    units = _units() | _units_of_users(files)
     wanted = _units_covering(files, units)
     stale = [unit for unit in wanted if not _clean_marker(unit).exists()]
     say(f"clang-tidy: {len(stale)} files to check, {len(wanted) - len(stale)} known to be clean")

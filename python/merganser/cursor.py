@@ -1,0 +1,114 @@
+"""The cursor of PEP 249."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Self
+
+import pyarrow as pa
+
+from merganser import _native, values
+from merganser.engine import Statement
+from merganser.errors import UsageError
+from merganser.profile import Profile
+from merganser.result import Description, Result
+from merganser.session import Session
+from merganser.values import Row
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+
+
+class Cursor:
+    """Cursors of one connection share its tables, settings and transaction. Each has a result of its own."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._result: Result | None = None
+        self._closed = False
+        self.arraysize = 1
+        self.rowcount = -1
+
+    def sql(self, query: str, params: Sequence[object] | None = None) -> Result:
+        """Runs the statements of `query`, and returns the last one's result. That one takes `params`."""
+        if self._closed:
+            raise UsageError(f"The {type(self).__name__.lower()} is closed")
+        parameters = values.to_parameters(params)
+        *earlier, last = _native.split_statements(query) or [""]
+        with self._session.engine():
+            for sql in earlier:
+                for _ in Result(self._session, Statement(sql, [], _native.effect_of(sql))).to_arrow_reader():
+                    pass
+            return Result(self._session, Statement(last, parameters, _native.effect_of(last)))
+
+    def execute(self, query: str, parameters: Sequence[object] | None = None) -> Self:
+        """Like `sql`, but runs to the end and keeps the rows here."""
+        self._result, self.rowcount = None, -1
+        with self._session.engine():
+            result = self.sql(query, parameters)
+            result.arrow()
+        self._result, self.rowcount = result, result.rowcount
+        return self
+
+    def executemany(self, query: str, parameter_sets: Iterable[Sequence[object]]) -> Self:
+        counts = [self.execute(query, parameters).rowcount for parameters in parameter_sets]
+        self.rowcount = -1 if -1 in counts else sum(counts)
+        return self
+
+    @property
+    def description(self) -> Description | None:
+        return None if self._result is None else self._result.description
+
+    @property
+    def profile(self) -> Profile | None:
+        """Of the connection's last statement that ran to its end."""
+        return self._session.last_profile
+
+    def fetchone(self) -> Row | None:
+        return self._executed().fetchone()
+
+    def fetchmany(self, size: int | None = None) -> list[Row]:
+        return self._executed().fetchmany(self.arraysize if size is None else size)
+
+    def fetchall(self) -> list[Row]:
+        return self._executed().fetchmany(sys.maxsize)
+
+    def arrow(self) -> pa.Table:
+        return self._executed().arrow()
+
+    def df(self) -> "pandas.DataFrame":
+        return self._executed().df()
+
+    def pl(self) -> "polars.DataFrame":
+        return self._executed().pl()
+
+    def to_arrow_reader(self, batch_size: int = 1_000_000) -> pa.RecordBatchReader:
+        return self._executed().to_arrow_reader(batch_size)
+
+    # DuckDB's other names.
+    to_arrow_table = fetch_arrow_table = arrow
+    fetch_record_batch = to_arrow_reader
+    fetchdf = df
+
+    def setinputsizes(self, sizes: object) -> None:
+        """Does nothing, as PEP 249 allows."""
+
+    def setoutputsize(self, size: object, column: object = None) -> None:
+        """Does nothing, as PEP 249 allows."""
+
+    def close(self) -> None:
+        self._result, self._closed = None, True
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.fetchone, None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _executed(self) -> Result:
+        if self._result is None:
+            raise UsageError("There is no result to fetch from. Call execute() first.")
+        return self._result

@@ -1,0 +1,54 @@
+"""What a connection asks of a cluster, wherever its coordinator runs."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import pyarrow as pa
+
+from merganser._native import Effect, ResultKind
+from merganser.profile import Profile
+
+Parameter = bool | int | float | str | bytes | None
+
+
+@dataclass(frozen=True)
+class Options:
+    segments: int
+    threads: int
+    data: str
+    settings: list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Statement:
+    sql: str
+    parameters: list[Parameter]
+    effect: Effect
+
+
+@dataclass(frozen=True)
+class Header:
+    kind: ResultKind
+    columns: list[tuple[str, str]]  # names and SQL types
+
+
+@dataclass(frozen=True)
+class Page:
+    rows: pa.RecordBatch
+    profile: Profile | None  # only the last page has one
+
+
+class Engine(Protocol):
+    """Runs one statement at a time. Only `interrupt` may be called while another method runs."""
+
+    # How many times to try a query that fails with ClusterError.
+    attempts: int
+
+    def start(self, statement: Statement) -> tuple[Header, Page]:
+        """Ends the statement before, if it is still open."""
+
+    def next_page(self) -> Page: ...
+    def register(self, name: str, table: pa.Table) -> None: ...
+    def unregister(self, name: str) -> None: ...
+    def interrupt(self) -> None: ...
+    def close(self) -> None: ...

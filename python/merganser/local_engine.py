@@ -1,0 +1,78 @@
+"""A coordinator in this process."""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from merganser import _native
+from merganser.engine import Header, Options, Page, Statement
+from merganser.profile import Profile
+
+ROWS_PER_PAGE = 1 << 16
+
+
+@dataclass
+class _Capsules:
+    schema: object
+    rows: object
+
+    def __arrow_c_schema__(self) -> object:
+        return self.schema
+
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
+        return self.schema, self.rows
+
+
+class _Source:
+    """The engine keeps a source until it closes, so a source must be able to let go of its rows."""
+
+    def __init__(self, table: pa.Table) -> None:
+        self.table = table
+
+    def __call__(self) -> object:
+        return self.table.to_reader(ROWS_PER_PAGE).__arrow_c_stream__()
+
+
+class LocalEngine:
+    attempts = 1
+
+    def __init__(self, options: Options, link: _native.Link | None = None) -> None:
+        self._native = _native.Engine(options.segments, options.threads, options.data, options.settings, link)
+        self._sources: dict[str, _Source] = {}
+
+    def start(self, statement: Statement) -> tuple[Header, Page]:
+        return Header(*self._native.start(statement.sql, statement.parameters, ROWS_PER_PAGE)), self.next_page()
+
+    def next_page(self) -> Page:
+        capsules = _Capsules(*self._native.next_batch())
+        if capsules.rows is None:
+            rows = pa.RecordBatch.from_pylist([], pa.schema(capsules))
+        else:
+            rows = pa.record_batch(capsules)
+        if rows.num_rows == ROWS_PER_PAGE:
+            return Page(rows, None)
+        profile = self._native.last_profile()
+        assert profile is not None
+        return Page(rows, Profile(profile.json(), profile.text(), profile.html()))
+
+    def register(self, name: str, table: pa.Table) -> None:
+        source = _Source(table)
+        self._native.register_arrow(name, source)
+        self._release(name)
+        self._sources[name] = source
+
+    def unregister(self, name: str) -> None:
+        quoted = name.replace('"', '""')
+        self._native.start(f'DROP VIEW IF EXISTS temp.main."{quoted}"', [], ROWS_PER_PAGE)
+        self._release(name)
+
+    def _release(self, name: str) -> None:
+        if source := self._sources.pop(name, None):
+            source.table = pa.Table.from_batches([], source.table.schema)
+
+    def interrupt(self) -> None:
+        self._native.interrupt()
+
+    def close(self) -> None:
+        self._native.close()
+        self._sources.clear()

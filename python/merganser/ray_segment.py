@@ -1,0 +1,106 @@
+"""One segment, as a Ray actor. Segment 0 also hosts the coordinator."""
+
+import socket
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any
+
+import pyarrow as pa
+import ray
+
+from merganser import _native
+from merganser.engine import Options
+from merganser.errors import ClusterError, Error
+from merganser.local_engine import LocalEngine
+
+Actor = Any
+
+
+class Segment:
+    """A segment outlives the loss of a peer: it leaves that cluster, and joins the next under a new generation."""
+
+    def __init__(self) -> None:
+        self._links: dict[int, _native.Link] = {}  # by generation; at most one
+        self._engine: LocalEngine | None = None
+        self._coordinating = threading.Lock()
+        self._served: Future[ClusterError] = Future()
+        self._threads: list[threading.Thread] = []
+
+    def host(self) -> str:
+        return socket.gethostname()
+
+    def join(self, generation: int, segment: int, peers: list[Actor], segments_on_machine: int, threads: int) -> None:
+        link = _native.Link(segment, len(peers), segments_on_machine)
+        self._links, self._served = {generation: link}, Future()
+        if segment != 0:
+            self._spawn(_serve, link, threads, self._served)
+        for to, peer in enumerate(peers):
+            for bulk in (False, True) if to != segment else ():
+                self._spawn(_send, link, generation, segment, to, peer, bulk)
+
+    def open(self, generation: int, options: Options) -> None:
+        """On segment 0, once all have joined."""
+        with self._coordinating:
+            self._engine = LocalEngine(options, self._links[generation])
+
+    def coordinate(self, method: str, *arguments: object) -> Any:
+        """Returns an error rather than raising it, as Ray prints those of calls that nobody waits for any more."""
+        with self._coordinating:
+            if self._engine is None:
+                return ClusterError("The coordinator has left its cluster")
+            try:
+                return getattr(self._engine, method)(*arguments)
+            except Error as error:
+                return error
+
+    def interrupt(self) -> None:
+        if engine := self._engine:
+            engine.interrupt()
+
+    def deliver(self, generation: int, sender: int, bulk: bool, messages: list[pa.Buffer]) -> None:
+        if link := self._links.get(generation):
+            for message in messages:
+                link.deliver(sender, bulk, message)
+
+    def watch(self) -> ClusterError:
+        """Lasts while this segment is well, so that its caller learns of a failure or of the actor's death."""
+        return self._served.result()
+
+    def leave(self) -> None:
+        """Cancels what runs, and frees memory and spill files."""
+        links, self._links = self._links.values(), {}
+        for link in links:
+            link.fail(0, "the cluster is closing")
+        with self._coordinating:
+            if self._engine is not None:
+                self._engine.close()
+                self._engine = None
+        for link in links:
+            link.stop()
+        while self._threads:
+            self._threads.pop().join()
+        if not self._served.done():
+            self._served.set_result(ClusterError("The cluster has closed"))
+
+    def _spawn(self, work: Callable[..., None], *arguments: object) -> None:
+        self._threads.append(threading.Thread(target=work, args=arguments, daemon=True))
+        self._threads[-1].start()
+
+
+def _serve(link: _native.Link, threads: int, served: Future[ClusterError]) -> None:
+    try:
+        link.serve(threads)
+        served.set_result(ClusterError("The coordinator has gone"))
+    except ClusterError as error:
+        served.set_result(error)
+
+
+def _send(link: _native.Link, generation: int, segment: int, to: int, peer: Actor, bulk: bool) -> None:
+    """A threaded actor runs calls in any order, so a lane has one in flight. It carries all that has queued."""
+    try:
+        while messages := link.take(to, bulk):
+            # Ray keeps Arrow's buffers out of the pickle, and the receiver reads them in the object store.
+            ray.get(peer.deliver.remote(generation, segment, bulk, [pa.py_buffer(message) for message in messages]))
+    except Exception as error:
+        link.fail(to, str(error))

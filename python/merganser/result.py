@@ -1,0 +1,188 @@
+"""A statement's rows."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from merganser import values
+from merganser._native import Effect, ResultKind
+from merganser.engine import Engine, Header, Page, Statement
+from merganser.errors import ClusterError, UsageError
+from merganser.profile import Profile
+from merganser.session import Session
+from merganser.values import Row
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+
+PREVIEW_ROWS = 10
+
+Description = list[tuple[str, str, None, None, None, None, None]]
+
+
+class Result:
+    """Rows are produced as they are asked for.
+
+    `fetchone`, `fetchmany`, iteration and `to_arrow_reader` take rows away, so a result may exceed memory. `fetchall`,
+    `arrow`, `df` and `pl` give all the rows that are left, and keep them for the next call.
+
+    A connection produces one result at a time. A query that was cut short, by a later statement or a lost Ray actor,
+    runs again when its rows are needed, unless some have already been taken.
+    """
+
+    _header: Header
+    _schema: pa.Schema
+
+    def __init__(self, session: Session, statement: Statement) -> None:
+        self._session = session
+        self._statement = statement
+        self._identity = object()
+        self._batches: deque[pa.RecordBatch] = deque()  # produced, and not yet taken
+        self._profile: Profile | None = None  # set with the last rows
+        self._may_run = True
+        with session.engine():
+            self._produce()
+            if statement.effect is not Effect.NONE:
+                self._may_run = False
+                self._produce_all()
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name, _ in self._header.columns]
+
+    @property
+    def types(self) -> list[str]:
+        """As SQL spells them."""
+        return [sql_type for _, sql_type in self._header.columns]
+
+    @property
+    def description(self) -> Description | None:
+        if self._header.kind is ResultKind.NOTHING:
+            return None
+        return [(name, sql_type, None, None, None, None, None) for name, sql_type in self._header.columns]
+
+    @property
+    def rowcount(self) -> int:
+        """The rows written or changed, or -1 for a statement that does not count them."""
+        return self._rowcount
+
+    @property
+    def profile(self) -> Profile:
+        """Runs the statement to its end."""
+        return self._produce_all()
+
+    def arrow(self) -> pa.Table:
+        self._produce_all()
+        return pa.Table.from_batches(self._batches, self._schema)
+
+    def df(self) -> "pandas.DataFrame":
+        return values.to_pandas(values.with_unique_names(self.arrow()))
+
+    def pl(self) -> "polars.DataFrame":
+        import polars
+
+        return polars.DataFrame(values.with_unique_names(self.arrow()))
+
+    def fetchall(self) -> list[Row]:
+        return [row for batch in self.arrow().to_batches() for row in values.to_rows(batch, self._header.columns)]
+
+    def fetchmany(self, size: int = 1) -> list[Row]:
+        rows: list[Row] = []
+        while len(rows) < size and (batch := self._take(size - len(rows))) is not None:
+            rows += values.to_rows(batch, self._header.columns)
+        return rows
+
+    def fetchone(self) -> Row | None:
+        return next(iter(self.fetchmany()), None)
+
+    def to_arrow_reader(self, batch_size: int = 1_000_000) -> pa.RecordBatchReader:
+        """Streams the rows, in batches of at most `batch_size`."""
+        if batch_size < 1:
+            raise UsageError("batch_size must be at least 1")
+        return pa.RecordBatchReader.from_batches(self._schema, self._take_all(batch_size))
+
+    # DuckDB's other names.
+    to_arrow_table = fetch_arrow_table = arrow
+    fetch_record_batch = fetch_arrow_reader = to_arrow_reader
+    fetchdf = df
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
+        return self.arrow().__arrow_c_stream__(requested_schema)
+
+    def __iter__(self) -> Iterator[Row]:
+        while (batch := self._take(2048)) is not None:
+            yield from values.to_rows(batch, self._header.columns)
+
+    def __repr__(self) -> str:
+        if self._header.kind is ResultKind.NOTHING:
+            return "Done"
+        table = pa.Table.from_batches(self._batches, self._schema)
+        if self._header.kind is ResultKind.PLAN:
+            return "\n".join(table.column(0).to_pylist())
+        shown = [
+            row for batch in table[:PREVIEW_ROWS].to_batches() for row in values.to_rows(batch, self._header.columns)
+        ]
+        cells = [self.columns, *(["NULL" if value is None else str(value) for value in row] for row in shown)]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+        count = f"{table.num_rows:,} {'row' if table.num_rows == 1 else 'rows'}"
+        return "\n".join([*lines, f"({count}{' so far' if self._profile is None else ''})"])
+
+    def _take(self, most_rows: int) -> pa.RecordBatch | None:
+        while not self._batches and self._profile is None:
+            self._produce()
+        if not self._batches:
+            return None
+        self._may_run = False
+        batch = self._batches.popleft()
+        if batch.num_rows > most_rows:
+            self._batches.appendleft(batch[most_rows:])
+        return batch[:most_rows]
+
+    def _take_all(self, most_rows: int) -> Iterator[pa.RecordBatch]:
+        while (batch := self._take(most_rows)) is not None:
+            yield batch
+
+    def _produce_all(self) -> Profile:
+        if self._profile is None:
+            # Held throughout, or two threads' queries could cut each other short for ever.
+            with self._session.engine():
+                while self._profile is None:
+                    self._produce()
+        return self._profile
+
+    def _produce(self) -> None:
+        with self._session.engine() as engine:
+            repeatable = self._may_run and self._statement.effect in (Effect.NONE, Effect.DEFINITION)
+            for attempts_left in reversed(range(engine.attempts if repeatable else 1)):
+                try:
+                    self._read_page(engine)
+                    return
+                except ClusterError:
+                    if attempts_left == 0:
+                        raise
+
+    def _read_page(self, engine: Engine) -> None:
+        is_open = self._session.reader is self._identity
+        if not is_open and not self._may_run:
+            raise UsageError("This result was partly read, and then ended by a failure or by another statement")
+        # If anything raises, even a KeyboardInterrupt, rows may be lost, so the result must not stay open.
+        self._session.reader = None
+        page = engine.next_page() if is_open else self._start(engine)
+        if page.rows.num_rows > 0:
+            self._batches.append(page.rows)
+        if page.profile is None:
+            self._session.reader = self._identity
+        else:
+            self._profile = self._session.last_profile = page.profile
+
+    def _start(self, engine: Engine) -> Page:
+        self._batches.clear()
+        self._header, page = engine.start(self._statement)
+        self._schema = page.rows.schema
+        counts = self._header.kind is ResultKind.COUNT and page.rows.num_rows > 0
+        self._rowcount = int(page.rows.column(0)[0].as_py()) if counts else -1
+        return page

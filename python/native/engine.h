@@ -1,0 +1,57 @@
+// A Connection and its open result, made safe to call from Python.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "arrow_abi.h"
+#include "link.h"
+#include "merganser/connection.h"
+
+namespace merganser::python {
+
+// Call each method with the GIL, which guards the members. The engine itself always runs without it, because its
+// threads take it to read registered frames.
+class Engine {
+ public:
+  using Header = std::pair<ResultKind, std::vector<std::pair<std::string, std::string>>>;
+
+  // `link` is segment 0's, or null for segments in this process.
+  Engine(const Options& options, Link* link);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  Engine(Engine&&) = delete;
+  Engine& operator=(Engine&&) = delete;
+  ~Engine();
+
+  // Gives the result's kind, and its columns' names and types.
+  Header start(const std::string& sql, const nanobind::list& parameters, std::size_t rows_per_batch);
+  // Capsules of the schema and of the next rows. The second is None at the end.
+  nanobind::tuple next_batch();
+  // `open` returns the capsule of a new Arrow stream.
+  void register_arrow(const std::string& name, nanobind::callable open);
+  [[nodiscard]] std::optional<StatementProfile> last_profile();
+  void close();
+
+  // May be called while another method runs.
+  void interrupt();
+
+ private:
+  // Runs `work` on another thread, while this one runs Python's signal handlers. If one raises, `work` is interrupted.
+  void run_interruptibly(const std::function<void(Connection&)>& work);
+  void check_idle() const;
+  void release() noexcept;
+
+  std::shared_ptr<Connection> connection_;  // null once closed
+  Owned<ArrowArrayStream> rows_;
+  bool busy_ = false;
+};
+
+}  // namespace merganser::python

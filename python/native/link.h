@@ -1,0 +1,48 @@
+// One segment's end of a network whose messages Python carries.
+#pragma once
+
+#include <condition_variable>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "transport/mailbox.h"
+#include "transport/transport.h"
+
+namespace merganser::python {
+
+// Thread-safe, and never needs the GIL. The engine fills the outboxes through transport(), and Python empties them.
+class Link : public std::enable_shared_from_this<Link> {
+ public:
+  Link(int segment, int segment_count, int segments_on_machine)
+      : segment_(segment), segment_count_(segment_count), segments_on_machine_(segments_on_machine) {}
+
+  [[nodiscard]] std::unique_ptr<Transport> transport();
+  [[nodiscard]] transport::Mailbox& inbox() { return inbox_; }
+
+  // Waits for messages to that peer. None means that the link has stopped and all have been taken.
+  [[nodiscard]] std::vector<Bytes> take(int to, Lane lane);
+  void stop();
+
+ private:
+  class End;
+  struct Outbox {
+    std::vector<Bytes> messages;
+    std::condition_variable changed;
+  };
+
+  void send(int to, Lane lane, Bytes message);
+
+  const int segment_;
+  const int segment_count_;
+  const int segments_on_machine_;
+  transport::Mailbox inbox_;
+
+  std::mutex mutex_;  // guards all below
+  std::map<std::pair<int, Lane>, Outbox> outboxes_;
+  bool stopped_ = false;
+};
+
+}  // namespace merganser::python

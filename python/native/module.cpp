@@ -1,0 +1,144 @@
+// merganser._native. Its types are declared in merganser/_native.pyi.
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <cstring>
+
+#include "engine.h"
+#include "link.h"
+#include "merganser/merganser.h"
+#include "merganser/statement_effect.h"
+
+namespace merganser::python {
+namespace {
+
+namespace nb = nanobind;
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+void set_python_error(const char* maker, const Error& error) {
+  // A message may quote bytes of a file that are not UTF-8.
+  const auto size = static_cast<Py_ssize_t>(std::strlen(error.what()));
+  const nb::object message = nb::steal(PyUnicode_DecodeUTF8(error.what(), size, "replace"));
+  const nb::object raised = nb::module_::import_("merganser.errors").attr(maker)(message);
+  PyErr_SetObject(raised.type().ptr(), raised.ptr());
+}
+
+void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const UsageError& error) {
+    set_python_error("UsageError", error);
+  } catch (const IoError& error) {
+    set_python_error("FileError", error);
+  } catch (const MemoryError& error) {
+    set_python_error("OutOfMemoryError", error);
+  } catch (const InterruptedError& error) {
+    set_python_error("InterruptError", error);
+  } catch (const ClusterError& error) {
+    set_python_error("ClusterError", error);
+  } catch (const Error& error) {
+    set_python_error("sql_error", error);
+  }
+}
+
+Lane lane_of(bool bulk) { return bulk ? Lane::kBulk : Lane::kControl; }
+
+nb::list take_messages(Link& link, int to, bool bulk) {
+  std::vector<Bytes> messages;
+  {
+    const nb::gil_scoped_release no_gil;
+    messages = link.take(to, lane_of(bulk));
+  }
+  nb::list taken;
+  for (const Bytes& message : messages) taken.append(nb::bytes(message.data(), message.size()));
+  return taken;
+}
+
+void deliver_message(Link& link, int from, bool bulk, nb::handle message) {
+  Py_buffer view;
+  if (PyObject_GetBuffer(message.ptr(), &view, PyBUF_SIMPLE) != 0) throw nb::python_error();
+  const std::unique_ptr<Py_buffer, decltype(&PyBuffer_Release)> borrowed(&view, &PyBuffer_Release);
+  const nb::gil_scoped_release no_gil;
+  Bytes bytes(static_cast<std::size_t>(view.len));
+  if (!bytes.empty()) std::memcpy(bytes.data(), view.buf, bytes.size());
+  link.inbox().deliver(from, lane_of(bulk), std::move(bytes));
+}
+
+// Python's share of a link. The engine's transport has the other.
+struct SharedLink {
+  SharedLink(int segment, int segment_count, int segments_on_machine)
+      : link(std::make_shared<Link>(segment, segment_count, segments_on_machine)) {}
+  std::shared_ptr<Link> link;
+};
+
+void bind_link(nb::module_& module) {
+  nb::class_<SharedLink>(module, "Link")
+      .def(nb::init<int, int, int>())
+      .def("take", [](SharedLink& self, int to, bool bulk) { return take_messages(*self.link, to, bulk); })
+      .def("deliver", [](SharedLink& self, int from, bool bulk,
+                         nb::handle message) { deliver_message(*self.link, from, bulk, message); })
+      .def(
+          "fail",
+          [](SharedLink& self, int peer, const std::string& cause) { self.link->inbox().report_failure(peer, cause); },
+          WithoutGil())
+      .def(
+          "serve", [](SharedLink& self, int threads) { serve(self.link->transport(), threads); }, WithoutGil())
+      .def("stop", [](SharedLink& self) { self.link->stop(); }, WithoutGil());
+}
+
+void bind_engine(nb::module_& module) {
+  nb::enum_<ResultKind>(module, "ResultKind")
+      .value("ROWS", ResultKind::kRows)
+      .value("PLAN", ResultKind::kPlan)
+      .value("COUNT", ResultKind::kCount)
+      .value("NOTHING", ResultKind::kNothing);
+  nb::class_<StatementProfile>(module, "Profile")
+      .def("json", &StatementProfile::json)
+      .def("text", &StatementProfile::text)
+      .def("html", [](const StatementProfile& self) { return self.html(); });
+  nb::class_<Engine>(module, "Engine")
+      .def(
+          "__init__",
+          [](Engine* self, int segments, int threads, const std::string& data,
+             const decltype(Options::settings)& settings, SharedLink* link) {
+            new (self) Engine({.segments = segments, .threads = threads, .data = data, .settings = settings},
+                              link != nullptr ? link->link.get() : nullptr);
+          },
+          nb::arg("segments"), nb::arg("threads"), nb::arg("data"), nb::arg("settings"), nb::arg("link").none())
+      .def("start", &Engine::start)
+      .def("next_batch", &Engine::next_batch)
+      .def("register_arrow", &Engine::register_arrow)
+      .def("last_profile", &Engine::last_profile)
+      .def("interrupt", &Engine::interrupt)
+      .def("close", &Engine::close);
+}
+
+void bind_functions(nb::module_& module) {
+  nb::enum_<StatementEffect>(module, "Effect")
+      .value("NONE", StatementEffect::kNone)
+      .value("DEFINITION", StatementEffect::kDefinition)
+      .value("TRANSACTION", StatementEffect::kTransaction)
+      .value("OTHER", StatementEffect::kOther);
+  module.def("effect_of", &effect_of);
+  module.def("split_statements", &split_statements);
+  module.def("version", &version);
+  module.def("duckdb_version", &duckdb_version);
+  module.attr("MAX_SEGMENTS") = kMaxSegments;
+  module.attr("MAX_THREADS") = kMaxThreads;
+}
+
+}  // namespace
+}  // namespace merganser::python
+
+NB_MODULE(_native, module) {
+  // A connection that is still open at exit is no leak of ours.
+  nanobind::set_leak_warnings(false);
+  nanobind::register_exception_translator(merganser::python::translate_error);
+  merganser::python::bind_link(module);
+  merganser::python::bind_engine(module);
+  merganser::python::bind_functions(module);
+}
