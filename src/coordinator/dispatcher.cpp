@@ -20,6 +20,10 @@ constexpr double kLongEnoughSeconds = 0.02;
                           std::string(failure.message).insert(first_line, std::format(" (on segment {})", segment)));
 }
 
+void throw_if_lost(const std::string& cluster_failure) {
+  if (!cluster_failure.empty()) throw duckdb::ConnectionException("%s", cluster_failure);
+}
+
 }  // namespace
 
 Dispatcher::Dispatcher(std::vector<std::unique_ptr<Transport>> transports, int threads)
@@ -61,7 +65,7 @@ std::optional<Dispatcher::Envelope> Dispatcher::receive(std::optional<Clock::tim
   } else if (!arrived_.wait_until(lock, *deadline, has_news)) {
     return std::nullopt;
   }
-  if (!cluster_failure_.empty()) throw duckdb::ConnectionException("%s", cluster_failure_);
+  throw_if_lost(cluster_failure_);
   Envelope envelope = std::move(inbox_.front());
   inbox_.pop_front();
   return envelope;
@@ -121,6 +125,11 @@ std::vector<Usage> Dispatcher::end_query(QueryId query) {
 }
 
 void Dispatcher::cancel(QueryId query) { send_to_all(Cancel{.query = query}); }
+
+void Dispatcher::check_cluster() {
+  const std::scoped_lock lock(mutex_);
+  throw_if_lost(cluster_failure_);
+}
 
 double Dispatcher::time_ping(std::uint32_t bytes) {
   const Clock::time_point start = Clock::now();

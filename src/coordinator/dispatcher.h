@@ -17,7 +17,7 @@ struct Replies {
   std::uint64_t summary_bytes = 0;
 };
 
-// One thread at a time, but for cancel().
+// One thread at a time, unless marked.
 class Dispatcher {
  public:
   // `transports` are the segments of this process, segment 0 first.
@@ -38,6 +38,8 @@ class Dispatcher {
   std::vector<Usage> end_query(QueryId query);
   // Any thread.
   void cancel(QueryId query);
+  // Any thread. Throws if a segment was lost.
+  void check_cluster();
 
   // Bytes a second; measured once. Nothing between segments of one process.
   std::optional<double> link_bandwidth();

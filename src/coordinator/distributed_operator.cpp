@@ -6,6 +6,7 @@
 #include "duckdb/execution/physical_plan_generator.hpp"
 #include "duckdb/parallel/meta_pipeline.hpp"
 #include "exchange/hold_sink.h"
+#include "segment/idle_memory.h"
 
 namespace merganser {
 namespace {
@@ -14,11 +15,37 @@ using duckdb::SourceResultType;
 
 struct PartRun {
   std::shared_ptr<StageRunner> runner;
+  Dispatcher& dispatcher;
   WorkQueue& driver;
   bool writes_files;
   DistributedPart part;
   std::vector<std::shared_ptr<Hold>> inputs{};
   std::future<PartResult> result{};
+};
+
+// A lost segment stops segment 0's readers and writers as Ctrl-C does, and must not be reported as that.
+auto naming_lost_segment(Dispatcher& dispatcher, const auto& work) {
+  try {
+    return work();
+  } catch (const duckdb::InterruptException&) {
+    dispatcher.check_cluster();
+    throw;
+  }
+}
+
+class InputSink : public HoldSink {
+ public:
+  InputSink(duckdb::PhysicalPlan& plan, duckdb::ClientContext& client, const PartRun& run, PhysicalOperator& input)
+      : HoldSink(plan, client, run.inputs.back(), {.ordered = true}, run.runner->first_segment().cancellation(), input),
+        dispatcher_(run.dispatcher) {}
+
+  duckdb::SinkResultType Sink(duckdb::ExecutionContext& context, DataChunk& rows,
+                              duckdb::OperatorSinkInput& input) const override {
+    return naming_lost_segment(dispatcher_, [&] { return HoldSink::Sink(context, rows, input); });
+  }
+
+ private:
+  Dispatcher& dispatcher_;
 };
 
 struct ResultState : duckdb::GlobalSourceState {
@@ -77,8 +104,9 @@ class PhysicalDistributed : public duckdb::PhysicalOperator {
       state.held = std::move(result.held);
       if (state.held) state.scan.emplace(run_->runner->first_segment().exchange(), result.scan);
     }
-    return state.scan && state.scan->next(state.cursor, out) ? SourceResultType::HAVE_MORE_OUTPUT
-                                                             : SourceResultType::FINISHED;
+    const bool has_rows =
+        state.scan && naming_lost_segment(run_->dispatcher, [&] { return state.scan->next(state.cursor, out); });
+    return has_rows ? SourceResultType::HAVE_MORE_OUTPUT : SourceResultType::FINISHED;
   }
 
  private:
@@ -86,6 +114,7 @@ class PhysicalDistributed : public duckdb::PhysicalOperator {
     if (!run_->part.plan)
       throw duckdb::InvalidInputException("A distributed plan runs once. Prepare the statement again.");
     auto task = std::make_shared<std::packaged_task<PartResult()>>([&client, &run = *run_] {
+      shed_idle_memory(*client.db);
       return drive_part(*run.runner, client, std::move(run.part), std::exchange(run.inputs, {}), run.writes_files);
     });
     run_->result = task->get_future();
@@ -116,9 +145,8 @@ class LogicalDistributed : public duckdb::LogicalExtensionOperator {
     StageRunner& runner = *run_->runner;
     for (std::size_t i = 0; i < children.size() && !runner.setup().explain_only; ++i) {
       run_->inputs.push_back(runner.make_input(children[i]->types));
-      stages.children.push_back(generator.Make<HoldSink>(client, run_->inputs.back(), HoldSpec{.ordered = true},
-                                                         runner.first_segment().cancellation(),
-                                                         generator.CreatePlan(*children[i])));
+      duckdb::PhysicalOperator& rows = generator.CreatePlan(*children[i]);
+      stages.children.push_back(generator.Make<InputSink>(client, *run_, rows));
     }
     return stages;
   }
@@ -135,8 +163,9 @@ class LogicalDistributed : public duckdb::LogicalExtensionOperator {
 }  // namespace
 
 OperatorPtr make_distributed_operator(duckdb::ClientContext& client, DistributedPart part,
-                                      std::shared_ptr<StageRunner> runner, WorkQueue& driver, bool writes_files) {
-  const auto run = std::make_shared<PartRun>(std::move(runner), driver, writes_files, std::move(part));
+                                      std::shared_ptr<StageRunner> runner, Dispatcher& dispatcher, WorkQueue& driver,
+                                      bool writes_files) {
+  const auto run = std::make_shared<PartRun>(std::move(runner), dispatcher, driver, writes_files, std::move(part));
   OperatorPtr op = duckdb::make_uniq<LogicalDistributed>(run);
   if (run->runner->setup().explain_only) {
     static_cast<void>(drive_part(*run->runner, client, std::move(run->part), {}, writes_files));

@@ -10,7 +10,7 @@ namespace merganser {
 // Stages are driven on `driver`. On one of DuckDB's threads, the user's thread would spin while it waited.
 // Under plain EXPLAIN the stages are listed at once, and the operator must not run.
 [[nodiscard]] OperatorPtr make_distributed_operator(duckdb::ClientContext& client, DistributedPart part,
-                                                    std::shared_ptr<StageRunner> runner, WorkQueue& driver,
-                                                    bool writes_files);
+                                                    std::shared_ptr<StageRunner> runner, Dispatcher& dispatcher,
+                                                    WorkQueue& driver, bool writes_files);
 
 }  // namespace merganser

@@ -1,9 +1,12 @@
 #include "coordinator/engine.h"
 
 #include "coordinator/distributed_operator.h"
+#include "coordinator/plan_limits.h"
 #include "duckdb/main/config.hpp"
 #include "duckdb/optimizer/optimizer.hpp"
 #include "duckdb/optimizer/optimizer_extension.hpp"
+#include "duckdb/planner/extension_callback.hpp"
+#include "duckdb/storage/buffer_manager.hpp"
 
 namespace merganser {
 namespace {
@@ -14,6 +17,32 @@ using duckdb::OptimizerType;
 // Our own run-time filters replace the fourth.
 constexpr std::array kUnfitOptimizers{OptimizerType::LATE_MATERIALIZATION, OptimizerType::TOP_N_WINDOW_ELIMINATION,
                                       OptimizerType::COMPRESSED_MATERIALIZATION, OptimizerType::JOIN_FILTER_PUSHDOWN};
+
+// DuckDB's default limit is for the whole machine, and the coordinator's is that of a segment.
+class DefaultMemoryShare : public duckdb::ExtensionCallback {
+ public:
+  explicit DefaultMemoryShare(int segments_on_machine) : segments_on_machine_(segments_on_machine) {}
+
+  void OnConnectionOpened(duckdb::ClientContext& client) override {
+    if (database_ != nullptr) return;
+    database_ = client.db.get();
+    machine_memory_ = database_->config.options.maximum_memory;
+  }
+
+  // RESET brings back DuckDB's default, and does not tell the buffer manager.
+  void apply() {
+    if (database_ == nullptr) return;
+    idx_t& limit = database_->config.options.maximum_memory;
+    if (limit == machine_memory_) limit /= segments_on_machine_;
+    duckdb::BufferManager& buffers = database_->GetBufferManager();
+    if (buffers.GetMaxMemory() != limit) buffers.SetMemoryLimit(limit);
+  }
+
+ private:
+  int segments_on_machine_;
+  duckdb::DatabaseInstance* database_ = nullptr;
+  idx_t machine_memory_ = 0;
+};
 
 }  // namespace
 
@@ -33,6 +62,7 @@ struct Engine::State : duckdb::OptimizerExtensionInfo {
     distributes =
         statement && (dispatcher.segment_count() > 1 || statement->setup().write || gains_on_one_segment(plan));
     if (!distributes) return;
+    check_plan_limits(plan);  // before the optimizer, whose time grows much faster than the plan
     disabled_optimizers = &duckdb::DBConfig::GetConfig(client).options.disabled_optimizers;
     for (const OptimizerType optimizer : kUnfitOptimizers) {
       if (disabled_optimizers->insert(optimizer).second) disabled_by_us.push_back(optimizer);
@@ -43,12 +73,14 @@ struct Engine::State : duckdb::OptimizerExtensionInfo {
     restore_optimizers();
     if (!std::exchange(distributes, false)) return;
     const std::shared_ptr<StageRunner> statement = current();
+    check_plan_limits(*plan);  // inlined CTEs have made it larger
     const bool writes = statement->setup().write.has_value();
     split_plan(client, plan,
                {.one_segment = dispatcher.segment_count() == 1,
                 .whole_plan = writes,
                 .replace = [&](DistributedPart part, bool is_whole_plan) {
-                  return make_distributed_operator(client, std::move(part), statement, driver, writes && is_whole_plan);
+                  return make_distributed_operator(client, std::move(part), statement, dispatcher, driver,
+                                                   writes && is_whole_plan);
                 }});
   }
 
@@ -58,6 +90,8 @@ struct Engine::State : duckdb::OptimizerExtensionInfo {
 
   Dispatcher dispatcher;
   WorkQueue driver{"coordinator"};
+  duckdb::shared_ptr<DefaultMemoryShare> memory_share =
+      duckdb::make_shared_ptr<DefaultMemoryShare>(dispatcher.first_segment().transport().segments_on_machine());
   QueryId last_query = 0;
   bool distributes = false;
   duckdb::set<OptimizerType>* disabled_optimizers = nullptr;
@@ -83,9 +117,11 @@ void Engine::install(duckdb::DBConfig& config) {
     State::of(input).after_optimizing(input.context, plan);
   };
   duckdb::OptimizerExtension::Register(config, std::move(hook));
+  duckdb::ExtensionCallback::Register(config, state_->memory_share);
 }
 
 void Engine::begin_statement(StatementSetup setup) {
+  state_->memory_share->apply();
   auto runner = std::make_shared<StageRunner>(state_->dispatcher, ++state_->last_query, std::move(setup));
   const std::scoped_lock lock(state_->mutex);
   state_->runner = std::move(runner);

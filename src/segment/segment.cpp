@@ -2,6 +2,7 @@
 
 #include "hold/parallel_for.h"
 #include "segment/file_writer.h"
+#include "segment/idle_memory.h"
 #include "segment/stage.h"
 
 namespace merganser {
@@ -199,6 +200,7 @@ void Segment::end_query(QueryId query) {
     usage.cpu_seconds = cpu_.seconds(thread_count(database_->client()) + (exchange_.has_served() ? 1 : 0));
     usage.peak_memory_bytes = memory.peak_bytes;
     usage.spilled_bytes = memory.spilled_bytes;
+    if (transport_->segment() == 0) shed_idle_memory(*database_->client().db);
   }
   tell_coordinator(usage);
 }

@@ -1,0 +1,33 @@
+#include "coordinator/plan_limits.h"
+
+#include "plan/splitter.h"
+
+namespace merganser {
+namespace {
+
+constexpr int kMaxJoins = 500;
+constexpr int kMaxPlanDepth = 2000;
+
+}  // namespace
+
+void check_plan_limits(const duckdb::LogicalOperator& plan) {
+  int joins = 0;
+  int deepest = 0;
+  for (std::vector<std::pair<const Operator*, int>> pending{{&plan, 1}}; !pending.empty();) {
+    const auto [op, depth] = pending.back();
+    pending.pop_back();
+    if (is_join(*op)) ++joins;
+    deepest = std::max(deepest, depth);
+    for (const OperatorPtr& child : op->children) pending.emplace_back(child.get(), depth + 1);
+  }
+  constexpr const char* kRemedy = "Store a part of it with CREATE TABLE first.";
+  if (joins > kMaxJoins) {
+    throw duckdb::BinderException("The query has %d joins, and the limit is %d. %s", joins, kMaxJoins, kRemedy);
+  }
+  if (deepest > kMaxPlanDepth) {
+    throw duckdb::BinderException("The query's plan is %d operators deep, and the limit is %d. %s", deepest,
+                                  kMaxPlanDepth, kRemedy);
+  }
+}
+
+}  // namespace merganser
