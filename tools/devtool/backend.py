@@ -18,6 +18,8 @@ __all__ = ["build_sdist", "build_wheel", "prepare_metadata_for_build_wheel"]
 
 @contextmanager
 def _with_toolchain() -> Iterator[None]:
+    # pip lends this process its build requirements this way, and the environments made below must not see them.
+    os.environ.pop("PYTHONPATH", None)
     try:
         tools = toolchain.prefix() / "bin"
         os.environ.update(CMAKE_EXECUTABLE=str(tools / "cmake"), CMAKE_GENERATOR="Ninja")
