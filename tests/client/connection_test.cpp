@@ -16,7 +16,8 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::ThrowsMessage;
 
-constexpr const char* kEndlessRows = "FROM range(1000000000000000)";
+// Far more than a stream buffers. Not endless, as segments hold a whole result before its first row is read.
+constexpr const char* kManyRows = "FROM range(3000000)";
 constexpr const char* kEndlessWork = "SELECT count(*) FROM range(1000000000000000) WHERE hash(range) = 1";
 
 std::string first_text(Connection& connection, const std::string& sql) {
@@ -65,12 +66,12 @@ TEST_P(ConnectionTest, ExplainRunsOnlyWithAnalyze) {
   EXPECT_THAT(first_text(connection, "EXPLAIN SELECT 1"), HasSubstr("coordinator"));
 }
 
-TEST_P(ConnectionTest, ANewStatementClosesAnEndlessResultAndKeepsTheTransaction) {
+TEST_P(ConnectionTest, ANewStatementClosesAnUnreadResultAndKeepsTheTransaction) {
   connection.query("BEGIN; CREATE TABLE t AS SELECT 7");
-  Result endless = connection.query(kEndlessRows);
-  const auto batch = endless.next();
+  Result unread = connection.query(kManyRows);
+  const auto batch = unread.next();
   EXPECT_EQ(first_text(connection, "COMMIT; FROM t"), "7");
-  EXPECT_THROW(static_cast<void>(endless.next()), UsageError);
+  EXPECT_THROW(static_cast<void>(unread.next()), UsageError);
   EXPECT_EQ(batch->text(1, 0), "1");
 }
 
@@ -163,7 +164,7 @@ TEST_P(ConnectionTest, RowsTravelThroughArrow) {
 
 TEST_P(ConnectionTest, AnArrowStreamKeepsItsBatchSizeAndReportsErrors) {
   duckdb::ArrowArrayStreamWrapper stream;
-  connection.query(kEndlessRows).export_arrow(stream.arrow_array_stream, 3000);
+  connection.query(kManyRows).export_arrow(stream.arrow_array_stream, 3000);
   EXPECT_EQ(stream.GetNextChunk()->arrow_array.length, 3000);
   connection.interrupt();
   EXPECT_THAT([&] { stream.GetNextChunk(); }, ThrowsMessage<std::exception>(HasSubstr("Interrupted")));

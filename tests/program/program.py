@@ -5,11 +5,12 @@ import select
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-PROGRAM = Path(__file__).resolve().parents[2] / "build" / "bin" / "merganser"
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("MERGANSER_PROGRAM", ROOT / "build" / "bin" / "merganser")).resolve()
 PATIENCE_SECONDS = 60
 ENDLESS = "SELECT count(*) FROM range(1000000000000000) WHERE hash(range) = 1"
 MANY_ROWS = "FROM range(1000000000000000)"
@@ -23,9 +24,11 @@ def command(*arguments: str | Path, ranks: int = 0) -> list[str]:
     return [*launcher, str(PROGRAM), *map(str, arguments)]
 
 
-def run(*arguments: str | Path, ranks: int = 0, stdin: str = "") -> subprocess.CompletedProcess[str]:
+def run(
+    *arguments: str | Path, ranks: int = 0, stdin: str = "", under: Sequence[str | Path] = ()
+) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
-        command(*arguments, ranks=ranks),
+        [*under, *command(*arguments, ranks=ranks)],
         input=stdin,
         capture_output=True,
         encoding="utf-8",
@@ -43,10 +46,12 @@ def output(*arguments: str | Path, ranks: int = 0, stdin: str = "") -> str:
 
 
 @contextmanager
-def running(*arguments: str | Path, ranks: int = 0) -> Iterator[subprocess.Popen[bytes]]:
+def running(
+    *arguments: str | Path, ranks: int = 0, under: Sequence[str | Path] = ()
+) -> Iterator[subprocess.Popen[bytes]]:
     """Yields the process once it has printed something."""
     with subprocess.Popen(
-        command(*arguments, ranks=ranks),
+        [*under, *command(*arguments, ranks=ranks)],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

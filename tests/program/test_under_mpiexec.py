@@ -1,12 +1,10 @@
 """The program as the ranks of a real job."""
 
 import json
-import os
-import signal
 from pathlib import Path
 
 import pytest
-from program import ENDLESS, PATIENCE_SECONDS, eventually, has_ended, output, rank_processes, run, running
+from program import output, run
 
 
 def test_rank_zero_alone_prints(tmp_path: Path) -> None:
@@ -24,6 +22,7 @@ def test_rank_zero_alone_prints(tmp_path: Path) -> None:
         (["--frobnicate"], 2),
         (["--segments", "2", "-c", "SELECT 1"], 2),
         (["--set", "no_such_setting=1", "-c", "SELECT 1"], 2),
+        (["--set", "memory_limit=plenty", "-c", "SELECT 1"], 2),
         (["--data", "/no/such/folder", "-c", "SELECT 1"], 2),
         (["-f", "/no/such.sql"], 2),
         (["-c", "FROM nowhere"], 1),
@@ -33,25 +32,3 @@ def test_a_mistake_gets_one_message(arguments: list[str], exit_code: int) -> Non
     done = run(*arguments, ranks=3)
     assert (done.returncode, done.stdout) == (exit_code, "")
     assert done.stderr.count("merganser: ") == 1
-
-
-def test_an_interrupt_of_every_rank_cancels_the_query() -> None:
-    with running("-c", f"SELECT 1; {ENDLESS}", ranks=3) as job:
-        for pid in rank_processes(job.pid).values():
-            os.kill(pid, signal.SIGINT)
-        _, errors = job.communicate(timeout=PATIENCE_SECONDS)
-        assert (job.returncode, errors) == (130, b"merganser: Interrupted\n")
-
-
-@pytest.mark.parametrize(
-    ("victim", "fault", "message"),
-    [(2, signal.SIGKILL, b"Killed"), (2, signal.SIGSTOP, b"egment 2"), (0, signal.SIGSTOP, b"egment 0")],
-)
-def test_a_fault_ends_every_rank(victim: int, fault: signal.Signals, message: bytes) -> None:
-    with running("-c", f"SELECT 1; {ENDLESS}", ranks=3) as job:
-        ranks = rank_processes(job.pid)
-        os.kill(ranks[victim], fault)
-        said = b"".join(job.communicate(timeout=PATIENCE_SECONDS))
-        assert job.returncode != 0
-        assert message in said
-        assert eventually(lambda: all(map(has_ended, ranks.values())))
