@@ -18,6 +18,8 @@ using duckdb::OptimizerType;
 constexpr std::array kUnfitOptimizers{OptimizerType::LATE_MATERIALIZATION, OptimizerType::TOP_N_WINDOW_ELIMINATION,
                                       OptimizerType::COMPRESSED_MATERIALIZATION, OptimizerType::JOIN_FILTER_PUSHDOWN};
 
+}  // namespace
+
 // DuckDB's default limit is for the whole machine, and the coordinator's is that of a segment.
 class DefaultMemoryShare : public duckdb::ExtensionCallback {
  public:
@@ -43,8 +45,6 @@ class DefaultMemoryShare : public duckdb::ExtensionCallback {
   duckdb::DatabaseInstance* database_ = nullptr;
   idx_t machine_memory_ = 0;
 };
-
-}  // namespace
 
 struct Engine::State : duckdb::OptimizerExtensionInfo {
   State(std::vector<std::unique_ptr<Transport>> transports, int threads) : dispatcher(std::move(transports), threads) {}

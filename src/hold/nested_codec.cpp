@@ -82,6 +82,9 @@ void encode_nested(const duckdb::RecursiveUnifiedVectorFormat& column, idx_t row
   }
 }
 
-void decode_nested(ByteSpan bytes, Vector& column, idx_t row) { decode(bytes, column, row); }
+void decode_nested(ByteSpan bytes, Vector& column, idx_t row) {
+  decode(bytes, column, row);
+  if (!bytes.empty()) throw DecodeError("A nested value has bytes after its end");
+}
 
 }  // namespace merganser

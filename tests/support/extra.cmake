@@ -1,0 +1,15 @@
+# The whole of sql_test would take too long under a sanitizer, to build and to run.
+if(MERGANSER_SANITIZERS MATCHES address)
+  add_executable(sql_slice_test tests/sql/cases_test.cpp tests/sql/mpi_batch.cpp)
+  merganser_test_options(sql_slice_test)
+  target_compile_definitions(sql_slice_test PRIVATE MERGANSER_MPIEXEC="${MPIEXEC_GFORKER}")
+  target_precompile_headers(sql_slice_test REUSE_FROM merganser_precompiled)
+  target_link_libraries(sql_slice_test PRIVATE merganser_test_support GTest::gmock_main)
+  set(cases hot_key_full_join_with_residual long_string_keys_common_prefix nested_loop_full_outer_band
+    not_in_correlated_null_per_group struct_keys_with_null_fields top_groups_after_join)
+  foreach(case IN LISTS cases)
+    add_test(NAME ${case} COMMAND sql_slice_test --gtest_brief=1 --gtest_filter=*/${case} --gtest_fail_if_no_test_selected)
+  endforeach()
+  add_test(NAME fuzz_slice COMMAND merganser-fuzz --seed 1 --seconds 15)
+  add_dependencies(checked sql_slice_test merganser-fuzz)
+endif()
