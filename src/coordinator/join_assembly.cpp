@@ -20,6 +20,30 @@ ExpressionPtr is_null(ExpressionPtr value) {
   return test;
 }
 
+// DuckDB's ASOF join looks for NULLs in the wrong keys, and so lets a NULL match. One more equality keeps every row
+// with such a NULL apart from the other side. With it first and the inequality last, DuckDB looks only at that key.
+void keep_null_keys_apart(duckdb::LogicalComparisonJoin& asof) {
+  duckdb::JoinCondition apart;
+  apart.comparison = ExpressionType::COMPARE_EQUAL;
+  apart.left = constant(duckdb::Value::TINYINT(0));
+  apart.right = constant(duckdb::Value::TINYINT(0));
+  const auto flag_null = [](ExpressionPtr& flag, const Expression& key, std::int8_t side) {
+    flag = duckdb::make_uniq<duckdb::BoundCaseExpression>(is_null(key.Copy()), constant(duckdb::Value::TINYINT(side)),
+                                                          std::move(flag));
+  };
+  for (const duckdb::JoinCondition& condition : asof.conditions) {
+    if (condition.comparison == ExpressionType::COMPARE_NOT_DISTINCT_FROM) continue;
+    flag_null(apart.left, *condition.left, 1);
+    flag_null(apart.right, *condition.right, 2);
+  }
+  std::ranges::stable_partition(asof.conditions, [](const duckdb::JoinCondition& condition) {
+    return condition.comparison == ExpressionType::COMPARE_EQUAL ||
+           condition.comparison == ExpressionType::COMPARE_NOT_DISTINCT_FROM;
+  });
+  // With no equality, DuckDB's check is right.
+  if (asof.conditions.size() > 1) asof.conditions.insert(asof.conditions.begin(), std::move(apart));
+}
+
 bool copies_rows(const HoldRead& read) {
   return std::ranges::count(read.routes, Motion::kBroadcast, &Route::motion) != 0;
 }
@@ -188,6 +212,7 @@ class Assembly {
     const Column probe_columns = rows.types().size();
 
     auto& join = join_.op->Cast<duckdb::LogicalJoin>();
+    if (join_.parts.kernel == JoinKernel::kAsof) keep_null_keys_apart(join.Cast<duckdb::LogicalComparisonJoin>());
     if (folds_matches_) {
       // DuckDB finds the pairs and settles the probe rows. We settle the copied rows.
       join.join_type = join.join_type == duckdb::JoinType::OUTER ? duckdb::JoinType::LEFT : duckdb::JoinType::INNER;
@@ -196,8 +221,7 @@ class Assembly {
     }
     rows.add(std::move(join_.op), ColumnSources(types_.size()));
     rows.plan->children.push_back(rows.absorb(std::move(build)));
-    const std::string label =
-        std::format("Join {}: {} {}", join_.id, adapt::name(join_.parts.type), name(join_.parts.kernel));
+    const std::string label = std::format("Join {}: {}, by DuckDB", join_.id, adapt::name(join_.parts.type));
     const Step above =
         folds_matches_
             ? Step(JoinStep{

@@ -1,6 +1,7 @@
 #include "exchange/exchange.h"
 
 #include "duckdb/common/error_data.hpp"
+#include "exchange/compression.h"
 #include "exchange/fetch_window.h"
 #include "exchange/hold_reader.h"
 
@@ -92,6 +93,7 @@ void Exchange::serve(int reader, const Fetch& fetch) const {
   Bytes blocks;
   try {
     cut_blocks(*hold(fetch.hold), fetch, reply, blocks);
+    if (compresses_) reply.unpacked_bytes = compress(blocks);
   } catch (const std::exception& error) {
     reply.error =
         "Segment " + std::to_string(segment()) + " cannot serve its rows: " + duckdb::ErrorData(error).RawMessage();

@@ -35,6 +35,7 @@ class Exchange {
   // Those of one owner, in order.
   [[nodiscard]] std::unique_ptr<SliceSource> open_owner(const HoldRead& read, int owner,
                                                         std::atomic<std::uint64_t>* moved = nullptr);
+  void compress_replies(bool compresses) { compresses_ = compresses; }
   std::uint64_t take_bytes_received() { return bytes_received_.exchange(0); }
   [[nodiscard]] bool has_served() const { return has_served_; }
 
@@ -54,6 +55,7 @@ class Exchange {
   const Cancellation& cancellation_;
   std::atomic<std::uint64_t> bytes_received_{0};
   std::atomic<bool> has_served_{false};
+  std::atomic<bool> compresses_{false};
 
   mutable std::mutex mutex_;  // guards these three
   std::map<HoldId, std::shared_ptr<Hold>> holds_;

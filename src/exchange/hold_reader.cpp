@@ -1,5 +1,6 @@
 #include "exchange/hold_reader.h"
 
+#include "exchange/compression.h"
 #include "exchange/takes.h"
 
 namespace merganser {
@@ -65,6 +66,7 @@ std::optional<Slice> HoldReader::take_opened() {
 void HoldReader::open_blocks(FetchWindow::Delivery delivery) {
   if (!delivery.reply.error.empty()) throw duckdb::IOException("%s", delivery.reply.error);
   if (moved_ != nullptr) *moved_ += delivery.blocks.size();
+  if (delivery.reply.unpacked_bytes != 0) delivery.blocks = decompress(delivery.blocks, delivery.reply.unpacked_bytes);
   const auto bytes = std::make_shared<const Bytes>(std::move(delivery.blocks));
   ByteSpan rest = *bytes;
   for (const RowId first_id : delivery.reply.first_ids) {

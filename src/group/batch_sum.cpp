@@ -12,8 +12,8 @@ struct SumState {
 };
 
 template <class T>
-void add_batch(Vector* inputs, duckdb::AggregateInputData& /*bound*/, idx_t /*input_count*/, duckdb::data_ptr_t raw_state,
-               idx_t count) {
+void add_batch(Vector* inputs, duckdb::AggregateInputData& /*bound*/, idx_t /*input_count*/,
+               duckdb::data_ptr_t raw_state, idx_t count) {
   UnifiedVectorFormat format;
   inputs[0].ToUnifiedFormat(count, format);
   Batch<std::uint8_t> nulls;
@@ -44,7 +44,8 @@ void add_batch(Vector* inputs, duckdb::AggregateInputData& /*bound*/, idx_t /*in
 
 void use_batch_sum(duckdb::BoundAggregateExpression& call) {
   if (call.function.name != "sum" || call.children.size() != 1 || !call.children[0]->return_type.IsNumeric() ||
-      call.return_type.InternalType() != PhysicalType::INT128 || call.function.state_size(call.function) != sizeof(SumState)) {
+      call.return_type.InternalType() != PhysicalType::INT128 ||
+      call.function.state_size(call.function) != sizeof(SumState)) {
     return;
   }
   const PhysicalType input = call.children[0]->return_type.InternalType();

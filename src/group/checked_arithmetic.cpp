@@ -94,7 +94,8 @@ template <class T, class Operation>
 void swap_in(duckdb::BoundFunctionExpression& call) {
   const bool is_decimal = call.return_type.id() == duckdb::LogicalTypeId::DECIMAL;
   const T limit = is_decimal ? duckdb::NumericHelper::POWERS_OF_TEN[duckdb::DecimalWidth<T>::max] - 1 : 0;
-  call.function.function = [limit, checked = call.function.function](DataChunk& arguments, duckdb::ExpressionState& state, Vector& result) {
+  call.function.function = [limit, checked = call.function.function](DataChunk& arguments,
+                                                                     duckdb::ExpressionState& state, Vector& result) {
     if (!try_batch<T, Operation>(arguments, limit, result)) checked(arguments, state, result);
   };
 }

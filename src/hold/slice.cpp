@@ -15,6 +15,18 @@ class BlockBuffer : public duckdb::VectorBuffer {
   std::shared_ptr<const Block> block_;
 };
 
+// What string_t's constructor makes, without its calls of memset and memcpy. Reads 12 bytes, whatever the size.
+Bits128 string_words(const char* text, std::uint32_t size) {
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text);
+  const auto first = [](std::uint32_t count) {
+    return count >= 8 ? ~std::uint64_t{0} : (std::uint64_t{1} << (8 * count)) - 1;
+  };
+  const std::uint64_t prefix = load<std::uint32_t>(bytes) & first(size);
+  const std::uint64_t rest = load<std::uint64_t>(bytes + 4) & first(std::max(size, 4U) - 4);
+  return {.low = size | (prefix << 32),
+          .high = size <= string_t::INLINE_LENGTH ? rest : reinterpret_cast<std::uintptr_t>(text)};
+}
+
 void read_nested(const Slice& batch, std::size_t column, Vector& out) {
   const std::uint32_t* offsets = batch.block->offsets(column);
   const std::uint8_t* heap = batch.block->heap(column);
@@ -46,9 +58,16 @@ std::vector<std::uint32_t> column_widths(const Types& types) {
 void read_strings(const Slice& batch, std::size_t column, string_t* out) {
   const std::uint32_t* offsets = batch.block->offsets(column);
   const std::uint32_t base = offsets[0];
+  const std::size_t heap_bytes = batch.block->layout().columns()[column].heap_bytes;
   const auto* heap = reinterpret_cast<const char*>(batch.block->heap(column));
   for (std::uint32_t row = batch.rows.begin; row < batch.rows.end; ++row) {
-    *out++ = string_t(heap + (offsets[row] - base), offsets[row + 1] - offsets[row]);
+    const std::uint32_t start = offsets[row] - base;
+    const std::uint32_t size = offsets[row + 1] - offsets[row];
+    if (start + sizeof(string_t) > heap_bytes) {
+      *out++ = string_t(heap + start, size);
+    } else {
+      store(reinterpret_cast<std::uint8_t*>(out++), string_words(heap + start, size));
+    }
   }
 }
 

@@ -12,6 +12,17 @@ void check_heap(std::size_t bytes) {
   throw duckdb::OutOfRangeException("A value is too large to move between stages: the limit is 2 GiB");
 }
 
+// At least 8 bytes. Most strings are too short to repay a call of memcpy.
+void copy_long(std::uint8_t* to, const std::uint8_t* from, std::size_t size) {
+  const auto copy_both_ends = [&]<class T>(T) {
+    store(to, load<T>(from));
+    store(to + size - sizeof(T), load<T>(from + size - sizeof(T)));
+  };
+  if (size <= sizeof(Bits128)) return copy_both_ends(std::uint64_t{});
+  if (size <= 2 * sizeof(Bits128)) return copy_both_ends(Bits128{});
+  std::memcpy(to, from, size);
+}
+
 template <class T>
 void gather(const T* __restrict from, const std::uint32_t* __restrict order, std::size_t count, T* __restrict to) {
   for (std::size_t i = 0; i < count; ++i) to[i] = from[order[i]];
@@ -66,7 +77,7 @@ void StagedColumn::append_strings(const UnifiedVectorFormat& format, idx_t count
     if (size <= string_t::INLINE_LENGTH) {
       std::memcpy(heap + starts[i], text.GetPrefix(), string_t::INLINE_LENGTH);
     } else {
-      std::memcpy(heap + starts[i], text.GetPointer(), size);
+      copy_long(heap + starts[i], reinterpret_cast<const std::uint8_t*>(text.GetPointer()), size);
     }
   });
   heap_.resize(end);
@@ -104,12 +115,17 @@ void StagedColumn::write(const std::uint32_t* order, const BlockLayout::Sections
 
 void StagedColumn::write_strings(const std::uint32_t* order, std::uint32_t* offsets, std::uint8_t* heap) const {
   const auto* staged = reinterpret_cast<const std::uint32_t*>(values_.data());
+  const std::uint8_t* staged_heap = heap_.data();
   std::uint32_t end = 0;
   offsets[0] = 0;
   for (std::size_t i = 0; i < rows_; ++i) {
     const std::uint32_t start = staged[order[i]];
     const std::uint32_t size = staged[order[i] + 1] - start;
-    if (size != 0) std::memcpy(heap + end, heap_.data() + start, size);
+    if (size >= sizeof(std::uint64_t)) {
+      copy_long(heap + end, staged_heap + start, size);
+    } else if (size != 0) {
+      std::memcpy(heap + end, staged_heap + start, size);
+    }
     end += size;
     offsets[i + 1] = end;
   }

@@ -124,7 +124,8 @@ std::size_t select_flagged(const std::uint8_t* flags, std::size_t count, std::ui
   std::size_t kept = 0;
   std::size_t i = 0;
   for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
-    const auto pass = hn::Eq(hn::PromoteTo(d, hn::LoadU(hn::Rebind<std::uint8_t, Rows>(), flags + i)), hn::Set(d, wanted));
+    const auto pass =
+        hn::Eq(hn::PromoteTo(d, hn::LoadU(hn::Rebind<std::uint8_t, Rows>(), flags + i)), hn::Set(d, wanted));
     hn::StoreU(hn::Compress(hn::Iota(d, i), pass), d, passed + kept);
     kept += hn::CountTrue(d, pass);
   }

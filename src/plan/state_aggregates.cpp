@@ -100,6 +100,8 @@ void emit_state(duckdb::BoundAggregateExpression& call) {
   call.return_type = LogicalType::BLOB;
 }
 
+bool emits_state(const duckdb::BoundAggregateExpression& call) { return call.function.finalize == finalize_as_blob; }
+
 void take_states(duckdb::BoundAggregateExpression& call, idx_t state_column) {
   wrap(call);
   call.function.update = update_from_blobs;

@@ -6,6 +6,7 @@
 namespace merganser {
 
 void emit_state(duckdb::BoundAggregateExpression& call);
+[[nodiscard]] bool emits_state(const duckdb::BoundAggregateExpression& call);
 void take_states(duckdb::BoundAggregateExpression& call, duckdb::idx_t state_column);
 
 }  // namespace merganser

@@ -49,8 +49,8 @@ bool can_ship_text_scan(const duckdb::LogicalGet& get) {
     std::error_code missing;
     const bool is_file = std::filesystem::is_regular_file(file.path, missing) || missing;
     return duckdb::FileSystem::IsRemoteFile(file.path) ||
-           (is_file && !file.path.starts_with("/dev/std") &&
-            !file.path.starts_with("/dev/fd/") && !file.path.starts_with("/proc/"));
+           (is_file && !file.path.starts_with("/dev/std") && !file.path.starts_with("/dev/fd/") &&
+            !file.path.starts_with("/proc/"));
   });
 }
 

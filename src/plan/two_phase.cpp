@@ -58,12 +58,10 @@ constexpr auto kPlainStates = std::to_array<std::string_view>({"count",
                                                                "skewness",
                                                                "kurtosis",
                                                                "kurtosis_pop",
-                                                               "approx_count_distinct"});
-
-bool passes_state(const BoundAggregateExpression& call) {
-  return std::ranges::count(kPlainStates, call.function.name) != 0 && !call.function.HasStateDestructorCallback() &&
-         duckdb::TypeIsConstantSize(call.return_type.InternalType()) && !call.order_bys;
-}
+                                                               "approx_count_distinct",
+                                                               "first",
+                                                               "any_value",
+                                                               "arbitrary"});
 
 // The least of the least values is the least.
 bool applies_twice(const BoundAggregateExpression& call) {
@@ -102,13 +100,19 @@ void restore_statistics(const Expressions& bounds, LogicalAggregate& aggregate) 
 
 }  // namespace
 
+bool has_plain_state(const BoundAggregateExpression& call) {
+  return emits_state(call) ||
+         (std::ranges::count(kPlainStates, call.function.name) != 0 && !call.function.HasStateDestructorCallback() &&
+          duckdb::TypeIsConstantSize(call.return_type.InternalType()) && !call.order_bys);
+}
+
 bool has_two_phases(const LogicalAggregate& aggregate) {
   const std::set<duckdb::GroupingSet> sets(aggregate.grouping_sets.begin(), aggregate.grouping_sets.end());
   if (sets.size() != aggregate.grouping_sets.size()) return false;
   if (sets.size() > 1 && aggregate.groups.size() > kMostGroupingColumns) return false;
   return std::ranges::all_of(aggregate.expressions, [](const ExpressionPtr& expression) {
     const auto& call = expression->Cast<BoundAggregateExpression>();
-    return passes_state(call) || applies_twice(call);
+    return has_plain_state(call) || applies_twice(call);
   });
 }
 

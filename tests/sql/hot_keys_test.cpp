@@ -12,7 +12,7 @@ using ::testing::Field;
 using ::testing::IsEmpty;
 
 constexpr int kSegments = 16;
-constexpr double kBalanced = 1.15, kSkewed = 1.5;
+constexpr double kBalanced = 1.15, kSkewed = 1.4;
 
 // The keys of `hot` and `flat` overlap in part, so both have unmatched rows. The hot value is 30007.
 std::vector<TableSpec> skewed_tables() {

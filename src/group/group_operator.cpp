@@ -1,0 +1,162 @@
+#include "group/group_operator.h"
+
+#include "group/group_table.h"
+#include "hold/hold_writer.h"
+#include "hold/parallel_for.h"
+
+namespace merganser {
+namespace {
+
+constexpr std::uint64_t kTableBytes = std::uint64_t{12} << 20;
+constexpr std::uint64_t kForcedTableBytes = 4096;
+// A table that took this few rows for each group is not worth its cache misses, so the next ones are small.
+constexpr double kPoorReduction = 6;
+constexpr std::uint64_t kSmallTableBytes = std::uint64_t{512} << 10;
+constexpr std::uint64_t kRowsWorthAThread = 16 * kBatchRows;
+
+struct SharedSinkState : duckdb::GlobalSinkState {
+  std::shared_ptr<Hold> partials;
+  std::uint32_t units = 1;
+};
+
+struct OwnSinkState : duckdb::LocalSinkState {
+  OwnSinkState(const GroupShape& shape, Hold& partials, std::uint64_t table_bytes)
+      : table(shape, partials.memory()),
+        writer(partials, {.keys = shape.key_specs, .bucketing = Bucketing::kForSpilling}),
+        limit(table_bytes) {}
+
+  void empty_table(const Types& types) {
+    DataChunk partial;
+    partial.Initialize(duckdb::Allocator::DefaultAllocator(), types);
+    for (std::uint32_t group = 0; group < table.size(); group += kBatchRows) {
+      partial.Reset();
+      table.read_partial({.begin = group, .end = std::min<std::uint32_t>(group + kBatchRows, table.size())}, partial);
+      writer.append(partial);
+    }
+  }
+
+  GroupTable table;
+  HoldWriter writer;
+  std::uint64_t limit;
+  std::uint64_t rows_in_table = 0;
+};
+
+struct SharedSourceState : duckdb::GlobalSourceState {
+  explicit SharedSourceState(const duckdb::PhysicalOperator& owner) : op(owner) {}
+  idx_t MaxThreads() override { return op.sink_state->Cast<SharedSinkState>().units; }
+
+  const duckdb::PhysicalOperator& op;
+  std::atomic<std::uint32_t> next_unit{0};
+};
+
+struct OwnSourceState : duckdb::LocalSourceState {
+  OwnSourceState(const GroupShape& shape, MemoryBudget& memory) : table(shape, memory) {}
+  GroupTable table;
+  std::uint32_t emitted = 0;
+};
+
+}  // namespace
+
+GroupOperator::GroupOperator(duckdb::PhysicalPlan& plan, Types output_types, GroupShape shape, MemoryBudget& memory,
+                             const Cancellation& cancellation, PhysicalOperator& input)
+    : PhysicalOperator(plan, duckdb::PhysicalOperatorType::EXTENSION, std::move(output_types),
+                       input.estimated_cardinality),
+      shape_(std::move(shape)),
+      memory_(memory),
+      cancellation_(cancellation) {
+  children.push_back(input);
+}
+
+// A table may reserve twice what it holds.
+std::uint64_t GroupOperator::table_bytes(duckdb::ClientContext& client) const {
+  if (memory_.spill_is_forced()) return kForcedTableBytes;
+  return std::min(kTableBytes, memory_.share(MemoryUse::kBuffer) / (2 * thread_count(client)));
+}
+
+duckdb::unique_ptr<duckdb::GlobalSinkState> GroupOperator::GetGlobalSinkState(duckdb::ClientContext& /*client*/) const {
+  auto state = duckdb::make_uniq<SharedSinkState>();
+  state->partials = std::make_shared<Hold>(shape_.partial_types, 0, memory_);
+  return state;
+}
+
+duckdb::unique_ptr<duckdb::LocalSinkState> GroupOperator::GetLocalSinkState(duckdb::ExecutionContext& context) const {
+  return duckdb::make_uniq<OwnSinkState>(shape_, *sink_state->Cast<SharedSinkState>().partials,
+                                         table_bytes(context.client));
+}
+
+duckdb::SinkResultType GroupOperator::Sink(duckdb::ExecutionContext& /*context*/, DataChunk& rows,
+                                           duckdb::OperatorSinkInput& input) const {
+  auto& own = input.local_state.Cast<OwnSinkState>();
+  own.table.add_input(rows);
+  own.rows_in_table += rows.size();
+  if (own.table.bytes() < own.limit) return duckdb::SinkResultType::NEED_MORE_INPUT;
+  own.empty_table(shape_.partial_types);
+  const bool reduced_little =
+      static_cast<double>(std::exchange(own.rows_in_table, 0)) < kPoorReduction * own.table.size();
+  const bool shrinks = reduced_little && own.limit > kSmallTableBytes;
+  if (shrinks) own.limit = kSmallTableBytes;
+  own.table.clear(shrinks);
+  return duckdb::SinkResultType::NEED_MORE_INPUT;
+}
+
+duckdb::SinkCombineResultType GroupOperator::Combine(duckdb::ExecutionContext& /*context*/,
+                                                     duckdb::OperatorSinkCombineInput& input) const {
+  auto& own = input.local_state.Cast<OwnSinkState>();
+  own.empty_table(shape_.partial_types);
+  own.table.clear(true);
+  own.writer.finish();
+  return duckdb::SinkCombineResultType::FINISHED;
+}
+
+duckdb::SinkFinalizeType GroupOperator::Finalize(duckdb::Pipeline& /*pipeline*/, duckdb::Event& /*event*/,
+                                                 duckdb::ClientContext& client,
+                                                 duckdb::OperatorSinkFinalizeInput& input) const {
+  auto& shared = input.global_state.Cast<SharedSinkState>();
+  shared.partials->seal();
+  const adapt::Sizes sizes = shared.partials->sizes();
+  const std::uint64_t bytes = sizes.wire_bytes + (sizes.rows * 3 * sizeof(std::uint64_t));
+  const std::uint64_t for_threads = std::min<std::uint64_t>(sizes.rows / kRowsWorthAThread, 2 * thread_count(client));
+  shared.units = std::min<std::uint64_t>(std::max(for_threads, (bytes / table_bytes(client)) + 1), adapt::kBuckets);
+  return duckdb::SinkFinalizeType::READY;
+}
+
+duckdb::unique_ptr<duckdb::GlobalSourceState> GroupOperator::GetGlobalSourceState(
+    duckdb::ClientContext& /*client*/) const {
+  return duckdb::make_uniq<SharedSourceState>(*this);
+}
+
+duckdb::unique_ptr<duckdb::LocalSourceState> GroupOperator::GetLocalSourceState(
+    duckdb::ExecutionContext& /*context*/, duckdb::GlobalSourceState& /*shared*/) const {
+  return duckdb::make_uniq<OwnSourceState>(shape_, memory_);
+}
+
+duckdb::SourceResultType GroupOperator::GetDataInternal(duckdb::ExecutionContext& context, DataChunk& out,
+                                                        duckdb::OperatorSourceInput& input) const {
+  const auto& sunk = sink_state->Cast<SharedSinkState>();
+  auto& own = input.local_state.Cast<OwnSourceState>();
+  while (own.emitted == own.table.size()) {
+    const std::uint32_t unit = input.global_state.Cast<SharedSourceState>().next_unit++;
+    own.table.clear(unit >= sunk.units);
+    own.emitted = 0;
+    if (unit >= sunk.units) return duckdb::SourceResultType::FINISHED;
+    const BucketRange buckets{.begin = adapt::kBuckets * unit / sunk.units,
+                              .end = adapt::kBuckets * (unit + 1) / sunk.units};
+    LocalSlices slices(sunk.partials, {{.buckets = buckets}});
+    BatchCursor batches(slices);
+    DataChunk partial;
+    partial.Initialize(context.client, shape_.partial_types);
+    while (const Slice* batch = batches.next()) {
+      cancellation_.check();
+      partial.Reset();
+      read_batch(*batch, partial.ColumnCount(), partial);
+      own.table.add_partial(partial);
+    }
+  }
+  const RowRange groups{.begin = own.emitted,
+                        .end = std::min<std::uint32_t>(own.emitted + kBatchRows, own.table.size())};
+  own.table.read_final(groups, out);
+  own.emitted = groups.end;
+  return duckdb::SourceResultType::HAVE_MORE_OUTPUT;
+}
+
+}  // namespace merganser

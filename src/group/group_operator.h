@@ -1,0 +1,51 @@
+// Our hash aggregation. Each thread groups its rows in a table that stays near the cache, and empties it into a hold
+// whenever it is full. The hold's buckets are then merged a few at a time, so it spills as any hold does.
+#pragma once
+
+#include "duckdb/execution/physical_operator.hpp"
+#include "group/group_shape.h"
+#include "hold/cancellation.h"
+#include "hold/memory.h"
+
+namespace merganser {
+
+class GroupOperator : public duckdb::PhysicalOperator {
+ public:
+  GroupOperator(duckdb::PhysicalPlan& plan, Types output_types, GroupShape shape, MemoryBudget& memory,
+                const Cancellation& cancellation, PhysicalOperator& input);
+
+  [[nodiscard]] std::string GetName() const override { return "MERGANSER_GROUP"; }
+
+  [[nodiscard]] bool IsSink() const override { return true; }
+  [[nodiscard]] bool ParallelSink() const override { return true; }
+  duckdb::unique_ptr<duckdb::GlobalSinkState> GetGlobalSinkState(duckdb::ClientContext& client) const override;
+  duckdb::unique_ptr<duckdb::LocalSinkState> GetLocalSinkState(duckdb::ExecutionContext& context) const override;
+  duckdb::SinkResultType Sink(duckdb::ExecutionContext& context, DataChunk& rows,
+                              duckdb::OperatorSinkInput& input) const override;
+  duckdb::SinkCombineResultType Combine(duckdb::ExecutionContext& context,
+                                        duckdb::OperatorSinkCombineInput& input) const override;
+  duckdb::SinkFinalizeType Finalize(duckdb::Pipeline& pipeline, duckdb::Event& event, duckdb::ClientContext& client,
+                                    duckdb::OperatorSinkFinalizeInput& input) const override;
+
+  [[nodiscard]] bool IsSource() const override { return true; }
+  [[nodiscard]] bool ParallelSource() const override { return true; }
+  [[nodiscard]] duckdb::OrderPreservationType SourceOrder() const override {
+    return duckdb::OrderPreservationType::NO_ORDER;
+  }
+  duckdb::unique_ptr<duckdb::GlobalSourceState> GetGlobalSourceState(duckdb::ClientContext& client) const override;
+  duckdb::unique_ptr<duckdb::LocalSourceState> GetLocalSourceState(duckdb::ExecutionContext& context,
+                                                                   duckdb::GlobalSourceState& shared) const override;
+
+ protected:
+  duckdb::SourceResultType GetDataInternal(duckdb::ExecutionContext& context, DataChunk& out,
+                                           duckdb::OperatorSourceInput& input) const override;
+
+ private:
+  [[nodiscard]] std::uint64_t table_bytes(duckdb::ClientContext& client) const;
+
+  GroupShape shape_;
+  MemoryBudget& memory_;
+  const Cancellation& cancellation_;
+};
+
+}  // namespace merganser

@@ -1,0 +1,79 @@
+// Our own grouping and arithmetic, at sizes and values that the fuzzer's small tables do not reach.
+
+#include <gtest/gtest.h>
+
+#include "sql/scenario.h"
+
+namespace merganser::testing {
+namespace {
+
+// A join keeps a single segment from leaving the whole statement to DuckDB.
+std::string over_joined_rows(const std::string& select, const std::string& rest = "") {
+  return "SELECT " + select + " FROM big JOIN one ON big.zero = one.zero " + rest;
+}
+
+const TableSpec kOne{"one", "SELECT 0 AS zero", 1};
+
+TEST(Grouping, MergesTablesThatFilledUp) {
+  Scenario tables({kOne,
+                   {"big",
+                    "SELECT i, i // 1000000 AS zero, nullif(hash(i) % 300000, 5) AS scattered, i // 4 AS clustered,"
+                    " nullif(repeat('x', i % 3 * 9) || hash(i, 1) % 70000, '7') AS text,"
+                    " (i % 1000 - 500)::HUGEINT * 18446744073709551616 AS wide,"
+                    " nullif(i % 1001, 0)::DECIMAL(12, 2) AS price FROM range(700000) t(i)"}});
+  for (const std::string keys : {"scattered", "clustered", "text", "wide, i % 2 = 0", "text, clustered % 3"}) {
+    const std::string sql = "SELECT count(*), sum(hash(g)) FROM (" +
+                            over_joined_rows(keys + ", count(*), count(price), sum(price), min(i), max(price), avg(i)",
+                                             "GROUP BY " + keys) +
+                            ") g";
+    tables.check(1, sql);
+    EXPECT_GT(tables.check(2, sql, set("memory_limit", "64MiB")).peak_memory_bytes.at(0), 0);
+  }
+}
+
+TEST(Arithmetic, OverflowsExactlyWhereDuckDBDoes) {
+  Scenario tables({kOne,
+                   {"big",
+                    "SELECT i // 1000000 AS zero, nullif(i - 3000, 17)::INTEGER AS small,"
+                    " (i - 3000) * 3074457345618258 AS large, ((i - 3000) * 333333333333333)::DECIMAL(18, 0) AS money"
+                    " FROM range(6001) t(i)"}});
+  for (const char* fits : {"small + 2147480647", "small - 2147480648", "small * 715827", "large + 1807", "large - 1808",
+                           "small * small", "money + 999::DECIMAL(18, 0)", "money * 1::DECIMAL(1, 0)", "large"}) {
+    const std::string sql = over_joined_rows(std::format("sum({0}), sum(hash({0})), count({0})", fits));
+    ASSERT_FALSE(tables.reference().run(sql).error) << sql;
+    for (const int segments : {1, 2}) tables.check(segments, sql);
+  }
+  for (const char* overflows :
+       {"small + 2147480648", "small - 2147480649", "small * 715828", "large + 1808", "large - 1809", "large * small",
+        "money + 1000::DECIMAL(18, 0)", "money * 2::DECIMAL(1, 0)"}) {
+    const std::string sql = over_joined_rows(std::format("max({})", overflows));
+    ASSERT_TRUE(tables.reference().run(sql).error) << sql;
+    EXPECT_NE(tables.session(2).run(sql).error.value_or("").find("Overflow"), std::string::npos) << sql;
+  }
+}
+
+TEST(Asof, NeverMatchesANullKey) {
+  Scenario tables(
+      {{"l",
+        "SELECT i AS id, nullif(i % 5, 0) AS a, nullif(i % 3, 0) AS b, nullif(i % 7, 0) AS t FROM range(300) t(i)"},
+       {"r",
+        "SELECT i AS id, nullif(i % 5, 0) AS a, nullif(i % 3, 0) AS b, nullif(i % 7, 0) AS t FROM range(105) t(i)"}});
+  tables.reference().define("SET asof_loop_join_threshold = 1000");
+  for (const int segments : {1, 3}) {
+    tables.check(segments, "SELECT l.id, r.id FROM l ASOF LEFT JOIN r ON l.a = r.a AND l.b = r.b AND l.t >= r.t",
+                 planned("redistribute"));
+  }
+}
+
+TEST(Exchange, CompressesOnSlowLinksOnly) {
+  Scenario tables({{"t", "SELECT i AS id, 'the same long text ' || i % 10 AS text FROM range(50000) t(i)"}});
+  const std::string sql = "SELECT count(*), max(l.text || r.text) FROM t l JOIN t r ON l.id = r.id";
+  const auto moved_at = [&](const char* bandwidth) {
+    return tables.check(3, sql, planned("redistribute") | set("link_bandwidth", bandwidth)).bytes_moved;
+  };
+  EXPECT_EQ(moved_at("125000000"), moved_at("10000000000"));
+  EXPECT_LT(moved_at("12500000") * 3, moved_at("125000000"));
+}
+
+}  // namespace
+}  // namespace merganser::testing
