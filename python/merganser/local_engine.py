@@ -9,6 +9,8 @@ from merganser.engine import Header, Options, Page, Statement
 from merganser.profile import Profile
 
 ROWS_PER_PAGE = 1 << 16
+# With DuckDB's 1 MB, its threads would wait while each page is turned into Arrow.
+DEFAULT_SETTINGS = [("streaming_buffer_size", "32MB")]
 
 
 @dataclass
@@ -37,7 +39,8 @@ class LocalEngine:
     attempts = 1
 
     def __init__(self, options: Options, link: _native.Link | None = None) -> None:
-        self._native = _native.Engine(options.segments, options.threads, options.data, options.settings, link)
+        settings = DEFAULT_SETTINGS + options.settings
+        self._native = _native.Engine(options.segments, options.threads, options.data, settings, link)
         self._sources: dict[str, _Source] = {}
 
     def start(self, statement: Statement) -> tuple[Header, Page]:

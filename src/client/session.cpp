@@ -9,6 +9,7 @@
 #include "duckdb/optimizer/optimizer.hpp"
 #include "duckdb/planner/planner.hpp"
 #include "merganser/error.h"
+#include "tables/trusted_extensions.h"
 
 namespace merganser {
 namespace {
@@ -61,7 +62,7 @@ duckdb::DuckDB Session::open_database(const Options& options) {
   config.options.use_temporary_directory = spill_folder.has_value();
   config.options.temporary_directory = spill_folder.value_or("");
   engine_.install(config);
-  return duckdb::DuckDB(nullptr, &config);
+  return open_with_trusted_extensions(config);
 }
 
 std::optional<Path> Session::make_spill_folder(const std::optional<Path>& parent) {

@@ -6,6 +6,7 @@
 #include "duckdb/parallel/task_scheduler.hpp"
 #include "duckdb/storage/buffer_manager.hpp"
 #include "plan/step.h"
+#include "tables/trusted_extensions.h"
 
 namespace merganser {
 namespace {
@@ -15,7 +16,7 @@ duckdb::DuckDB open_database() {
   config.SetOptionByName("autoinstall_known_extensions", duckdb::Value::BOOLEAN(false));
   config.options.maximum_threads = 1;
   LogicalStep::register_with(config);
-  return duckdb::DuckDB(nullptr, &config);
+  return open_with_trusted_extensions(config);
 }
 
 Path system_temp_folder() {

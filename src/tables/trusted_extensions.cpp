@@ -1,0 +1,35 @@
+#include "tables/trusted_extensions.h"
+
+#include <cstdlib>
+
+#include "duckdb/common/string_util.hpp"
+#include "duckdb/main/config.hpp"
+#include "duckdb/main/connection.hpp"
+#include "tables/sql_text.h"
+
+namespace merganser {
+namespace {
+
+void run_at_start(duckdb::Connection& connection, const std::string& sql) {
+  const auto result = connection.Query(sql);
+  if (result->HasError()) result->ThrowError("Cannot load what MERGANSER_EXTENSIONS names: ");
+}
+
+}  // namespace
+
+duckdb::DuckDB open_with_trusted_extensions(duckdb::DBConfig& config) {
+  const char* paths = std::getenv("MERGANSER_EXTENSIONS");
+  if (paths == nullptr) return duckdb::DuckDB(nullptr, &config);
+
+  config.SetOptionByName("allow_unsigned_extensions", duckdb::Value::BOOLEAN(true));
+  duckdb::DuckDB database(nullptr, &config);
+  duckdb::Connection connection(database);
+  for (const std::string& path : duckdb::StringUtil::Split(paths, ':')) {
+    if (!path.empty()) run_at_start(connection, "LOAD " + quote_string(path));
+  }
+  // DuckDB lets nobody turn it on again.
+  run_at_start(connection, "SET allow_unsigned_extensions = false");
+  return database;
+}
+
+}  // namespace merganser

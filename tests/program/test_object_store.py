@@ -1,0 +1,92 @@
+"""Parquet on S3, against a MinIO on loopback."""
+
+import json
+import socket
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+import program
+import pytest
+from program import PATIENCE_SECONDS, eventually, output, run
+
+from devtool import toolchain
+
+KEY = "test-key"
+SECRET = "never-to-be-shown"
+JOIN = "SELECT count(*), sum(a.i) FROM 's3://tables/a/*/*.parquet' a JOIN 's3://tables/b.parquet' b USING (i)"
+
+
+def create_secret(port: int, secret: str = SECRET) -> str:
+    return f"""CREATE OR REPLACE SECRET store (TYPE s3, PROVIDER config, KEY_ID '{KEY}', SECRET '{secret}',
+               ENDPOINT '127.0.0.1:{port}', REGION 'us-east-1', URL_STYLE 'path', USE_SSL false);"""
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@pytest.fixture(scope="module")
+def port(tmp_path_factory: pytest.TempPathFactory) -> Iterator[int]:
+    """Of a server with the tables of JOIN. Meanwhile the program has httpfs, and no proxy or other credentials."""
+    tools = toolchain.conda_environment("object-store")
+    (httpfs,) = tools.glob("duckdb/extensions/*/*/httpfs.duckdb_extension")
+    folder, number = tmp_path_factory.mktemp("minio"), free_port()
+    (folder / "data" / "tables").mkdir(parents=True)
+    quiet = {"MINIO_UPDATE": "off", "MINIO_BROWSER": "off", "MINIO_CALLHOME_ENABLE": "off"}
+    env = {"HOME": str(folder), "MINIO_ROOT_USER": KEY, "MINIO_ROOT_PASSWORD": SECRET, **quiet}
+    command = [tools / "bin" / "minio", "server", "--quiet", "--address", f"127.0.0.1:{number}", folder / "data"]
+    with subprocess.Popen(command, env=env) as server, pytest.MonkeyPatch.context() as patch:
+        try:
+            for name in [name for name in program.ENVIRONMENT if name.startswith("AWS_") or "proxy" in name.lower()]:
+                patch.delitem(program.ENVIRONMENT, name)
+            patch.setitem(program.ENVIRONMENT, "HOME", str(folder))
+            patch.setitem(program.ENVIRONMENT, "MERGANSER_EXTENSIONS", str(httpfs))
+            listing = create_secret(number) + "FROM glob('s3://tables/*')"
+            assert eventually(lambda: run("-c", listing).returncode == 0)
+            tables = """
+                COPY (SELECT i, i % 4 AS part FROM range(100000) t(i))
+                    TO 's3://tables/a' (FORMAT parquet, PARTITION_BY part);
+                COPY (FROM range(100) t(i)) TO 's3://tables/b.parquet'"""
+            output("-c", create_secret(number) + tables)
+            yield number
+        finally:
+            server.kill()
+            server.wait(PATIENCE_SECONDS)
+
+
+@pytest.mark.parametrize(("arguments", "ranks"), [(["--segments", "2"], 0), ([], 2)])
+def test_every_segment_reads_and_the_profile_has_no_secret(
+    port: int, tmp_path: Path, arguments: list[str], ranks: int
+) -> None:
+    profile = tmp_path / "profile.json"
+    shown = output(
+        *arguments, "--adaptive", "--csv", "--profile", profile, "-c", create_secret(port) + JOIN, ranks=ranks
+    )
+    assert shown.splitlines()[-1] == "100,4950"
+    assert SECRET not in shown + profile.read_text()
+    query = json.loads(profile.read_text().splitlines()[-1])
+    assert query["single_segment_operators"] == []
+    assert all(query["joins"][0]["input_rows_per_segment"])
+
+
+def test_a_refused_secret_is_not_in_the_error(port: int) -> None:
+    done = run("--segments", "2", "-c", create_secret(port, "a-wrong-one") + JOIN)
+    assert done.returncode == 1
+    assert "403" in done.stderr
+    assert "a-wrong-one" not in done.stdout + done.stderr
+
+
+@pytest.mark.usefixtures("port")
+def test_sql_still_cannot_allow_unsigned_extensions() -> None:
+    assert output("--csv", "-c", "SELECT current_setting('allow_unsigned_extensions')").endswith("\nfalse\n")
+    assert run("-c", "SET allow_unsigned_extensions = true").returncode == 1
+
+
+def test_a_missing_extension_is_named(monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
+    monkeypatch.setitem(program.ENVIRONMENT, "MERGANSER_EXTENSIONS", str(tmp_path / "gone.duckdb_extension"))
+    done = run("-c", "SELECT 1")
+    assert done.returncode == 1
+    assert "MERGANSER_EXTENSIONS" in done.stderr
+    assert "gone.duckdb_extension" in done.stderr
