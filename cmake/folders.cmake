@@ -3,6 +3,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/unity.cmake)
 # The precompiled header takes half a minute and 500 MB, so one target makes it for all.
 file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
 add_library(merganser_precompiled OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/precompiled.cpp)
+set_target_properties(merganser_precompiled PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(merganser_precompiled PRIVATE duckdb::duckdb)
 target_precompile_headers(merganser_precompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/precompiled.h)
 
@@ -24,6 +25,10 @@ function(merganser_folder name)
     endif()
     if(folder_KERNELS)
       target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O3>)
+    endif()
+    if(folder_KERNELS AND CMAKE_BUILD_TYPE STREQUAL Release)
+      # What GCC inlines in a loop should not depend on the files that share its group.
+      set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
     endif()
   else()
     add_library(${target} INTERFACE)

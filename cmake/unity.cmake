@@ -1,5 +1,5 @@
 # Even with the precompiled header, each file spends seconds on the templates in DuckDB's headers. Under
-# CMAKE_UNITY_BUILD, which the asan preset sets, several files share that cost.
+# CMAKE_UNITY_BUILD, which the presets set, several files share that cost.
 
 # The names that a file declares at namespace scope, which clang-format leaves unindented.
 function(merganser_declared_names source result)

@@ -4,7 +4,7 @@ find_library(MPI_LIBRARY mpi REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/mpi/*.cpp)
 add_library(merganser_mpi MODULE ${sources} ${CMAKE_CURRENT_LIST_DIR}/mailbox.cpp)
-set_target_properties(merganser_mpi PROPERTIES CXX_VISIBILITY_PRESET hidden)
+set_target_properties(merganser_mpi PROPERTIES CXX_VISIBILITY_PRESET hidden UNITY_BUILD OFF)
 target_compile_definitions(merganser_mpi PRIVATE MPICH_SKIP_MPICXX)
 target_include_directories(merganser_mpi PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(merganser_mpi SYSTEM PRIVATE ${MPI_INCLUDE_DIR})

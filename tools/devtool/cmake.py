@@ -18,17 +18,12 @@ def build_folder(preset: str) -> Path:
 
 
 def _configure(preset: str, env: dict[str, str]) -> None:
-    """Ninja reruns CMake when its files change, but cannot tell that the toolchain or the presets have."""
+    """Every time, as Ninja watches neither the presets nor the declarations that unity groups depend on."""
     stamp = build_folder(preset) / "configured"
-    presets = (ROOT / "CMakePresets.json").read_text()
     tools = cache.digest(ROOT, env["MERGANSER_TOOLCHAIN"], env["MERGANSER_DUCKDB_SOURCE"])
-    wanted = f"{tools} {cache.digest(presets)}"
-    found = stamp.read_text() if stamp.exists() else ""
-    # Unity groups depend on what the sources declare, which Ninja does not watch either.
-    if found != wanted or preset == "asan":
-        fresh = [] if found.startswith(tools) else ["--fresh"]
-        run(["cmake", "--preset", preset, *fresh], env=env, cwd=ROOT, quiet=True)
-        stamp.write_text(wanted)
+    fresh = [] if stamp.exists() and stamp.read_text() == tools else ["--fresh"]
+    run(["cmake", "--preset", preset, *fresh], env=env, cwd=ROOT, quiet=True)
+    stamp.write_text(tools)
 
 
 def build(targets: Sequence[str] = (), preset: str = "release", quiet: bool = False) -> None:

@@ -59,7 +59,9 @@ def _units() -> dict[Path, Unit]:
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
         flags = tuple(word for word in words if word.startswith(SHARED_FLAGS) and word != "-DNDEBUG")
-        units[Path(entry["file"])] = Unit(Path(entry["file"]), flags, "-Winvalid-pch" in words)
+        file = Path(entry["file"])
+        for source in _direct_includes(file) if file.parent.name == "Unity" else [file]:
+            units[source] = Unit(source, flags, "-Winvalid-pch" in words)
     return units
 
 
