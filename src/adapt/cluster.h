@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "adapt/cost_constants.h"
+
 namespace merganser::adapt {
 
 struct Cluster {
@@ -10,6 +12,7 @@ struct Cluster {
   int threads = 1;                                      // of one segment
   std::uint64_t table_memory = std::uint64_t{1} << 30;  // the bytes that one segment can give this join's table
   double link_bandwidth = 4e9;                          // bytes a second into or out of one segment
+  CostConstants costs{};
 };
 
 }  // namespace merganser::adapt

@@ -64,9 +64,9 @@ Traffic hashing(const JoinPlan& plan, const Sides& sides, const Cluster& cluster
   return traffic;
 }
 
-double lookup_ns(double table_size) {
-  const double cached = table_size > kCosts.cache_bytes ? kCosts.cache_bytes / table_size : 1;
-  return (cached * kCosts.cached_probe_ns) + ((1 - cached) * kCosts.uncached_probe_ns);
+double lookup_ns(double table_size, const Cluster& cluster) {
+  const double cached = table_size > kCacheBytes ? kCacheBytes / table_size : 1;
+  return (cached * cluster.costs.cached_probe_ns) + ((1 - cached) * cluster.costs.uncached_probe_ns);
 }
 
 }  // namespace
@@ -75,30 +75,31 @@ Cost cost_of(Motion motion, const JoinPlan& plan, const Sides& sides, const Clus
   const auto& [build, probe] = sides;
   const Traffic traffic = motion == Motion::kRedistribute ? hashing(plan, sides, cluster) : copying(sides, cluster);
   const double table_size = table_bytes(build) * traffic.build_share;
-  const double build_ns = (build.rows * kCosts.build_ns_per_row) + (build.bytes * kCosts.build_ns_per_byte);
-  const double probe_row_ns = plan.keyed ? lookup_ns(table_size) : build.rows * kCosts.pair_ns;
+  const double build_ns =
+      (build.rows * cluster.costs.build_ns_per_row) + (build.bytes * cluster.costs.build_ns_per_byte);
+  const double probe_row_ns = plan.keyed ? lookup_ns(table_size, cluster) : build.rows * cluster.costs.pair_ns;
   // A table that does not fit is joined bucket by bucket, so both sides wait on disk.
   const bool spills = table_size > static_cast<double>(cluster.table_memory);
   const double spilled_bytes = spills ? table_size + (probe.bytes * traffic.probe_share) : 0;
   return {.hold_ms = (traffic.holds_probe || spills) && !probe.held() ? hold_ms(probe, cluster) : 0,
           .wire_ms = wire_ms(std::max(traffic.sent_bytes, traffic.received_bytes), cluster),
-          .receive_ms = shared_ms(traffic.received_bytes * kCosts.receive_ns_per_byte, cluster),
+          .receive_ms = shared_ms(traffic.received_bytes * cluster.costs.receive_ns_per_byte, cluster),
           .build_ms = shared_ms(build_ns * traffic.build_share, cluster),
           .probe_ms = shared_ms(probe.rows * traffic.probe_share * probe_row_ns, cluster),
-          .spill_ms = spilled_bytes * kCosts.spill_ns_per_byte / kNsPerMs,
+          .spill_ms = spilled_bytes * cluster.costs.spill_ns_per_byte / kNsPerMs,
           .table_bytes = table_size,
           .bytes_moved = traffic.bytes_moved};
 }
 
-double table_bytes(const SideStats& side) { return side.bytes + (side.rows * kCosts.table_bytes_per_row); }
+double table_bytes(const SideStats& side) { return side.bytes + (side.rows * kTableBytesPerRow); }
 
 double hold_ms(const SideStats& side, const Cluster& cluster) {
-  const double ns = (side.rows * kCosts.hold_ns_per_row) + (side.bytes * kCosts.hold_ns_per_byte);
+  const double ns = (side.rows * cluster.costs.hold_ns_per_row) + (side.bytes * cluster.costs.hold_ns_per_byte);
   return shared_ms(ns / cluster.segments, cluster);
 }
 
 double pair_test_ms(const Sides& sides, const Cluster& cluster) {
-  return shared_ms(sides.build.rows * sides.probe.rows * kCosts.pair_ns / cluster.segments, cluster);
+  return shared_ms(sides.build.rows * sides.probe.rows * cluster.costs.pair_ns / cluster.segments, cluster);
 }
 
 double shared_ms(double thread_ns, const Cluster& cluster) { return thread_ns / cluster.threads / kNsPerMs; }
@@ -108,7 +109,7 @@ double wire_ms(double bytes, const Cluster& cluster) { return bytes / cluster.li
 bool worth_switching(const Policy& policy, double saved_ms, double saved_bytes) {
   const bool exceeds_s =
       saved_ms > policy.switch_min_saving_ms || saved_bytes > static_cast<double>(policy.switch_min_saving_bytes);
-  return exceeds_s && saved_ms > std::min(kCosts.switch_ms, policy.switch_min_saving_ms);
+  return exceeds_s && saved_ms > std::min(kSwitchMs, policy.switch_min_saving_ms);
 }
 
 }  // namespace merganser::adapt

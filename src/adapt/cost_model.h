@@ -6,24 +6,12 @@
 
 namespace merganser::adapt {
 
-// Times are one thread's nanoseconds. All but the wire and spilling are divided among a segment's threads.
-struct CostConstants {
-  double hold_ns_per_row = 6;  // hashing a row and sorting it into a block
-  double hold_ns_per_byte = 0.25;
-  double receive_ns_per_byte = 0.2;  // copying a block out of the transport
-  double build_ns_per_row = 15;      // placing a row in the table
-  double build_ns_per_byte = 0.3;
-  double cached_probe_ns = 3;             // a lookup that stays in the cache
-  double uncached_probe_ns = 10;          // one that goes to memory
-  double cache_bytes = 8.0 * (1U << 20);  // of a larger table, only this much is cached
-  double table_bytes_per_row = 16;        // a table's directory and stored hash, beyond the row itself
-  double spill_ns_per_byte = 2;           // writing a byte out and reading it back
-  double pair_ns = 2;                     // testing one pair of a join that has no key
-  double joined_row_ns = 15;              // an input or output row, with the work that follows it downstream
-  double switch_ms = 1;                   // the further stage that a change of plan may add
-};
-inline constexpr CostConstants kCosts;
+inline constexpr double kCacheBytes = 8.0 * (1U << 20);  // of a larger table, only this much is cached
+inline constexpr double kTableBytesPerRow = 16;          // a table's directory and stored hash, beyond the row itself
+inline constexpr double kJoinedRowNs = 15;  // an input or output row, with the work that follows it downstream
+inline constexpr double kSwitchMs = 1;      // the further stage that a change of plan may add
 
+// All but the wire and spilling are divided among a segment's threads.
 struct Cost {
   double hold_ms = 0;
   double wire_ms = 0;

@@ -88,7 +88,7 @@ Split best_split(const JoinPlan& plan, const Sides& sides, const LoadForecast& f
 // About half of a segment's load is input, which reaches it over the wire.
 double relief_ms(double rows, const Sides& sides, const Cluster& cluster) {
   const double row_bytes = (sides.probe.bytes + sides.build.bytes) / (sides.probe.rows + sides.build.rows);
-  return shared_ms(rows * kCosts.joined_row_ns, cluster) + wire_ms(rows / 2 * row_bytes, cluster);
+  return shared_ms(rows * kJoinedRowNs, cluster) + wire_ms(rows / 2 * row_bytes, cluster);
 }
 
 struct Finding {
@@ -113,6 +113,10 @@ Finding examine(const Policy& policy, const JoinPlan& plan, const JoinStats& sta
   if (split.busiest() * kLeastGain > forecast->busiest()) return stands(load + ", which no split would level");
   const double saving = relief_ms(forecast->busiest() - split.busiest(), *sides, stats.cluster);
   if (!worth_switching(policy, saving)) return stands(load + ", but a split would save only " + time_text(saving));
+  if (policy.switch_min_saving_ms > 0 &&
+      saving <= hold_ms(sides->probe, stats.cluster) + hold_ms(sides->build, stats.cluster)) {
+    return stands(load + ", but cutting the rows again would cost more than a split saves");
+  }
 
   std::string reason = load + ", and " + ratio_text(split.busiest() / split.mean()) + " with " +
                        std::to_string(split.plan.hot_keys.size()) + " of its keys split" +

@@ -38,8 +38,8 @@ std::vector<double> probe_times(const JoinPlan& plan, const Sides& sides, const 
   for (const Summary& segment : sides.probe.picture->segments) {
     const auto* sizes = segment.find<Sizes>();
     const double rows = sizes != nullptr ? static_cast<double>(sizes->rows) : 0;
-    const double ns = plan.keyed ? ((2 * rows) + fan_out(segment, keys)) * kCosts.joined_row_ns
-                                 : rows * sides.build.rows * kCosts.pair_ns;
+    const double ns = plan.keyed ? ((2 * rows) + fan_out(segment, keys)) * kJoinedRowNs
+                                 : rows * sides.build.rows * cluster.costs.pair_ns;
     times.push_back(shared_ms(ns, cluster));
   }
   return times;

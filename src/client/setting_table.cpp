@@ -145,6 +145,8 @@ auto& field(auto& settings, T adapt::Policy::* member) {
   return settings.policy.*member;
 }
 
+auto& field(auto& settings, double adapt::CostConstants::* member) { return settings.costs.*member; }
+
 template <typename T, typename Owner>
 SettingDefinition define(const char* name, T Owner::* member, const Form<T>& form, const char* description) {
   return {.name = name,
@@ -163,9 +165,11 @@ SettingDefinition define(const char* name, T Owner::* member, const Form<T>& for
 }
 
 std::vector<SettingDefinition> define_settings() {
+  using adapt::CostConstants;
   using adapt::Policy;
   using adapt::StaticPlanner;
   using adapt::SwitchPolicy;
+  const Form<double> positive = number("a number above 0", [](double x) { return x > 0; });
   return {
       define("adaptive_join", &Policy::adaptive_join, on_or_off(),
              "Whether a rule may change a join's planned strategy, its sides or a key's routing."),
@@ -178,7 +182,7 @@ std::vector<SettingDefinition> define_settings() {
                                     {"broadcast", StaticPlanner::kBroadcast},
                                     {"redistribute", StaticPlanner::kRedistribute}}),
              "How a join's motion is planned from estimates."),
-      define("estimate_scale", &Settings::estimate_scale, number("a number above 0", [](double x) { return x > 0; }),
+      define("estimate_scale", &Settings::estimate_scale, positive,
              "Multiplies each build side's estimate, to inject a planner's mistake."),
       define("switch_factor", &Policy::switch_factor, number("a number of at least 1", [](double x) { return x >= 1; }),
              "How many times costlier than the other a planned strategy must be for it to be switched."),
@@ -202,6 +206,24 @@ std::vector<SettingDefinition> define_settings() {
       define("link_bandwidth", &Settings::link_bandwidth,
              or_word<std::optional<double>>(byte_size<double>(1), "auto", std::nullopt),
              "Bytes a second between segments, for the cost model. auto measures it."),
+      define("cost_hold_ns_per_row", &CostConstants::hold_ns_per_row, positive,
+             "Nanoseconds to hash a row and sort it into a block."),
+      define("cost_hold_ns_per_byte", &CostConstants::hold_ns_per_byte, positive,
+             "Nanoseconds for each byte of a held row."),
+      define("cost_receive_ns_per_byte", &CostConstants::receive_ns_per_byte, positive,
+             "Nanoseconds to pass a byte to another segment, beside its time on the wire."),
+      define("cost_build_ns_per_row", &CostConstants::build_ns_per_row, positive,
+             "Nanoseconds to put a row in a join's table."),
+      define("cost_build_ns_per_byte", &CostConstants::build_ns_per_byte, positive,
+             "Nanoseconds for each byte of a row in a join's table."),
+      define("cost_cached_probe_ns", &CostConstants::cached_probe_ns, positive,
+             "Nanoseconds to look a row up in a table that fits the cache."),
+      define("cost_uncached_probe_ns", &CostConstants::uncached_probe_ns, positive,
+             "Nanoseconds to look a row up in a table that does not."),
+      define("cost_spill_ns_per_byte", &CostConstants::spill_ns_per_byte, positive,
+             "Nanoseconds to write a byte to a spill file and read it back."),
+      define("cost_pair_ns", &CostConstants::pair_ns, positive,
+             "Nanoseconds to test one pair of a join that has no key."),
       define("debug_force_spill", &Settings::debug_force_spill, on_or_off(),
              "Spills every hold, and joins in several passes, at any size."),
       define("debug_fault", &Settings::debug_fault,

@@ -62,6 +62,7 @@ struct StageProfile {
   double seconds = 0;
   std::vector<std::uint64_t> rows_per_segment;  // empty under plain EXPLAIN
   std::uint64_t bytes = 0;
+  std::vector<double> cpu_seconds{};  // by segment
 };
 
 struct Profile {
@@ -70,6 +71,7 @@ struct Profile {
   std::uint64_t bytes_moved = 0;
   std::uint64_t feedback_bytes = 0;
   std::uint64_t spilled_bytes = 0;
+  double link_bandwidth = 0;  // as the cost model took it; 0 if it was not asked
   std::vector<double> cpu_seconds;
   std::vector<std::uint64_t> peak_memory_bytes;
   std::vector<std::string> single_segment_operators;

@@ -70,7 +70,7 @@ Json stage_json(const StageProfile& stage) {
   return {{"number", stage.number},   {"purpose", stage.purpose},
           {"plan", stage.plan},       {"start_seconds", stage.start_seconds},
           {"seconds", stage.seconds}, {"rows_per_segment", stage.rows_per_segment},
-          {"bytes", stage.bytes}};
+          {"bytes", stage.bytes},     {"cpu_seconds", stage.cpu_seconds}};
 }
 
 }  // namespace
@@ -82,6 +82,7 @@ std::string to_json(const Profile& profile) {
                      {"bytes_moved", profile.bytes_moved},
                      {"feedback_bytes", profile.feedback_bytes},
                      {"spilled_bytes", profile.spilled_bytes},
+                     {"link_bandwidth", profile.link_bandwidth},
                      {"cpu_seconds", profile.cpu_seconds},
                      {"peak_memory_bytes", profile.peak_memory_bytes},
                      {"single_segment_operators", profile.single_segment_operators},

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "adapt/cost_constants.h"
 #include "adapt/policy.h"
 #include "protocol/debug_fault.h"
 
@@ -11,6 +12,7 @@ namespace merganser {
 
 struct Settings {
   adapt::Policy policy;
+  adapt::CostConstants costs;
   double estimate_scale = 1;
   bool runtime_filters = true;
   std::int64_t feedback_timeout_ms = 1000;

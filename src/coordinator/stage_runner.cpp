@@ -1,5 +1,6 @@
 #include "coordinator/stage_runner.h"
 
+#include "exchange/compression.h"
 #include "join/match_bitmap.h"
 #include "plan/description.h"
 #include "plan/serialization.h"
@@ -53,13 +54,13 @@ StageRunner::StageRunner(Dispatcher& dispatcher, QueryId query, StatementSetup s
     : dispatcher_(dispatcher),
       query_(query),
       setup_(std::move(setup)),
-      cluster_{.segments = dispatcher.segment_count()} {}
+      cluster_{.segments = dispatcher.segment_count(), .costs = setup_.settings.costs} {}
 
 adapt::Cluster StageRunner::cluster() {
   adapt::Cluster cluster = cluster_;
   std::optional<double> bandwidth = settings().link_bandwidth;
   if (!bandwidth && !setup_.explain_only) bandwidth = dispatcher_.link_bandwidth();
-  cluster.link_bandwidth = bandwidth.value_or(cluster.link_bandwidth);
+  outcome_.profile.link_bandwidth = cluster.link_bandwidth = bandwidth.value_or(cluster.link_bandwidth);
   return cluster;
 }
 
@@ -94,6 +95,7 @@ Replies StageRunner::run(std::uint32_t stage, Summarise summarise, decltype(Comm
       .query = query_,
       .stage = stage,
       .force_spill = settings().debug_force_spill,
+      .compress_replies = stage > 1 && cluster().link_bandwidth < kSlowLinkBytesPerSecond,
       .wants_summary = summarise == Summarise::kYes,
       .fault = settings().debug_fault_stage.value_or(stage) == stage ? settings().debug_fault : DebugFault::kNone,
       .work = std::move(work)};
@@ -138,10 +140,12 @@ void StageRunner::record(const std::vector<Done>& facts, Held& held) {
   StageProfile& stage = outcome_.profile.stages.back();
   stage.seconds = seconds() - stage.start_seconds;
   stage.rows_per_segment.clear();
+  stage.cpu_seconds.resize(facts.size());
   held.rows = held.null_key_rows = held.bytes = 0;
   for (std::size_t segment = 0; segment < facts.size(); ++segment) {
     const Done& done = facts[segment];
     stage.rows_per_segment.push_back(done.rows);
+    stage.cpu_seconds[segment] += done.cpu_seconds;
     held.rows += done.rows;
     held.null_key_rows += done.null_key_rows;
     held.bytes += done.bytes;

@@ -72,12 +72,14 @@ struct Command {
   std::vector<std::string> session_statements{};
   std::vector<HoldId> released{};
   bool force_spill = false;
+  bool compress_replies = false;
   bool wants_summary = false;
   DebugFault fault = DebugFault::kNone;
   std::variant<StartOnly, RunStage, FillFilters, WriteFiles> work{};
 
   void fields(auto& io) {
-    io(query, stage, first_statement, session_statements, released, force_spill, wants_summary, fault, work);
+    io(query, stage, first_statement, session_statements, released, force_spill, compress_replies, wants_summary, fault,
+       work);
   }
 };
 
@@ -118,9 +120,11 @@ struct Done {
   std::uint32_t threads = 1;
   std::uint64_t table_memory = 0;
   std::uint64_t statements_run = 0;
+  double cpu_seconds = 0;  // since the last command ended, so that serving other segments counts too
 
   void fields(auto& io) {
-    io(query, failure, rows, null_key_rows, bytes, joins, filters, written, threads, table_memory, statements_run);
+    io(query, failure, rows, null_key_rows, bytes, joins, filters, written, threads, table_memory, statements_run,
+       cpu_seconds);
   }
 };
 
@@ -189,8 +193,9 @@ struct FetchReply {
   std::optional<std::uint64_t> next_cursor{};
   std::vector<RowId> first_ids{};  // one for each block
   std::string error{};
+  std::uint64_t unpacked_bytes = 0;  // 0 unless the blocks are compressed
 
-  void fields(auto& io) { io(reader, lane, next_cursor, first_ids, error); }
+  void fields(auto& io) { io(reader, lane, next_cursor, first_ids, error, unpacked_bytes); }
 };
 
 void append_reply(const FetchReply& reply, Bytes& blocks);

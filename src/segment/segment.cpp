@@ -111,6 +111,11 @@ void Segment::begin_query(QueryId query) {
   query_ = query;
   cancellation_.set(query <= last_cancelled_);
   cpu_.start();
+  reported_cpu_seconds_ = 0;
+}
+
+double Segment::cpu_seconds() {
+  return cpu_.seconds(thread_count(database().client()) + (exchange_.has_served() ? 1 : 0));
 }
 
 void Segment::execute(Command command) {
@@ -120,11 +125,14 @@ void Segment::execute(Command command) {
   try {
     for (const HoldId hold : command.released) exchange_.drop(hold);
     database().catch_up(command.first_statement, command.session_statements);
+    exchange_.compress_replies(command.compress_replies);
     memory().force_spill(command.force_spill);
     adapt::Summary summary = do_work(command, facts);
     if (command.wants_summary) send_summary(command, std::move(summary));
     facts.threads = thread_count(database().client());
     facts.table_memory = memory().share(MemoryUse::kTable);
+    const double used = cpu_seconds();
+    facts.cpu_seconds = std::max(0.0, used - std::exchange(reported_cpu_seconds_, used));
   } catch (const std::exception& exception) {
     const duckdb::ErrorData error(exception);
     facts.failure = Failure{.type = static_cast<std::uint8_t>(error.Type()), .message = error.RawMessage()};
@@ -197,7 +205,7 @@ void Segment::end_query(QueryId query) {
   Usage usage{.query = query, .bytes_received = exchange_.take_bytes_received()};
   if (database_) {
     const MemoryBudget::Usage memory = database_->memory().take_usage();
-    usage.cpu_seconds = cpu_.seconds(thread_count(database_->client()) + (exchange_.has_served() ? 1 : 0));
+    usage.cpu_seconds = cpu_seconds();
     usage.peak_memory_bytes = memory.peak_bytes;
     usage.spilled_bytes = memory.spilled_bytes;
     if (transport_->segment() == 0) shed_idle_memory(*database_->client().db);

@@ -43,6 +43,7 @@ class Segment {
   // These run on the command thread.
   SegmentDatabase& database();
   void begin_query(QueryId query);
+  double cpu_seconds();
   void execute(Command command);
   adapt::Summary do_work(Command& command, Done& facts);
   adapt::Summary fill_filters(FillFilters fill);
@@ -54,6 +55,7 @@ class Segment {
   int threads_;
   CoordinatorInbox coordinator_;
   CpuMeter cpu_;
+  double reported_cpu_seconds_ = 0;
   Cancellation cancellation_;
 
   std::mutex mutex_;  // guards these four

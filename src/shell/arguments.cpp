@@ -11,8 +11,6 @@
 namespace merganser::shell {
 namespace {
 
-constexpr int kMaxThreads = 4096;
-
 constexpr const char* kFooter = R"(With neither -c nor -f, statements come from standard input.
 
 Examples:
@@ -53,7 +51,11 @@ void declare_input_and_output(CLI::App& app, Arguments& arguments) {
   // Bound directly, an empty text would count as no -c at all, and standard input would be run.
   const auto set_sql = [&](const std::string& text) { arguments.sql = text; };
   auto* sql = app.add_option_function<std::string>("-c", set_sql, "Run these statements")->option_text("SQL");
-  app.add_option("-f", arguments.script_file, "Run the statements in FILE")->option_text("FILE")->excludes(sql);
+  auto* file = app.add_option("-f", arguments.script_file, "Run the statements in FILE");
+  file->option_text("FILE")->excludes(sql);
+  app.add_flag("--calibrate", arguments.calibrate, "Measure the cost model's constants, and print them as settings")
+      ->option_text(" ")
+      ->excludes(sql, file);
 }
 
 }  // namespace

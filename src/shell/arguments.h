@@ -13,6 +13,7 @@ namespace merganser::shell {
 struct Arguments {
   Options options;
   Format format = Format::kTable;
+  bool calibrate = false;
   std::optional<std::string> sql;
   std::optional<std::string> script_file;
   std::optional<std::string> profile_file;

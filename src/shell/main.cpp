@@ -14,6 +14,7 @@
 #include "merganser/error.h"
 #include "merganser/launcher.h"
 #include "shell/arguments.h"
+#include "shell/calibration.h"
 #include "shell/files.h"
 #include "shell/interactive.h"
 #include "shell/interrupt.h"
@@ -62,7 +63,14 @@ void refuse_to_overwrite_script(const Arguments& arguments) {
   }
 }
 
+void print(const std::string& text) {
+  Output out;
+  out.put(text);
+  out.flush();
+}
+
 void coordinate(Connection& connection, const Arguments& arguments) {
+  if (arguments.calibrate) return print(calibrate(connection));
   refuse_to_overwrite_script(arguments);
   std::optional<std::string> script = arguments.sql;
   if (arguments.script_file) script = read_script(*arguments.script_file);
@@ -89,9 +97,7 @@ int run(std::span<const char* const> words) {
       connection = join_cluster(arguments.options);
       if (connection) coordinate(*connection, arguments);
     } else if (!is_worker()) {
-      Output out;
-      out.put(*arguments.notice);
-      out.flush();
+      print(*arguments.notice);
     }
     return kSuccess;
   } catch (...) {

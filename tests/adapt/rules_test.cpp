@@ -147,9 +147,10 @@ TEST(CostModel, ChargesWireReceiveBuildAndProbeToTheBusiestSegment) {
   const Sides sides{.build = {.rows = 1e5, .bytes = 4e6}, .probe = {.rows = 8e6, .bytes = 8e7}};
   const Cost cost = cost_of(Motion::kBroadcast, {}, sides, {.segments = 4, .threads = 2, .link_bandwidth = 1e9});
   EXPECT_DOUBLE_EQ(cost.wire_ms, 3);
-  EXPECT_DOUBLE_EQ(cost.receive_ms, 3 * kCosts.receive_ns_per_byte / 2);
-  EXPECT_DOUBLE_EQ(cost.build_ms, ((0.1 * kCosts.build_ns_per_row) + (4 * kCosts.build_ns_per_byte)) / 2);
-  EXPECT_DOUBLE_EQ(cost.probe_ms, kCosts.cached_probe_ns);
+  EXPECT_DOUBLE_EQ(cost.receive_ms, 3 * CostConstants{}.receive_ns_per_byte / 2);
+  EXPECT_DOUBLE_EQ(cost.build_ms,
+                   ((0.1 * CostConstants{}.build_ns_per_row) + (4 * CostConstants{}.build_ns_per_byte)) / 2);
+  EXPECT_DOUBLE_EQ(cost.probe_ms, CostConstants{}.cached_probe_ns);
   EXPECT_DOUBLE_EQ(cost.ms(), cost.wire_ms + cost.receive_ms + cost.build_ms + cost.probe_ms);
   EXPECT_DOUBLE_EQ(cost.bytes_moved, 12e6);
 }

@@ -1,0 +1,183 @@
+// Each constant is the difference in CPU time between two joins of generated rows that differ in that cost alone.
+#include "shell/calibration.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <format>
+#include <nlohmann/json.hpp>
+
+#include "merganser/error.h"
+#include "shell/statement_watcher.h"
+
+namespace merganser::shell {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int kNarrow = 16;  // bytes in a row
+constexpr int kWide = 64;
+constexpr double kFewRows = 10'000;
+constexpr double kLeastRowsPerSegment = 100'000;
+constexpr double kMostRowsPerSegment = 4'000'000;
+constexpr double kSecondsPerJoin = 0.4;
+// The wide rows must fit in the holds' share of the limit, and their table in the tables'.
+constexpr double kLimitBytesPerRow = 8.0 * kWide;
+// A difference can drown in noise, and no cost is nothing.
+constexpr double kLeastNs = 0.01;
+
+double cpu_ns(const Json& part) {
+  double seconds = 0;
+  for (const double segment : part.at("cpu_seconds")) seconds += segment;
+  return seconds * 1e9;
+}
+
+// The CPU time of the stage with this purpose.
+double stage_ns(const Json& profile, std::string_view purpose) {
+  for (const Json& stage : profile.at("stages")) {
+    if (stage.at("purpose").get<std::string>().starts_with(purpose)) return cpu_ns(stage);
+  }
+  throw Error(std::format("A join for calibration ran no stage for its {}", purpose));
+}
+
+double joining_ns(const Json& profile) { return stage_ns(profile, "partial aggregate"); }
+
+struct Side {
+  double rows = 0;
+  int width = kNarrow;
+
+  [[nodiscard]] std::string sql(double keys) const {
+    std::string columns;
+    for (int c = 1; c < width / 8; ++c) columns += std::format(", xor(range, {0}) AS c{0}", c);
+    return std::format("(SELECT hash(range % {:.0f}) AS key{} FROM range({:.0f}))", keys, columns, rows);
+  }
+
+  [[nodiscard]] std::string sums(char alias) const {
+    std::string sums;
+    for (int c = 1; c < width / 8; ++c) sums += std::format(", sum({}.c{})", alias, c);
+    return sums;
+  }
+};
+
+// A cost for each row and for each byte, from its values at the two widths.
+struct Line {
+  Line(double narrow, double wide)
+      : per_byte(std::max((wide - narrow) / (kWide - kNarrow), kLeastNs)), per_row(narrow - (per_byte * kNarrow)) {}
+
+  double per_byte;
+  double per_row;
+};
+
+class Calibration {
+ public:
+  explicit Calibration(Connection& connection) : connection_(connection) {
+    set("adaptive_join = off; SET runtime_filters = off; SET debug_force_spill = off");
+    set("disabled_optimizers = 'join_order,build_side_probe_side'");
+    rows_ = choose_rows();
+  }
+
+  std::string settings() {
+    const Side few{.rows = kFewRows};
+    const Side narrow{.rows = rows_};
+    const Side wide{.rows = rows_, .width = kWide};
+
+    const double making_narrow = cpu_ns(scan(narrow));
+    const Json moved_narrow = join("redistribute", narrow, few);
+    const Json moved_wide = join("redistribute", wide, few);
+    const Line hold((stage_ns(moved_narrow, "probe side") - making_narrow) / rows_,
+                    (stage_ns(moved_wide, "probe side") - cpu_ns(scan(wide))) / rows_);
+    const double receive =
+        (joining_ns(moved_wide) - joining_ns(moved_narrow)) / (moved(moved_wide) - moved(moved_narrow));
+    const auto local_ns = [&](const Json& profile) {
+      return (joining_ns(profile) - (receive * moved(profile))) / rows_;
+    };
+
+    const double building_narrow = local_ns(join("redistribute", few, narrow));
+    const Line build(building_narrow, local_ns(join("redistribute", few, wide)));
+    const double cached = (joining_ns(join("broadcast", narrow, few)) - making_narrow) / rows_;
+    const Json large = join("redistribute", narrow, narrow);
+
+    print("hold_ns_per_row", hold.per_row);
+    print("hold_ns_per_byte", hold.per_byte);
+    print("receive_ns_per_byte", receive);
+    print("build_ns_per_row", build.per_row);
+    print("build_ns_per_byte", build.per_byte);
+    print("cached_probe_ns", cached);
+    print("uncached_probe_ns", std::max(local_ns(large) - building_narrow, cached));
+    print("spill_ns_per_byte", spill_ns(narrow, large));
+    print("pair_ns", pair_ns());
+    return text_ +
+           std::format("SET link_bandwidth = '{:.0f}KB';\n", std::ceil(large.at("link_bandwidth").get<double>() / 1e3));
+  }
+
+ private:
+  static double moved(const Json& profile) { return profile.at("bytes_moved"); }
+
+  void set(const std::string& assignment) { connection_.query("SET " + assignment); }
+
+  void print(std::string_view name, double ns) {
+    text_ += std::format("SET cost_{} = {:.3g};\n", name, std::max(ns, kLeastNs));
+  }
+
+  // The profile of the median of three runs.
+  Json run(const std::string& sql) {
+    std::array<Json, 3> profiles;
+    for (Json& profile : profiles) {
+      static_cast<void>(connection_.query(sql).fetch_all());
+      profile = Json::parse(connection_.last_profile().value().json());
+    }
+    std::ranges::sort(profiles, {}, cpu_ns);
+    return profiles[1];
+  }
+
+  Json scan(Side side) { return run(std::format("SELECT max(key){} FROM {} p", side.sums('p'), side.sql(kFewRows))); }
+
+  Json join(std::string_view motion, Side probe, Side build) {
+    set(std::format("planned_motion = '{}'", motion));
+    return run(std::format("SELECT count(*){}{} FROM {} p JOIN {} b USING (key)", probe.sums('p'), build.sums('b'),
+                           probe.sql(build.rows), build.sql(build.rows)));
+  }
+
+  // As many as the memory limit allows, and the slowest link moves in a moment.
+  double choose_rows() {
+    const double segments = connection_.segment_count();
+    const Json pilot =
+        join("redistribute", {.rows = kLeastRowsPerSegment * segments, .width = kWide}, {.rows = kFewRows});
+    Result limit = connection_.query("SELECT parse_formatted_bytes(current_setting('memory_limit'))");
+    const double fitting = std::stod(std::string(limit.next().value().text(0, 0).value())) / kLimitBytesPerRow;
+    const double quick = kLeastRowsPerSegment * kSecondsPerJoin / pilot.at("seconds").get<double>();
+    return segments * std::floor(std::clamp(std::min(fitting, quick), 2 * kFewRows, kMostRowsPerSegment));
+  }
+
+  double spill_ns(Side side, const Json& in_memory) {
+    set("debug_force_spill = on");
+    const Json spilled = join("redistribute", side, side);
+    set("debug_force_spill = off");
+    // Each byte was written twice: by its hold, and by the join.
+    return (joining_ns(spilled) - joining_ns(in_memory)) / (spilled.at("spilled_bytes").get<double>() / 2);
+  }
+
+  double pair_ns() {
+    const double probe_rows = std::ceil(rows_ * 8 / kFewRows);
+    const Json profile =
+        run(std::format("SELECT count(*) FROM range({:.0f}) p JOIN range({:.0f}) b ON abs(p.range - b.range) < 2",
+                        probe_rows, kFewRows));
+    return cpu_ns(profile) / (probe_rows * kFewRows);
+  }
+
+  Connection& connection_;
+  double rows_ = 0;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string calibrate(Connection& connection) {
+  if (connection.segment_count() < 2) {
+    throw UsageError("--calibrate needs two segments or more. Give --segments, or run it under mpiexec.");
+  }
+  const StatementWatcher watcher(connection);
+  return Calibration(connection).settings();
+}
+
+}  // namespace merganser::shell
