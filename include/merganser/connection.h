@@ -34,6 +34,7 @@ struct Options {
 struct Progress {
   int stage = 0;  // from 1; 0 when none is running
   std::string description;
+  double done = 0;  // of the stage, on segment 0: from 0 to 1
 };
 
 // Fills its argument with a new stream over the same rows, each time that it is called.

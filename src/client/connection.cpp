@@ -136,7 +136,7 @@ void Connection::interrupt() { state_->session->interrupt(); }
 
 Progress Connection::progress() const {
   StageProgress progress = state_->session->progress();
-  return {progress.stage, std::move(progress.description)};
+  return {progress.stage, std::move(progress.description), progress.done};
 }
 
 void Connection::register_arrow(const std::string& name, ArrowStreamFactory factory) {

@@ -38,6 +38,7 @@ struct StatementOutcome {
 struct StageProgress {
   int stage = 0;  // 0 when none is running
   std::string description;
+  double done = 0;
 };
 
 class Engine {

@@ -118,6 +118,7 @@ Fragment Lowering::lower_child(Operator& op, Demand& demand) {
 
 Fragment Lowering::lower_scan(OperatorPtr op, Demand& demand) {
   std::vector<std::optional<std::string>> names;
+  names.reserve(demand.filters.size());
   for (const PushedFilter& filter : demand.filters) {
     names.push_back(scan_column_name(op->Cast<duckdb::LogicalGet>(), filter.column));
   }

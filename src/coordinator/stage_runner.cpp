@@ -246,7 +246,9 @@ void StageRunner::interrupt() {
 
 StageProgress StageRunner::progress() const {
   const std::scoped_lock lock(progress_mutex_);
-  return progress_;
+  StageProgress progress = progress_;
+  progress.done = dispatcher_.first_segment().stage_done();
+  return progress;
 }
 
 StatementOutcome StageRunner::finish() {

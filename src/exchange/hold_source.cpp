@@ -10,6 +10,7 @@ struct SharedState : duckdb::GlobalSourceState {
 
   HoldScan scan;
   idx_t threads;
+  std::atomic<idx_t> rows_read{0};
 };
 
 struct OwnState : duckdb::LocalSourceState {
@@ -46,13 +47,19 @@ duckdb::unique_ptr<duckdb::LocalSourceState> HoldSource::GetLocalSourceState(
   return duckdb::make_uniq<OwnState>();
 }
 
+duckdb::ProgressData HoldSource::GetProgress(duckdb::ClientContext& /*client*/,
+                                             duckdb::GlobalSourceState& shared) const {
+  const idx_t read = shared.Cast<SharedState>().rows_read;
+  return {.done = static_cast<double>(read), .total = static_cast<double>(std::max(read + 1, estimated_cardinality))};
+}
+
 duckdb::SourceResultType HoldSource::GetDataInternal(duckdb::ExecutionContext& /*context*/, DataChunk& out,
                                                      duckdb::OperatorSourceInput& input) const {
+  auto& shared = input.global_state.Cast<SharedState>();
   while (out.size() == 0) {
-    if (!read(input.global_state.Cast<SharedState>().scan, input.local_state.Cast<OwnState>().cursor, out)) {
-      return duckdb::SourceResultType::FINISHED;
-    }
+    if (!read(shared.scan, input.local_state.Cast<OwnState>().cursor, out)) return duckdb::SourceResultType::FINISHED;
   }
+  shared.rows_read.fetch_add(out.size(), std::memory_order_relaxed);
   return duckdb::SourceResultType::HAVE_MORE_OUTPUT;
 }
 

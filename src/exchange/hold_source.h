@@ -24,6 +24,7 @@ class HoldSource : public duckdb::PhysicalOperator {
   duckdb::unique_ptr<duckdb::GlobalSourceState> GetGlobalSourceState(duckdb::ClientContext& client) const override;
   duckdb::unique_ptr<duckdb::LocalSourceState> GetLocalSourceState(duckdb::ExecutionContext& context,
                                                                    duckdb::GlobalSourceState& shared) const override;
+  duckdb::ProgressData GetProgress(duckdb::ClientContext& client, duckdb::GlobalSourceState& shared) const override;
 
  protected:
   duckdb::SourceResultType GetDataInternal(duckdb::ExecutionContext& context, DataChunk& out,

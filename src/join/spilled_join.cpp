@@ -84,6 +84,7 @@ void SpilledJoin::plan_units() {
   }
   const std::uint32_t pass_count = std::max(shape_.spec.passes, forced ? kForcedPasses : 1);
   std::vector<Take> passes;
+  passes.reserve(pass_count);
   for (std::uint32_t pass = 0; pass < pass_count; ++pass) passes.push_back({.part = pass, .parts = pass_count});
   // A build row that is settled here must meet all the probe rows in one unit.
   const std::uint32_t shares = shape_.traits().settles_build && !shape_.spec.folds_matches ? 1 : threads;

@@ -65,6 +65,11 @@ class ShareReader : public duckdb::ParquetReader {
     return false;
   }
 
+  double GetProgressInFile(duckdb::ClientContext& /*client*/) override {
+    const std::uint64_t begun = std::clamp(next_row_, rows_.first_row, rows_.end_row) - rows_.first_row;
+    return 100.0 * static_cast<double>(begun) / static_cast<double>(rows_.end_row - rows_.first_row + 1);
+  }
+
   void PrepareScan(duckdb::ClientContext& client, duckdb::GlobalTableFunctionState& /*shared*/,
                    duckdb::LocalTableFunctionState& own) override {
     auto& state = own.Cast<ThreadState>();
@@ -199,7 +204,7 @@ class ShareReader : public duckdb::ParquetReader {
 
   std::shared_ptr<const ParquetShare> share_;
   const FileShare& rows_;
-  // DuckDB calls TryInitializeScan under its own lock.
+  // DuckDB calls TryInitializeScan and GetProgressInFile under its own lock.
   idx_t next_group_ = 0;
   std::uint64_t next_row_ = 0;
 };

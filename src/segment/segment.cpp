@@ -143,7 +143,9 @@ void Segment::execute(Command command) {
 
 adapt::Summary Segment::do_work(Command& command, Done& facts) {
   cancellation_.check();
-  const SegmentParts parts{.database = database(), .exchange = exchange_, .cancellation = cancellation_};
+  const SegmentParts parts{
+      .database = database(), .exchange = exchange_, .cancellation = cancellation_, .stage_done = stage_done_};
+  stage_done_ = 0;
   return std::visit(Overloaded{[&](StartOnly) { return adapt::Summary{}; },
                                [&](RunStage& stage) { return Stage(parts, std::move(stage)).run(facts)->summary(); },
                                [&](FillFilters& fill) { return fill_filters(std::move(fill)); },

@@ -31,6 +31,9 @@ class Segment {
   // Only once the segment has answered a command.
   [[nodiscard]] MemoryBudget& memory();
 
+  // Any thread. How much of its input the running stage has read, from 0 to 1.
+  [[nodiscard]] double stage_done() const { return stage_done_; }
+
   // Returns when the coordinator says so. Throws if the cluster fails first.
   void wait_for_shutdown();
 
@@ -57,6 +60,7 @@ class Segment {
   CpuMeter cpu_;
   double reported_cpu_seconds_ = 0;
   Cancellation cancellation_;
+  std::atomic<double> stage_done_{0};
 
   std::mutex mutex_;  // guards these four
   std::unique_ptr<SegmentDatabase> database_;

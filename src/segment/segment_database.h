@@ -24,7 +24,7 @@ class SegmentDatabase {
   duckdb::unique_ptr<duckdb::MaterializedQueryResult> run(const std::string& sql);
 
   [[nodiscard]] duckdb::Connection& connection() { return connection_; }
-  [[nodiscard]] duckdb::ClientContext& client() const { return *connection_.context; }
+  [[nodiscard]] duckdb::ClientContext& client() const { return *client_; }
   [[nodiscard]] MemoryBudget& memory() { return memory_; }
 
  private:
@@ -36,6 +36,7 @@ class SegmentDatabase {
   std::list<ScratchFolder> spill_folders_;
   duckdb::DuckDB database_;
   duckdb::Connection connection_;
+  duckdb::ClientContext* client_ = connection_.context.get();
   MemoryBudget memory_;
   std::uint64_t machine_memory_;
   std::uint64_t statements_run_ = 0;

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "duckdb/execution/executor.hpp"
 #include "duckdb/execution/operator/scan/physical_empty_result.hpp"
 #include "duckdb/parser/statement/logical_plan_statement.hpp"
 #include "duckdb/planner/operator/logical_projection.hpp"
@@ -37,14 +38,27 @@ class StageRoot : public duckdb::LogicalExtensionOperator {
   Stage& stage_;
 };
 
+double fraction_done(duckdb::ClientContext& client) {
+  duckdb::ProgressData progress;
+  duckdb::Executor::Get(client).GetPipelinesProgress(progress);
+  return progress.total > 0 ? std::min(progress.done / progress.total, 1.0) : 0;
+}
+
 // DuckDB's own loop spins while other threads finish, which takes a core from whoever shares the machine.
-duckdb::unique_ptr<duckdb::QueryResult> run_query(duckdb::Connection& connection, OperatorPtr plan) {
+duckdb::unique_ptr<duckdb::QueryResult> run_query(duckdb::Connection& connection, OperatorPtr plan,
+                                                  std::atomic<double>& done) {
   using duckdb::PendingExecutionResult;
   constexpr int kYieldsBeforeSleep = 32;
+  constexpr std::chrono::milliseconds kReportEvery(100);
   const auto pending = connection.PendingQuery(duckdb::make_uniq<duckdb::LogicalPlanStatement>(std::move(plan)), false);
+  auto next_report = std::chrono::steady_clock::now() + kReportEvery;
   for (int idle = 0; !pending->HasError();) {
     const PendingExecutionResult progress = pending->ExecuteTask();
     if (duckdb::PendingQueryResult::IsResultReady(progress)) break;
+    if (std::chrono::steady_clock::now() >= next_report && !pending->HasError()) {
+      next_report += kReportEvery;
+      done = fraction_done(*connection.context);
+    }
     if (progress == PendingExecutionResult::RESULT_NOT_READY) {
       idle = 0;
     } else if (++idle < kYieldsBeforeSleep) {
@@ -69,7 +83,8 @@ Stage::Stage(const SegmentParts& segment, RunStage command) : segment_(segment),
 }
 
 std::shared_ptr<Hold> Stage::run(Done& facts) {
-  const auto result = run_query(segment_.database.connection(), duckdb::make_uniq<StageRoot>(*this));
+  const auto result =
+      run_query(segment_.database.connection(), duckdb::make_uniq<StageRoot>(*this), segment_.stage_done);
   // A file that changed is the likelier cause of any error in reading it.
   check_text_files(segment_.database.client(), text_files_);
   if (result->HasError()) result->ThrowError();

@@ -15,6 +15,7 @@ struct SegmentParts {
   SegmentDatabase& database;
   Exchange& exchange;
   const Cancellation& cancellation;
+  std::atomic<double>& stage_done;  // from 0 to 1
 };
 
 class Stage : public StepPlanner {

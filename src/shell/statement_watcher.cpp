@@ -20,6 +20,11 @@ constexpr auto kTick = 100ms;
 constexpr auto kProgressDelay = 500ms;
 constexpr const char* kClearLine = "\r\x1B[K";
 
+std::string bar(double done) {
+  constexpr int kWidth = 20;
+  return std::format("[{:<{}}]", std::string(static_cast<std::size_t>(done * kWidth), '#'), kWidth);
+}
+
 }  // namespace
 
 StatementWatcher::StatementWatcher(Connection& connection)
@@ -52,7 +57,8 @@ void StatementWatcher::draw_progress(std::chrono::duration<double> elapsed) {
   if (!columns || tcgetpgrp(STDERR_FILENO) != getpgrp()) return;  // a job in the background keeps quiet
   const Progress progress = connection_->progress();
   const std::string doing =
-      progress.stage == 0 ? "running" : std::format("stage {}: {}", progress.stage, progress.description);
+      progress.stage == 0 ? "running"
+                          : std::format("{}  stage {}: {}", bar(progress.done), progress.stage, progress.description);
   tell(kClearLine + displayed(std::format("{:.1f} s  {}", elapsed.count(), doing), *columns - 1).text);
   drawn_ = true;
 }

@@ -78,6 +78,13 @@ def test_ctrl_c_cancels_a_query_that_shows_progress(terminal: Terminal) -> None:
     assert " 42 │" in terminal.enter("SELECT 6 * 7;")
 
 
+def test_the_bar_fills_as_a_stage_reads_its_input(terminal: Terminal) -> None:
+    terminal.press("SET threads = 1; CREATE TEMP VIEW t AS FROM range(1000);\r", until="\n" + PROMPT)
+    slow = "SELECT max(md5(repeat(a.range::VARCHAR, 50))) FROM range(20000000) a JOIN t ON a.range % 1000 = t.range"
+    terminal.press(f"{slow};\r", until="[#")
+    assert "Interrupted" in terminal.press(CTRL_C, until=PROMPT)
+
+
 def test_tab_completes_tables_and_settings(terminal: Terminal) -> None:
     terminal.enter('CREATE TEMP VIEW "order lines" AS SELECT 6 * 7 AS n;')
     assert " 42 │" in terminal.enter("sel\t n FROM ord\t;")

@@ -58,10 +58,14 @@ TEST(Asof, NeverMatchesANullKey) {
         "SELECT i AS id, nullif(i % 5, 0) AS a, nullif(i % 3, 0) AS b, nullif(i % 7, 0) AS t FROM range(300) t(i)"},
        {"r",
         "SELECT i AS id, nullif(i % 5, 0) AS a, nullif(i % 3, 0) AS b, nullif(i % 7, 0) AS t FROM range(105) t(i)"}});
-  tables.reference().define("SET asof_loop_join_threshold = 1000");
+  // DuckDB's own ASOF join gets this wrong.
+  const std::string on = "l.a = r.a AND l.b = r.b AND l.t >= r.t";
+  const Answer expected =
+      tables.reference().run("SELECT l.id, (SELECT arg_max(r.id, r.t) FROM r WHERE " + on + ") FROM l");
   for (const int segments : {1, 3}) {
-    tables.check(segments, "SELECT l.id, r.id FROM l ASOF LEFT JOIN r ON l.a = r.a AND l.b = r.b AND l.t >= r.t",
-                 planned("redistribute"));
+    const Answer actual =
+        tables.session(segments).run("SELECT l.id, r.id FROM l ASOF LEFT JOIN r ON " + on, planned("redistribute"));
+    EXPECT_EQ(difference(expected, actual, Order::kAny), std::nullopt);
   }
 }
 
