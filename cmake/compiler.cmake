@@ -23,5 +23,7 @@ add_link_options(LINKER:--as-needed)
 set(MERGANSER_SANITIZERS "" CACHE STRING "The value of -fsanitize, if any")
 if(MERGANSER_SANITIZERS)
   add_compile_options(-fsanitize=${MERGANSER_SANITIZERS} -fno-sanitize-recover=all)
+  # Only a file that is included in a unity group gets this warning, for its anonymous namespace.
+  add_compile_options(-Wno-subobject-linkage)
   add_link_options(-fsanitize=${MERGANSER_SANITIZERS})
 endif()

@@ -26,6 +26,12 @@ std::optional<Expressions> distinct_arguments(const LogicalAggregate& aggregate)
   return shared != nullptr ? copy_all(*shared) : Expressions();
 }
 
+bool sets_can_share_a_phase(const LogicalAggregate& aggregate) {
+  if (aggregate.grouping_sets.size() <= 1 || aggregate.groups.empty() || !has_two_phases(aggregate)) return false;
+  const std::optional<Expressions> arguments = distinct_arguments(aggregate);
+  return arguments && arguments->empty();
+}
+
 OperatorPtr copy_distinct(const duckdb::LogicalDistinct& op) {
   auto copy = duckdb::make_uniq<duckdb::LogicalDistinct>(copy_all(op.distinct_targets), op.distinct_type);
   if (op.order_by) copy->order_by = op.order_by->Copy();
@@ -55,6 +61,15 @@ Fragment Lowering::lower_aggregate(OperatorPtr op, Demand& demand) {
   }
   const bool is_one_row = aggregate.groups.empty() && aggregate.grouping_sets.size() <= 1;
   rows = bring_together(std::move(rows), keys, *op);
+  if (sets_can_share_a_phase(aggregate)) {
+    TwoPhases phases = split_before_sets(aggregate);
+    const ColumnSources partial_sources(sources.begin(), sources.begin() + phases.partial->types.size());
+    add_aggregate(rows, std::move(phases.partial), partial_sources);
+    ColumnSources kept(op->types.size());
+    for (const Column group : common_groups(aggregate)) kept[group] = group;
+    add_aggregate(rows, std::move(phases.final), kept);
+    return rows;
+  }
   add_aggregate(rows, whole_phase(std::move(op)), sources);
   if (is_one_row) rows.rows = {.least = 1, .most = 1};
   return rows;

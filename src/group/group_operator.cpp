@@ -12,6 +12,10 @@ constexpr std::uint64_t kForcedTableBytes = 4096;
 // A table that took this few rows for each group is not worth its cache misses, so the next ones are small.
 constexpr double kPoorReduction = 6;
 constexpr std::uint64_t kSmallTableBytes = std::uint64_t{512} << 10;
+// If the second half of a table's groups took this many times the rows of the first, keys are coming back, and a table
+// a few times larger would hold them all.
+constexpr double kSaturating = 1.1;
+constexpr std::uint64_t kLargestTableBytes = 8 * kTableBytes;
 constexpr std::uint64_t kRowsWorthAThread = 16 * kBatchRows;
 
 struct SharedSinkState : duckdb::GlobalSinkState {
@@ -39,6 +43,7 @@ struct OwnSinkState : duckdb::LocalSinkState {
   HoldWriter writer;
   std::uint64_t limit;
   std::uint64_t rows_in_table = 0;
+  std::uint64_t rows_in_first_half = 0;
 };
 
 struct SharedSourceState : duckdb::GlobalSourceState {
@@ -68,9 +73,9 @@ GroupOperator::GroupOperator(duckdb::PhysicalPlan& plan, Types output_types, Gro
 }
 
 // A table may reserve twice what it holds.
-std::uint64_t GroupOperator::table_bytes(duckdb::ClientContext& client) const {
+std::uint64_t GroupOperator::table_bytes(duckdb::ClientContext& client, std::uint64_t wanted) const {
   if (memory_.spill_is_forced()) return kForcedTableBytes;
-  return std::min(kTableBytes, memory_.share(MemoryUse::kBuffer) / (2 * thread_count(client)));
+  return std::min(wanted, memory_.share(MemoryUse::kBuffer) / (2 * thread_count(client)));
 }
 
 duckdb::unique_ptr<duckdb::GlobalSinkState> GroupOperator::GetGlobalSinkState(duckdb::ClientContext& /*client*/) const {
@@ -81,15 +86,23 @@ duckdb::unique_ptr<duckdb::GlobalSinkState> GroupOperator::GetGlobalSinkState(du
 
 duckdb::unique_ptr<duckdb::LocalSinkState> GroupOperator::GetLocalSinkState(duckdb::ExecutionContext& context) const {
   return duckdb::make_uniq<OwnSinkState>(shape_, *sink_state->Cast<SharedSinkState>().partials,
-                                         table_bytes(context.client));
+                                         table_bytes(context.client, kTableBytes));
 }
 
-duckdb::SinkResultType GroupOperator::Sink(duckdb::ExecutionContext& /*context*/, DataChunk& rows,
+duckdb::SinkResultType GroupOperator::Sink(duckdb::ExecutionContext& context, DataChunk& rows,
                                            duckdb::OperatorSinkInput& input) const {
   auto& own = input.local_state.Cast<OwnSinkState>();
   own.table.add_input(rows);
   own.rows_in_table += rows.size();
+  if (2 * own.table.bytes() < own.limit) own.rows_in_first_half = own.rows_in_table;
   if (own.table.bytes() < own.limit) return duckdb::SinkResultType::NEED_MORE_INPUT;
+  const bool saturates = static_cast<double>(own.rows_in_table) >
+                         (1 + kSaturating) * static_cast<double>(own.rows_in_first_half + kBatchRows);
+  if (saturates && own.limit >= kTableBytes && 2 * own.limit <= table_bytes(context.client, kLargestTableBytes)) {
+    own.limit *= 2;
+    own.rows_in_first_half = own.rows_in_table;
+    return duckdb::SinkResultType::NEED_MORE_INPUT;
+  }
   own.empty_table(shape_.partial_types);
   const bool reduced_little =
       static_cast<double>(std::exchange(own.rows_in_table, 0)) < kPoorReduction * own.table.size();
@@ -116,7 +129,8 @@ duckdb::SinkFinalizeType GroupOperator::Finalize(duckdb::Pipeline& /*pipeline*/,
   const adapt::Sizes sizes = shared.partials->sizes();
   const std::uint64_t bytes = sizes.wire_bytes + (sizes.rows * 3 * sizeof(std::uint64_t));
   const std::uint64_t for_threads = std::min<std::uint64_t>(sizes.rows / kRowsWorthAThread, 2 * thread_count(client));
-  shared.units = std::min<std::uint64_t>(std::max(for_threads, (bytes / table_bytes(client)) + 1), adapt::kBuckets);
+  shared.units =
+      std::min<std::uint64_t>(std::max(for_threads, (bytes / table_bytes(client, kTableBytes)) + 1), adapt::kBuckets);
   return duckdb::SinkFinalizeType::READY;
 }
 

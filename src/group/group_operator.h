@@ -41,7 +41,7 @@ class GroupOperator : public duckdb::PhysicalOperator {
                                            duckdb::OperatorSourceInput& input) const override;
 
  private:
-  [[nodiscard]] std::uint64_t table_bytes(duckdb::ClientContext& client) const;
+  [[nodiscard]] std::uint64_t table_bytes(duckdb::ClientContext& client, std::uint64_t wanted) const;
 
   GroupShape shape_;
   MemoryBudget& memory_;

@@ -4,7 +4,7 @@
 // lie together within a slot, so duplicates are a range. A directory entry holds where its slot ends and a small Bloom
 // filter of the slot's hashes. Dense integer keys are their own slots. Rows whose NULL key cannot match come last.
 //
-// Only the match flags change after it is built, and any thread may set them.
+// Only the match flags and the dictionaries change after it is built, and any thread may change them.
 #pragma once
 
 #include <atomic>
@@ -14,6 +14,7 @@
 #include "hold/memory.h"
 #include "hold/slice.h"
 #include "join/row_layout.h"
+#include "join/string_dictionaries.h"
 #include "protocol/key_filter_spec.h"
 
 namespace merganser {
@@ -49,6 +50,8 @@ class JoinTable {
   void gather(std::uint32_t column, const std::uint32_t* rows, idx_t count, Vector& out,
               const std::uint8_t* padded = nullptr) const;
 
+  [[nodiscard]] StringDictionaries& dictionaries() const { return dictionaries_; }
+
   [[nodiscard]] bool is_matched(std::uint32_t row) const {
     return std::atomic_ref(matched_.data()[row]).load(std::memory_order_relaxed) != 0;
   }
@@ -75,6 +78,7 @@ class JoinTable {
   Pages matched_;
   std::vector<Slice> blocks_;
   std::vector<std::unique_ptr<duckdb::StringHeap>> sort_keys_;
+  mutable StringDictionaries dictionaries_;
 };
 
 }  // namespace merganser

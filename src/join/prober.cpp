@@ -18,7 +18,7 @@ void Prober::start(const JoinTable& table, DataChunk& probe) {
 }
 
 void Prober::start_piece(const JoinTable& table, DataChunk& probe, std::uint8_t* matched, bool is_last) {
-  table_ = &table;
+  if (std::exchange(table_, &table) != &table) pairs_emitted_ = 0;
   probe_ = &probe;
   matched_ = matched;
   settles_now_ = is_last && traits_.settles_probe;
@@ -106,10 +106,25 @@ void Prober::emit_pairs(DataChunk& out) {
       one_match_at_most_ || std::adjacent_find(probe_rows, probe_rows + count) == probe_rows + count;
   emit_probe_columns(probe_rows, count, rows_differ, out);
   const bool one_build_row = !matcher_ && pairs_.build[0] == pairs_.build[count - 1];
+  pairs_emitted_ += count;
+  // A dictionary is worth making once each of its entries has been wanted a few times.
+  const bool repeats_rows = !one_build_row && pairs_emitted_ > 2 * std::uint64_t{table_->row_count()};
+  SelectionVector codes;
   for (std::size_t c = 0; c < out.ColumnCount(); ++c) {
     const JoinOutput& output = shape_.spec.outputs[c];
     if (output.from != From::kBuild) continue;
-    const bool constant = one_build_row && !out.data[c].GetType().IsNested();
+    const LogicalType& type = out.data[c].GetType();
+    if (repeats_rows && type.InternalType() == PhysicalType::VARCHAR) {
+      if (const auto dictionary = table_->dictionaries().of(*table_, output.column, type, context_.memory)) {
+        if (!codes.IsSet()) {
+          codes.Initialize(count);
+          std::copy_n(pairs_.build.data(), count, codes.data());
+        }
+        out.data[c].Dictionary(dictionary, codes);
+        continue;
+      }
+    }
+    const bool constant = one_build_row && !type.IsNested();
     table_->gather(output.column, pairs_.build.data(), constant ? 1 : count, out.data[c]);
     if (constant) out.data[c].SetVectorType(duckdb::VectorType::CONSTANT_VECTOR);
   }

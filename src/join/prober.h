@@ -36,6 +36,7 @@ class Prober {
   Residual residual_;
 
   const JoinTable* table_ = nullptr;
+  std::uint64_t pairs_emitted_ = 0;  // from that table
   DataChunk* probe_ = nullptr;
   std::uint8_t* matched_ = nullptr;
   bool settles_now_ = false;

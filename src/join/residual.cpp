@@ -8,6 +8,9 @@ namespace {
 // With fewer probe rows than this, the batches are made of build rows.
 constexpr idx_t kFewProbeRows = 256;
 
+// Through a fresh vector, as one that is given a struct value keeps the NULL flag that it had.
+void repeat_row(const Vector& column, idx_t row, Vector& target) { target.Reference(Vector(column.GetValue(row))); }
+
 }  // namespace
 
 Residual::Residual(duckdb::ClientContext& client, const JoinShape& shape) : shape_(shape), executor_(client) {
@@ -34,7 +37,7 @@ void Residual::gather_build(const std::uint32_t* rows, idx_t count) {
     table_->gather(column, rows, count, gathered_.data[i]);
     Vector& target = both_sides_.data[shape_.probe_types.size() + column];
     if (count == 1) {
-      target.Reference(gathered_.data[i].GetValue(0));
+      repeat_row(gathered_.data[i], 0, target);
     } else {
       target.Reference(gathered_.data[i]);
     }
@@ -89,7 +92,7 @@ void Residual::test_one_probe_row(Pairs& pairs) {
     gather_build(pairs.build.data(), count);
   }
   for (const std::uint32_t column : shape_.residual_probe_columns) {
-    both_sides_.data[column].Reference(probe_->data[column].GetValue(probe_row_));
+    repeat_row(probe_->data[column], probe_row_, both_sides_.data[column]);
   }
   pairs.count = select(count, pairs.build.data());
   for (idx_t i = 0; i < pairs.count; ++i) pairs.build[i] += build_row_;

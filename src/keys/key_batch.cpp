@@ -14,6 +14,7 @@
 namespace merganser {
 namespace {
 
+constexpr idx_t kLargestHashedDictionary = idx_t{1} << 17;
 constexpr std::uint64_t kOneNan = 0x7FF8000000000000;
 
 std::uint64_t normal_word(double value) {
@@ -75,6 +76,40 @@ void KeyColumn::read(Vector& column, const std::uint32_t* rows, idx_t count) {
   words_ = own_words_.data();
   read_values(column, format, rows);
   if (has_nulls_) blank_nulls();
+  codes_ = nullptr;
+  if (rows == nullptr) notice_dictionary(column);
+}
+
+void KeyColumn::notice_dictionary(Vector& column) {
+  using duckdb::DictionaryVector;
+  if (column.GetVectorType() != duckdb::VectorType::DICTIONARY_VECTOR || !DictionaryVector::CanCacheHashes(column))
+    return;
+  const std::string& id = DictionaryVector::DictionaryId(column);
+  const idx_t size = DictionaryVector::DictionarySize(column).GetIndex();
+  if (id.empty() || size > kLargestHashedDictionary ||
+      DictionaryVector::Child(column).GetVectorType() != duckdb::VectorType::FLAT_VECTOR)
+    return;
+  if (id != dictionary_id_) {
+    dictionary_id_ = id;
+    entry_words_.assign(size, 0);
+  }
+  codes_ = DictionaryVector::SelVector(column).data();
+}
+
+void KeyColumn::hash_bytes() {
+  const auto word_of = [this](idx_t i) {
+    return has_nulls_ && nulls_[i] != 0 ? kNullWord : XXH3_64bits(bytes_[i].GetData(), bytes_[i].GetSize());
+  };
+  if (codes_ == nullptr) {
+    for (idx_t i = 0; i < count_; ++i) own_words_[i] = word_of(i);
+    return;
+  }
+  std::uint64_t* known = entry_words_.data();
+  for (idx_t i = 0, count = count_; i < count; ++i) {
+    std::uint64_t& word = known[codes_[i]];
+    if (word == 0) word = word_of(i);
+    own_words_[i] = word;
+  }
 }
 
 void KeyColumn::read_values(Vector& column, const UnifiedVectorFormat& format, const std::uint32_t* rows) {
@@ -153,11 +188,7 @@ void KeyColumn::blank_nulls() {
 }
 
 void KeyColumn::hash_into(std::uint64_t* hashes, bool is_first_key) {
-  if (form_ == KeyForm::kBytes) {
-    for (idx_t i = 0; i < count_; ++i) {
-      own_words_[i] = has_nulls_ && nulls_[i] != 0 ? kNullWord : XXH3_64bits(bytes_[i].GetData(), bytes_[i].GetSize());
-    }
-  }
+  if (form_ == KeyForm::kBytes) hash_bytes();
   (is_first_key ? start_hashes : extend_hashes)(words_, count_, hashes);
   if (form_ != KeyForm::kTwoWords) return;
   if (!has_nulls_) return extend_hashes(low_words_.data(), count_, hashes);

@@ -38,6 +38,8 @@ class KeyColumn {
   void read_values(Vector& column, const UnifiedVectorFormat& format, const std::uint32_t* rows);
   void read_nested(Vector& column, const std::uint32_t* rows);
   void blank_nulls();
+  void notice_dictionary(Vector& column);
+  void hash_bytes();
 
   KeyForm form_;
   idx_t count_ = 0;
@@ -48,6 +50,10 @@ class KeyColumn {
   std::vector<std::uint64_t> low_words_;
   std::vector<string_t> bytes_;
   std::unique_ptr<Vector> sort_keys_;
+  // Strings that come from a dictionary are hashed once for each entry.
+  const std::uint32_t* codes_ = nullptr;
+  std::string dictionary_id_;
+  std::vector<std::uint64_t> entry_words_;  // 0 until it is known
 };
 
 class KeyBatch {

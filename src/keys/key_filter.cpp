@@ -63,8 +63,7 @@ bool KeyFilterCursor::wants(idx_t count) {
 
 idx_t KeyFilterCursor::select(Vector& column, const std::uint32_t* rows, idx_t count, std::uint32_t* kept) {
   keys_.read(column, rows, count);
-  idx_t passed = test(count);
-  if (keys_.nulls() != nullptr) passed = settle_nulls(count, passed);
+  const idx_t passed = test(count);
   if (rows != nullptr) {
     for (idx_t i = 0; i < passed; ++i) kept[i] = rows[passed_[i]];
   } else {
@@ -74,7 +73,21 @@ idx_t KeyFilterCursor::select(Vector& column, const std::uint32_t* rows, idx_t c
   return passed;
 }
 
+void KeyFilterCursor::judge(Vector& entries, idx_t count, std::uint8_t* passes) {
+  for (idx_t first = 0; first < count; first += kBatchRows) {
+    const idx_t end = std::min(first + kBatchRows, count);
+    Vector batch(entries, first, end);
+    keys_.read(batch, nullptr, end - first);
+    for (idx_t i = 0, passed = test(end - first); i < passed; ++i) passes[first + passed_[i]] = 1;
+  }
+}
+
 idx_t KeyFilterCursor::test(idx_t count) {
+  const idx_t passed = test_words(count);
+  return keys_.nulls() != nullptr ? settle_nulls(count, passed) : passed;
+}
+
+idx_t KeyFilterCursor::test_words(idx_t count) {
   const KeyFilterSpec& spec = filter_.spec();
   if (spec.bits != FilterBits::kBloom && spec.bounds) {
     const std::uint64_t* bitmap = spec.bits == FilterBits::kBitmap ? spec.words.data() : nullptr;

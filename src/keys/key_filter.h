@@ -44,13 +44,17 @@ class KeyFilterCursor {
   // Narrows `count` rows (the first ones if `rows` is null, else those it names, ascending) and returns how many
   // are left in `kept`, which may be `rows`.
   idx_t select(Vector& column, const std::uint32_t* rows, idx_t count, std::uint32_t* kept);
+  // For a caller that tests a dictionary in place of its rows: sets a byte for each entry that passes, and counts
+  // nothing.
+  void judge(Vector& entries, idx_t count, std::uint8_t* passes);
+  void record(idx_t tested, idx_t kept);
   // The share of rows that passed lately.
   [[nodiscard]] double pass_rate() const { return pass_rate_; }
 
  private:
   idx_t test(idx_t count);
+  idx_t test_words(idx_t count);
   idx_t settle_nulls(idx_t count, idx_t passed);
-  void record(idx_t tested, idx_t kept);
 
   KeyFilter& filter_;
   KeyColumn keys_;

@@ -2,6 +2,7 @@
 
 #include "duckdb/execution/adaptive_filter.hpp"
 #include "duckdb/storage/statistics/numeric_stats.hpp"
+#include "parquet/scan_column.h"
 #include "plan/file_stamp.h"
 #include "reader/struct_column_reader.hpp"
 
@@ -26,8 +27,8 @@ struct ThreadState : duckdb::LocalTableFunctionState {
   idx_t end_row = 0;
   std::vector<std::unique_ptr<KeyFilterCursor>> cursors;  // they outlive a file, to remember what they rejected
   std::vector<ActiveFilter> filters;
-  std::vector<bool> is_read;
-  SelectionVector kept{kBatchRows};
+  std::vector<parquet::ScanColumn> columns;
+  parquet::Survivors survivors;
 };
 
 std::optional<WordRange> word_range(const duckdb::BaseStatistics& stats) {
@@ -136,70 +137,40 @@ class ShareReader : public duckdb::ParquetReader {
     // DuckDB's first call reads no row. It prunes by the query's own filters, and prefetches.
     static_cast<void>(ParquetReader::Scan(client, state.scan, out));
     if (state.scan.offset_in_group != 0) return false;
-    for (idx_t column = 0; state.first_row > 0 && column < column_ids.size(); ++column) {
-      skip_rows(state, column, state.first_row);
+    state.columns.resize(column_ids.size());
+    for (idx_t column = 0; column < column_ids.size(); ++column) {
+      state.columns[column].start_group(column_reader(state, column), state.scan, *GetFileMetadata(), state.group,
+                                        out.data[column].GetType());
     }
     state.scan.offset_in_group = state.first_row;
     return true;
   }
 
-  // Readers of lists skip through a buffer of one batch.
-  void skip_rows(ThreadState& state, idx_t column, idx_t count) {
-    for (idx_t done = 0; done < count; done += kBatchRows) {
-      column_reader(state, column).Skip(std::min(kBatchRows, count - done));
-    }
-  }
-
-  void read_batch(ThreadState& state, DataChunk& out) {
-    duckdb::ParquetReaderScanState& scan = state.scan;
-    const idx_t count = std::min<idx_t>(kBatchRows, state.end_row - scan.offset_in_group);
-    scan.define_buf.zero();
-    scan.repeat_buf.zero();
-    scan.sel.Initialize(nullptr);
-    state.is_read.assign(column_ids.size(), false);
-    idx_t kept = apply_query_filters(state, count, out);
-    const auto read = [&](idx_t column) {
-      if (state.is_read[column]) return;
-      state.is_read[column] = true;
-      ColumnReader& reader = column_reader(state, column);
-      if (kept == 0) return reader.Skip(count);
-      if (kept < count)
-        return reader.Select(count, scan.define_buf.ptr, scan.repeat_buf.ptr, out.data[column], scan.sel, kept);
-      if (reader.Read(count, scan.define_buf.ptr, scan.repeat_buf.ptr, out.data[column]) != count) {
-        throw duckdb::InvalidInputException("The Parquet file \"%s\" has a column with too few rows", file.path);
-      }
-    };
+  static void read_batch(ThreadState& state, DataChunk& out) {
+    parquet::Survivors& survivors = state.survivors;
+    survivors.first_row = state.scan.offset_in_group;
+    survivors.count = survivors.batch_rows = std::min<idx_t>(kBatchRows, state.end_row - survivors.first_row);
+    state.scan.offset_in_group += survivors.batch_rows;
+    apply_query_filters(state, out);
     for (const ActiveFilter& filter : state.filters) {
-      if (kept == 0 || !filter.cursor->wants(kept)) continue;
-      read(filter.column);
-      kept = filter.cursor->select(out.data[filter.column], kept < count ? scan.sel.data() : nullptr, kept,
-                                   state.kept.data());
-      scan.sel.Initialize(state.kept);
+      if (survivors.count == 0 || !filter.cursor->wants(survivors.count)) continue;
+      state.columns[filter.column].filter(*filter.cursor, survivors, out.data[filter.column]);
     }
-    for (idx_t column = 0; column < column_ids.size(); ++column) read(column);
-    out.SetCardinality(kept);
-    if (kept < count && kept > 0) out.Slice(scan.sel, kept);
-    scan.offset_in_group += count;
+    for (idx_t column = 0; survivors.count > 0 && column < state.columns.size(); ++column) {
+      state.columns[column].emit(survivors, out.data[column]);
+    }
+    out.SetCardinality(survivors.count);
   }
 
-  idx_t apply_query_filters(ThreadState& state, idx_t count, DataChunk& out) {
+  static void apply_query_filters(ThreadState& state, DataChunk& out) {
     duckdb::ParquetReaderScanState& scan = state.scan;
-    idx_t kept = count;
-    if (!filters) return kept;
+    if (scan.scan_filters.empty()) return;
     const auto timing = scan.adaptive_filter->BeginFilter();
-    for (idx_t i = 0; i < scan.scan_filters.size() && kept > 0; ++i) {
-      duckdb::ParquetScanFilter& filter = scan.scan_filters[scan.adaptive_filter->permutation[i]];
-      column_reader(state, filter.filter_idx)
-          .Filter(count, scan.define_buf.ptr, scan.repeat_buf.ptr, out.data[filter.filter_idx], filter.filter,
-                  *filter.filter_state, scan.sel, kept, i == 0);
-      state.is_read[filter.filter_idx] = true;
+    for (idx_t i = 0; i < scan.scan_filters.size() && state.survivors.count > 0; ++i) {
+      const duckdb::ParquetScanFilter& filter = scan.scan_filters[scan.adaptive_filter->permutation[i]];
+      state.columns[filter.filter_idx].filter(filter, state.survivors, out.data[filter.filter_idx]);
     }
     scan.adaptive_filter->EndFilter(timing);
-    // An OR yields the rows of each branch in turn.
-    if (std::uint32_t* rows = scan.sel.data(); rows != nullptr && !std::is_sorted(rows, rows + kept)) {
-      std::sort(rows, rows + kept);
-    }
-    return kept;
   }
 
   std::shared_ptr<const ParquetShare> share_;

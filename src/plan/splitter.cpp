@@ -129,6 +129,15 @@ bool is_join(const Operator& op) {
          dynamic_cast<const duckdb::LogicalJoin*>(&op) != nullptr;
 }
 
-bool gains_on_one_segment(const Operator& op) { return any_operator(op, is_join); }
+bool gains_on_one_segment(const Operator& root) {
+  const auto scans_parquet = [](const Operator& op) {
+    return op.type == LogicalOperatorType::LOGICAL_GET &&
+           scan_kind(op.Cast<duckdb::LogicalGet>()) == ScanKind::kParquet;
+  };
+  return any_operator(root, [&](const Operator& op) {
+    return is_join(op) ||
+           (op.type == LogicalOperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY && any_operator(op, scans_parquet));
+  });
+}
 
 }  // namespace merganser

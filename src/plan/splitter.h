@@ -49,6 +49,6 @@ void split_plan(duckdb::ClientContext& client, OperatorPtr& plan, const SplitOpt
 [[nodiscard]] bool is_self_contained(const Operator& op);
 [[nodiscard]] bool is_join(const Operator& op);
 // Whether any operator of the tree is one that one segment runs faster than plain DuckDB. Also before optimising.
-[[nodiscard]] bool gains_on_one_segment(const Operator& op);
+[[nodiscard]] bool gains_on_one_segment(const Operator& root);
 
 }  // namespace merganser

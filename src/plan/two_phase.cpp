@@ -98,6 +98,34 @@ void restore_statistics(const Expressions& bounds, LogicalAggregate& aggregate) 
   }
 }
 
+struct Phase {
+  duckdb::unique_ptr<LogicalAggregate> aggregate;
+  Types types;
+};
+
+// Makes the final phase's calls read what the partial phase's emit, and puts each under its step.
+void link_phases(const LogicalAggregate& whole, Phase partial, Phase final, TwoPhases& phases) {
+  const auto groups = static_cast<Column>(whole.groups.size());
+  std::vector<std::uint32_t> by_state;
+  for (std::uint32_t i = 0; i < whole.expressions.size(); ++i) {
+    auto& call = final.aggregate->expressions[i]->Cast<BoundAggregateExpression>();
+    call.SetAlias(call.GetName());
+    call.filter.reset();
+    call.aggr_type = duckdb::AggregateType::NON_DISTINCT;
+    if (applies_twice(call)) {
+      call.children[0] = column_ref(partial.types, groups + i);
+    } else {
+      by_state.push_back(i);
+      partial.types[groups + i] = LogicalType::BLOB;
+    }
+  }
+  phases.partial = under_step(std::move(partial.aggregate), {.phase = AggregatePhase::kPartial, .by_state = by_state},
+                              std::move(partial.types), whole);
+  phases.final = under_step(std::move(final.aggregate),
+                            {.phase = AggregatePhase::kFinal, .by_state = by_state, .first_state = groups},
+                            std::move(final.types), whole);
+}
+
 }  // namespace
 
 bool has_plain_state(const BoundAggregateExpression& call) {
@@ -142,31 +170,30 @@ TwoPhases split_phases(const LogicalAggregate& aggregate) {
     if (column < groups) final->groups.back()->SetAlias(aggregate.groups[column]->GetName());
     final_types.push_back(partial_types[column]);
   }
-  std::vector<std::uint32_t> by_state;
-  for (std::uint32_t i = 0; i < calls; ++i) {
-    auto& call = final->expressions[i]->Cast<BoundAggregateExpression>();
-    call.SetAlias(call.GetName());
-    call.filter.reset();
-    call.aggr_type = duckdb::AggregateType::NON_DISTINCT;
-    final_types.push_back(call.return_type);
-    if (applies_twice(call)) {
-      call.children[0] = column_ref(partial_types, groups + i);
-    } else {
-      by_state.push_back(i);
-      partial_types[groups + i] = LogicalType::BLOB;
-    }
-  }
+  for (const ExpressionPtr& call : aggregate.expressions) final_types.push_back(call->return_type);
   for (Column column = 0; column < aggregate.types.size(); ++column) {
     const bool is_call = column >= groups && column < groups + calls;
     const Column key = column < groups ? column : column - calls;
     phases.outputs.push_back(column_ref(final_types, is_call ? phases.keys.size() + column - groups : key));
   }
-  phases.partial = under_step(std::move(partial), {.phase = AggregatePhase::kPartial, .by_state = by_state},
-                              std::move(partial_types), aggregate);
-  phases.final =
-      under_step(std::move(final),
-                 {.phase = AggregatePhase::kFinal, .by_state = by_state, .first_state = static_cast<Column>(groups)},
-                 std::move(final_types), aggregate);
+  link_phases(aggregate, {std::move(partial), std::move(partial_types)}, {std::move(final), std::move(final_types)},
+              phases);
+  return phases;
+}
+
+TwoPhases split_before_sets(const LogicalAggregate& aggregate) {
+  auto partial = duckdb::make_uniq<LogicalAggregate>(0, 0, copy_all(aggregate.expressions));
+  partial->groups = copy_all(aggregate.groups);
+  partial->groupings_index = 0;
+  Types partial_types = aggregate.types;
+  partial_types.resize(aggregate.groups.size() + aggregate.expressions.size());
+  auto final = duckdb::make_uniq<LogicalAggregate>(0, 0, copy_all(aggregate.expressions));
+  final->groups = column_refs(partial_types, aggregate.groups.size());
+  final->grouping_sets = aggregate.grouping_sets;
+  final->grouping_functions = aggregate.grouping_functions;
+  final->groupings_index = 0;
+  TwoPhases phases;
+  link_phases(aggregate, {std::move(partial), std::move(partial_types)}, {std::move(final), aggregate.types}, phases);
   return phases;
 }
 

@@ -20,6 +20,9 @@ struct TwoPhases {
 };
 
 [[nodiscard]] TwoPhases split_phases(const duckdb::LogicalAggregate& aggregate);
+// For grouping sets on one segment: the partial phase groups by all keys, and the final one forms the sets from that.
+// It gives the original columns, so `keys` and `outputs` stay empty.
+[[nodiscard]] TwoPhases split_before_sets(const duckdb::LogicalAggregate& aggregate);
 // Wraps a childless aggregate in the step that carries its groups' bounds.
 [[nodiscard]] OperatorPtr whole_phase(OperatorPtr aggregate);
 // Puts one of the above on a fragment.

@@ -39,8 +39,7 @@ SegmentDatabase::SegmentDatabase(int threads, int segments_on_machine)
       connection_(database_),
       memory_(*database_.instance),
       machine_memory_(memory_.limit()) {
-  // Plans arrive optimised. DuckDB's ASOF join for few rows would be chosen by the rows of all segments.
-  duckdb::ClientConfig::GetConfig(client()).enable_optimizer = false;
+  // DuckDB's ASOF join for few rows would be chosen by the rows of all segments.
   run("SET asof_loop_join_threshold = 0; SET GLOBAL parquet_metadata_cache = true");
   take_share_of_machine(true, true);
   make_spill_folder(system_temp_folder());

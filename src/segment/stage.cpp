@@ -30,6 +30,8 @@ class StageRoot : public duckdb::LogicalExtensionOperator {
   PhysicalOperator& CreatePlan(duckdb::ClientContext& /*client*/, duckdb::PhysicalPlanGenerator& generator) override {
     return stage_.plan_root(generator);
   }
+  // Turning the optimizer off instead would also give windows their quadratic algorithms.
+  [[nodiscard]] bool RequireOptimizer() const override { return false; }
 
  protected:
   void ResolveTypes() override { types = {LogicalType::BOOLEAN}; }
@@ -175,7 +177,8 @@ PhysicalOperator& Stage::plan_step(const JoinStep& join, LogicalStep& step, Gene
                             .memory = segment_.database.memory(),
                             .cancellation = segment_.cancellation,
                             .record = state.record};
-  JoinShape shape(join.spec, step.children[0]->types, segment_.exchange.hold(join.build.hold)->types(),
+  // Not the logical child's types, to which planning EXCEPT ALL has added one.
+  JoinShape shape(join.spec, child.GetTypes(), segment_.exchange.hold(join.build.hold)->types(),
                   step.expressions.empty() ? nullptr : std::move(step.expressions[0]));
   const std::unique_ptr<SliceSource> build_rows = segment_.exchange.open(join.build, &state.build_bytes_moved);
   PhysicalOperator& joined = generator.Make<JoinOperator>(step.types, context, std::move(shape), *build_rows, child);

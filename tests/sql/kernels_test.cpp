@@ -52,6 +52,44 @@ TEST(Arithmetic, OverflowsExactlyWhereDuckDBDoes) {
   }
 }
 
+TEST(Grouping, GrowsItsTableWhenKeysComeBack) {
+  Scenario tables(
+      {{"t", "SELECT 'a key too long to be inlined ' || hash(i) % 200000 AS k, i FROM range(900000) t(i)"}});
+  const Profile profile =
+      tables.check(1, "SELECT count(*), sum(hash(k, n)) FROM (SELECT k, sum(i) AS n FROM t GROUP BY k)", {});
+  EXPECT_FALSE(profile.stages.empty());
+}
+
+TEST(Grouping, FormsSetsFromOneFirstPhase) {
+  Scenario tables({{"t", "SELECT nullif(i % 5, 0) AS a, 'b' || nullif(i % 7, 0) AS b, i FROM range(5000) t(i)"}});
+  for (const std::string condition : {"i >= 0", "hash(i) = 1"}) {
+    const Profile profile =
+        tables.check(1,
+                     "SELECT a, b, grouping(a, b), count(*), avg(i) FILTER (i % 2 = 0), min(b || i) FROM t WHERE " +
+                         condition + " GROUP BY CUBE (a, b)",
+                     {});
+    EXPECT_NE(profile.stages.at(0).plan.find("Partial"), std::string::npos);
+  }
+}
+
+// With the algorithm that DuckDB takes when its optimizer is off, this would add 10^11 numbers.
+TEST(Windows, TakeALongFrameInOnePass) {
+  Scenario tables({{"t", "SELECT i FROM range(500000) t(i)"}});
+  tables.check(2, "SELECT sum(s) FROM (SELECT sum(i) OVER (PARTITION BY i % 2 ORDER BY i) AS s FROM t)", {});
+}
+
+TEST(Joins, PassASmallTablesStringsOnAsADictionary) {
+  Scenario tables(
+      {{"facts", "SELECT i, i % 3100 AS k FROM range(60000) t(i)"},
+       {"names",
+        "SELECT i AS k, CASE WHEN i % 9 > 0 THEN repeat('name ', i % 6) || i % 50 END AS name FROM range(3000) t(i)"}});
+  for (const int segments : {1, 3}) {
+    tables.check(segments, "SELECT name, upper(name), sum(i) FROM facts JOIN names USING (k) GROUP BY ALL", {});
+    tables.check(segments, "SELECT sum(hash(i, b.k)) FROM facts JOIN names a USING (k) JOIN names b ON a.name = b.name",
+                 {});
+  }
+}
+
 TEST(Asof, NeverMatchesANullKey) {
   Scenario tables(
       {{"l",

@@ -49,7 +49,8 @@ void read_join(const Fields& read, JoinProfile& join) {
 }
 
 void read_stage(const Fields& read, StageProfile& stage) {
-  read("number", stage.number)("purpose", stage.purpose)("rows_per_segment", stage.rows_per_segment);
+  read("number", stage.number)("purpose", stage.purpose)("plan", stage.plan)("rows_per_segment",
+                                                                             stage.rows_per_segment);
 }
 
 }  // namespace

@@ -1,0 +1,61 @@
+// Walks the pages of one column chunk. A page's bytes are read and unpacked only when they are asked for.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "duckdb/common/allocator.hpp"
+#include "parquet_types.h"
+
+namespace merganser::parquet {
+
+using ReadBytes = std::function<void(std::uint64_t offset, std::size_t size, std::uint8_t* out)>;
+
+struct ChunkSource {
+  ReadBytes read;
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;  // of the file, as some writers understate a chunk's size
+  duckdb_parquet::CompressionCodec::type codec = duckdb_parquet::CompressionCodec::UNCOMPRESSED;
+};
+
+// Followed by kSlackBytes. Whoever needs the bytes for longer than the next page keeps a reference.
+using PageBuffer = std::shared_ptr<duckdb::AllocatedData>;
+
+// Every member may throw Damaged or Unsupported.
+class PageReader {
+ public:
+  explicit PageReader(duckdb::Allocator& allocator);
+  PageReader(const PageReader&) = delete;
+  PageReader& operator=(const PageReader&) = delete;
+  PageReader(PageReader&&) = delete;
+  PageReader& operator=(PageReader&&) = delete;
+  ~PageReader();
+
+  struct Page {
+    duckdb_parquet::PageHeader header;
+    std::uint64_t offset = 0;  // of its bytes in the file
+  };
+
+  void start(ChunkSource source);
+  [[nodiscard]] Page next();
+  // In `buffer`, which is replaced if it is too small or shared.
+  std::span<const std::uint8_t> unpack(const Page& page, PageBuffer& buffer);
+
+ private:
+  class HeaderInput;
+
+  // Valid until the next call.
+  std::span<const std::uint8_t> fetch(std::uint64_t offset, std::size_t size);
+  void make_room(PageBuffer& buffer, std::size_t size);
+
+  duckdb::Allocator& allocator_;
+  ChunkSource source_;
+  std::uint64_t position_ = 0;
+  std::unique_ptr<duckdb_apache::thrift::protocol::TProtocol> headers_;
+  PageBuffer window_;
+  std::uint64_t window_begin_ = 0;
+  std::uint64_t window_end_ = 0;
+};
+
+}  // namespace merganser::parquet

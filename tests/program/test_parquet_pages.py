@@ -1,0 +1,101 @@
+"""Parquet as other writers lay it out gives DuckDB's rows, under filters and from the middle of a row group."""
+
+import random
+from pathlib import Path
+
+import duckdb
+import pyarrow.parquet as pq
+import pytest
+from program import output, run
+
+TABLE = """
+SELECT i AS id,
+       nullif(hash(i, 1) % 7, 0)::INTEGER AS few,
+       CASE WHEN i // 3000 % 3 > 0 THEN (hash(i, 2) >> 1)::BIGINT END AS many,
+       nullif(hash(i, 3) % 900, 5)::DOUBLE / 7 AS real,
+       (i % 50)::FLOAT AS single,
+       (hash(i, 4) % 100000 / 100)::DECIMAL(12, 2) AS price,
+       DATE '2020-01-01' + (i // 13)::INTEGER AS day,
+       TIMESTAMP '2020-01-01' + to_microseconds(i * 1000003) AS moment,
+       CASE WHEN i % 11 > 0 THEN ['', 'a', 'Zoë', 'a text too long to be inlined'][1 + i % 4] END AS label,
+       CASE WHEN i % 5 > 0 THEN repeat(md5(i::VARCHAR), 1 + i % 5)[:i % 150] END AS text,
+       NULL::BIGINT AS nothing, (i % 100)::SMALLINT AS small, [i, NULL] AS list
+FROM range(30000) t(i)"""
+CONDITIONS = [
+    "true",
+    "few = 3",
+    "few IS NULL AND label IS NOT NULL",
+    "few IN (1, 5) AND price < 400 AND small > 20",
+    "label LIKE 'Z%' AND text > '8'",
+    "label IS NULL OR label = 'a'",
+    "many > 4000000000000000000 AND real BETWEEN 10 AND 90",
+    "id % 7000 = 6999",
+    "id BETWEEN 12345 AND 12400 AND day > '2020-01-05'",
+    "few IN (SELECT range FROM range(3)) AND text IN (SELECT md5(range::VARCHAR) FROM range(9000))",
+]
+LAYOUTS = {
+    "usual": {},
+    "version 2 pages": {"data_page_version": "2.0", "compression": "zstd"},
+    "tiny pages": {"data_page_size": 300, "write_batch_size": 37},
+    "a dictionary that overflows": {"dictionary_pagesize_limit": 2000, "data_page_size": 5000, "write_batch_size": 90},
+    "no dictionary": {
+        "use_dictionary": False,
+        "compression": "none",
+        "data_page_version": "2.0",
+        "data_page_size": 9000,
+    },
+    "another codec": {"compression": "gzip"},
+    "other encodings": {
+        "use_dictionary": False,
+        "column_encoding": {"id": "DELTA_BINARY_PACKED", "text": "DELTA_BYTE_ARRAY", "real": "BYTE_STREAM_SPLIT"},
+    },
+}
+
+
+def write(path: Path, **layout) -> None:
+    rows = duckdb.sql(TABLE).to_arrow_table()
+    required = rows.schema.set(0, rows.schema.field(0).with_nullable(False))
+    pq.write_table(rows.cast(required), path, row_group_size=21000, store_decimal_as_integer=True, **layout)
+
+
+def checksum(path: Path, condition: str) -> str:
+    return f"SELECT count(*) AS n, coalesce(sum(hash(t::VARCHAR)), 0) AS sum FROM '{path}' t WHERE {condition};"
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_gives_duckdbs_rows(tmp_path: Path, layout: str) -> None:
+    path = tmp_path / "t.parquet"
+    write(path, **LAYOUTS[layout])
+    queries = [checksum(path, condition) for condition in CONDITIONS]
+    expected = [duckdb.sql(query).fetchone() for query in queries]
+    assert all(count > 0 for count, _ in expected)
+    shown = output("--segments", "3", "--csv", "-c", "".join(queries)).splitlines()[1::2]
+    assert shown == [f"{count},{total}" for count, total in expected]
+
+
+def test_text_that_is_not_utf8_gets_duckdbs_message(tmp_path: Path) -> None:
+    path = tmp_path / "t.parquet"
+    write(path, compression="none", write_statistics=False)
+    path.write_bytes(path.read_bytes().replace("Zoë".encode(), b"Zo\xff\xff"))
+    done = run("--segments", "2", "-c", checksum(path, "true"))
+    assert done.returncode == 1
+    assert "not valid UTF8" in done.stderr
+
+
+@pytest.mark.parametrize("compression", ["none", "snappy"])
+def test_a_damaged_page_is_named_and_never_crashes(tmp_path: Path, compression: str) -> None:
+    path = tmp_path / "t.parquet"
+    rows = duckdb.sql(f"SELECT few, many, label FROM ({TABLE}) LIMIT 4000").to_arrow_table()
+    pq.write_table(rows, path, compression=compression, data_page_size=200, write_batch_size=50)
+    sound = path.read_bytes()
+    pages_end = len(sound) - 8 - pq.read_metadata(path).serialized_size
+    dice = random.Random(1)
+    runs = []
+    for _ in range(20):
+        damaged = bytearray(sound)
+        for _ in range(6):
+            damaged[dice.randrange(4, pages_end)] = dice.randrange(256)
+        path.write_bytes(damaged)
+        runs.append(run("--segments", "2", "-c", checksum(path, "true")))
+    assert any('t.parquet" has a damaged page in column' in done.stderr for done in runs)
+    assert {done.returncode for done in runs} <= {0, 1}
