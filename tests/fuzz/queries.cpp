@@ -219,7 +219,8 @@ class Generator {
                 {joined_columns(), l.sql, dice_.text({"INNER", "INNER", "LEFT", "RIGHT", "FULL"}), r.sql, on.sql});
   }
 
-  // DuckDB is wrong for a null-safe ASOF join, and for an outer one whose lookup side is known to be empty.
+  // DuckDB is wrong for a null-safe ASOF join, for an outer one whose lookup side is known to be empty, and for a NULL
+  // key beside an equality.
   // The lookup side is grouped, as a tie for the best match may go either way.
   Relation asof_join(const Relation& l, const Relation& r) {
     const std::string type = dice_.text({"", "LEFT"});
@@ -227,9 +228,12 @@ class Generator {
     const std::string lookup =
         fill("(SELECT min(id) AS id, $0 AS a, b, max(k) AS k FROM $1 GROUP BY $2)",
              {keyed ? "a" : "max(a)", type.empty() ? r.sql : scan(schema_.tables[0]).sql, keyed ? "a, b" : "b"});
-    return make(
-        l.rows, "SELECT $0 FROM $1 l\nASOF $2 JOIN $3 r ON $4l.b $5 r.b",
-        {joined_columns(), l.sql, type, lookup, keyed ? "l.a = r.a AND " : "", dice_.text({">=", ">", "<=", "<"})});
+    const auto side = [&](const std::string& sql) {
+      return keyed ? fill("(FROM $0 WHERE a IS NOT NULL AND b IS NOT NULL)", {sql}) : sql;
+    };
+    return make(l.rows, "SELECT $0 FROM $1 l\nASOF $2 JOIN $3 r ON $4l.b $5 r.b",
+                {joined_columns(), side(l.sql), type, side(lookup), keyed ? "l.a = r.a AND " : "",
+                 dice_.text({">=", ">", "<=", "<"})});
   }
 
   Relation membership(const Relation& l, const Relation& r) {

@@ -42,8 +42,6 @@ Round::Round(Dice dice)
       sides_as_written_(dice.percent(30)) {}
 
 void Round::start() {
-  // DuckDB's other ASOF join lets a NULL match.
-  reference_.define("SET asof_loop_join_threshold = 1000000");
   for (const Table& table : schema_.tables) reference_.write(table.spec, data_.path());
   session_.emplace(segments_, threads_, data_.path());
   for (const Table& table : schema_.tables) {
