@@ -75,8 +75,11 @@ Cost cost_of(Motion motion, const JoinPlan& plan, const Sides& sides, const Clus
   const auto& [build, probe] = sides;
   const Traffic traffic = motion == Motion::kRedistribute ? hashing(plan, sides, cluster) : copying(sides, cluster);
   const double table_size = table_bytes(build) * traffic.build_share;
-  const double build_ns =
-      (build.rows * cluster.costs.build_ns_per_row) + (build.bytes * cluster.costs.build_ns_per_byte);
+  // Setting a copied row's bit in the match bitmap is about as much work again.
+  const bool folds_matches =
+      motion != Motion::kRedistribute && motion != Motion::kLocal && traits(plan.type).settles_build;
+  const double build_ns = (build.rows * cluster.costs.build_ns_per_row * (folds_matches ? 2 : 1)) +
+                          (build.bytes * cluster.costs.build_ns_per_byte);
   const double probe_row_ns = plan.keyed ? lookup_ns(table_size, cluster) : build.rows * cluster.costs.pair_ns;
   // A table that does not fit is joined bucket by bucket, so both sides wait on disk.
   const bool spills = table_size > static_cast<double>(cluster.table_memory);

@@ -2,6 +2,7 @@
 // A row unmatched here may have matched elsewhere; after the OR of all bitmaps, a clear bit means it matched nowhere.
 #pragma once
 
+#include <array>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -13,27 +14,34 @@ namespace merganser {
 
 class MatchBitmap {
  public:
-  void set(RowId id) { words_[id / 64] |= std::uint64_t{1} << (id % 64); }
+  void set(RowId id) { word_for(id / 64) |= std::uint64_t{1} << (id % 64); }
 
   [[nodiscard]] std::uint64_t word(std::uint64_t index) const {
-    const auto found = words_.find(index);
-    return found == words_.end() ? 0 : found->second;
+    const auto found = pages_.find(index / kPageWords);
+    return found == pages_.end() ? 0 : found->second[index % kPageWords];
   }
 
   void fold(std::span<const MatchWord> other) {
-    for (const MatchWord& word : other) words_[word.index] |= word.bits;
+    for (const MatchWord& word : other) word_for(word.index) |= word.bits;
   }
 
   [[nodiscard]] std::vector<MatchWord> words() const {
     std::vector<MatchWord> words;
-    words.reserve(words_.size());
-    for (const auto& [index, bits] : words_) words.push_back({.index = index, .bits = bits});
+    for (const auto& [number, page] : pages_) {
+      for (std::uint64_t i = 0; i < kPageWords; ++i) {
+        if (page[i] != 0) words.push_back({.index = (number * kPageWords) + i, .bits = page[i]});
+      }
+    }
     return words;
   }
 
  private:
-  // Sparse, because beside hot keys only a few rows of a large hold are copied.
-  std::unordered_map<std::uint64_t, std::uint64_t> words_;
+  static constexpr std::uint64_t kPageWords = 256;
+
+  std::uint64_t& word_for(std::uint64_t index) { return pages_[index / kPageWords][index % kPageWords]; }
+
+  // In pages, because beside hot keys only a few rows of a large hold are copied.
+  std::unordered_map<std::uint64_t, std::array<std::uint64_t, kPageWords>> pages_;
 };
 
 }  // namespace merganser

@@ -20,7 +20,7 @@ constexpr int kWide = 64;
 constexpr double kFewRows = 10'000;
 constexpr double kLeastRowsPerSegment = 100'000;
 constexpr double kMostRowsPerSegment = 4'000'000;
-constexpr double kSecondsPerJoin = 0.4;
+constexpr double kSecondsPerJoin = 0.3;
 // The wide rows must fit in the holds' share of the limit, and their table in the tables'.
 constexpr double kLimitBytesPerRow = 8.0 * kWide;
 // A difference can drown in noise, and no cost is nothing.
@@ -119,15 +119,14 @@ class Calibration {
     text_ += std::format("SET cost_{} = {:.3g};\n", name, std::max(ns, kLeastNs));
   }
 
-  // The profile of the median of three runs.
+  // The profile of the cheapest of several runs, as whatever else the machine does only adds to them.
   Json run(const std::string& sql) {
-    std::array<Json, 3> profiles;
+    std::array<Json, 5> profiles;
     for (Json& profile : profiles) {
       static_cast<void>(connection_.query(sql).fetch_all());
       profile = Json::parse(connection_.last_profile().value().json());
     }
-    std::ranges::sort(profiles, {}, cpu_ns);
-    return profiles[1];
+    return *std::ranges::min_element(profiles, {}, cpu_ns);
   }
 
   Json scan(Side side) { return run(std::format("SELECT max(key){} FROM {} p", side.sums('p'), side.sql(kFewRows))); }

@@ -109,3 +109,16 @@ def test_a_plain_run_opens_no_socket_and_loads_no_mpi(tmp_path: Path) -> None:
     assert "libduckdb" in calls
     assert "socket(" not in calls
     assert "libmpi" not in calls
+
+
+def test_calibration_prints_settings_that_the_program_accepts() -> None:
+    printed = output("--segments", "2", "--set", "memory_limit=64MiB", "--calibrate")
+    names = [line.split()[1] for line in printed.splitlines()]
+    listed = output("--csv", "-c", printed + "SELECT name FROM merganser_settings() WHERE name LIKE 'cost%'")
+    assert sorted(names) == sorted([*listed.splitlines()[1:], "link_bandwidth"])
+
+
+def test_calibration_needs_two_segments() -> None:
+    done = run("--calibrate")
+    assert done.returncode == 2
+    assert "two segments" in done.stderr

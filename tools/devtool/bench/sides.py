@@ -22,6 +22,7 @@ Profile = dict[str, Any]
 
 # The side that only reads the query's columns. It gives no answer, and is no rival.
 FLOOR = "scan"
+RANKS_OUTPUT = "rows.csv"
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,9 @@ class Merganser:
         options = dict(self.options)
         command = [str(PROGRAM)]
         if ranks := options.pop("mpi", None):
-            # Unlike Hydra, this launcher opens no port.
-            command = [str(toolchain.prefix() / "bin" / "mpiexec.gforker"), "-n", ranks, *command]
+            # Unlike Hydra, this launcher opens no port. It can cut off output that is not ASCII, so that goes to a file.
+            launcher = [str(toolchain.prefix() / "bin" / "mpiexec.gforker"), "-n", ranks]
+            command = [*launcher, "sh", "-c", f'exec "$0" "$@" >>{RANKS_OUTPUT}', *command]
             options.setdefault("threads", str(max(1, cores() // int(ranks))))
         if "adaptive_join" not in options:
             command.append("--adaptive")
@@ -82,7 +84,7 @@ class Merganser:
             command: list[str | Path] = [*self.command(), "--data", suite.data, "--csv", "--profile", profile]
             done = watched.run([*command, "-f", script], {"UCX_TLS": "self,sm", **os.environ}, scratch, timeout * times)
             profiles = [json.loads(line) for line in profile.read_text().splitlines()]
-        lines = parse_csv(done.output)
+            lines = parse_csv((scratch / RANKS_OUTPUT).read_bytes().decode() if "mpi" in self.options else done.output)
         if len(profiles) != times or not lines or len(lines) % times != 0:
             raise QueryError(f"{times} runs gave {len(profiles)} profiles and {len(lines)} lines of CSV")
         length = len(lines) // times
