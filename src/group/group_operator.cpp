@@ -85,8 +85,10 @@ duckdb::unique_ptr<duckdb::GlobalSinkState> GroupOperator::GetGlobalSinkState(du
 }
 
 duckdb::unique_ptr<duckdb::LocalSinkState> GroupOperator::GetLocalSinkState(duckdb::ExecutionContext& context) const {
+  // Passing a string through a hold costs more than a cache miss, so such keys get every chance to come back.
+  const bool has_strings = std::ranges::count(shape_.key_types, PhysicalType::VARCHAR, &LogicalType::InternalType) > 0;
   return duckdb::make_uniq<OwnSinkState>(shape_, *sink_state->Cast<SharedSinkState>().partials,
-                                         table_bytes(context.client, kTableBytes));
+                                         table_bytes(context.client, has_strings ? kLargestTableBytes : kTableBytes));
 }
 
 duckdb::SinkResultType GroupOperator::Sink(duckdb::ExecutionContext& context, DataChunk& rows,

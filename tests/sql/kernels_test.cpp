@@ -53,8 +53,7 @@ TEST(Arithmetic, OverflowsExactlyWhereDuckDBDoes) {
 }
 
 TEST(Grouping, GrowsItsTableWhenKeysComeBack) {
-  Scenario tables(
-      {{"t", "SELECT 'a key too long to be inlined ' || hash(i) % 200000 AS k, i FROM range(900000) t(i)"}});
+  Scenario tables({{"t", "SELECT hash(i) % 400000 AS k, i FROM range(2000000) t(i)"}});
   const Profile profile =
       tables.check(1, "SELECT count(*), sum(hash(k, n)) FROM (SELECT k, sum(i) AS n FROM t GROUP BY k)", {});
   EXPECT_FALSE(profile.stages.empty());
