@@ -7,6 +7,7 @@ import math
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
 from pathlib import Path
 
 from devtool import cmake, environment, toolchain
@@ -14,6 +15,19 @@ from devtool.paths import BUILD, ROOT
 from devtool.process import DevError, say
 
 TEST_STEPS = ("lint", "unit", "program", "examples", "python", "asan", "tsan")
+STUDY_PARTS = (
+    "crossover",
+    "costs",
+    "knee",
+    "noise",
+    "switching",
+    "holding",
+    "hot-keys",
+    "trial",
+    "tpcds",
+    "mistakes",
+    "report",
+)
 PEERS = ("duckdb", "duckdb-newest", "polars", "datafusion", "chdb", "spark", "scan")
 
 
@@ -44,10 +58,15 @@ def _peers(text: str) -> list[str]:
     return names
 
 
-def _test_step(text: str) -> str:
-    if text not in TEST_STEPS:
-        raise ArgumentTypeError(f"'{text}' is not one of {', '.join(TEST_STEPS)}")
-    return text
+def _one_of(names: tuple[str, ...]) -> Callable[[str], str]:
+    """argparse's own `choices` refuses an empty list before Python 3.12."""
+
+    def check(text: str) -> str:
+        if text not in names:
+            raise ArgumentTypeError(f"'{text}' is not one of {', '.join(names)}")
+        return text
+
+    return check
 
 
 def _add_no_build(parser: ArgumentParser) -> None:
@@ -100,6 +119,16 @@ def _add_generate_options(parser: ArgumentParser) -> None:
     add("--files", type=_count, metavar="N", help="for each table (default: 8)")
 
 
+def _add_study_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("parts", nargs="*", type=_one_of(STUDY_PARTS), metavar="PART", help=f"only these: {', '.join(STUDY_PARTS)}")
+    add("--folder", type=Path, default=BUILD / "study", help="for results and plots; a study there is resumed")
+    add("--scale", type=_positive, default=100.0, help="of TPC-DS (default: 100)")
+    add("--rounds", type=_count, default=1, help="runs of each TPC-DS query in each setting (default: 1)")
+    add("--seed", type=int, default=1, help="of the trial's points (default: 1)")
+    _add_no_build(parser)
+
+
 def _parser() -> ArgumentParser:
     parser = ArgumentParser(prog="./dev", description="Each command first installs whatever it needs.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -114,13 +143,16 @@ def _parser() -> ArgumentParser:
     build.add_argument("targets", nargs="*", metavar="TARGET", help="such as merganser or join_test")
     build.add_argument("--preset", choices=cmake.PRESETS, default="release")
     test = command("test", "testing:main", "build, lint and run every test")
-    test.add_argument("steps", nargs="*", type=_test_step, metavar="STEP", help=f"only these: {', '.join(TEST_STEPS)}")
+    test.add_argument(
+        "steps", nargs="*", type=_one_of(TEST_STEPS), metavar="STEP", help=f"only these: {', '.join(TEST_STEPS)}"
+    )
     for name, meaning in (("lint", "check layout, lint rules and Python's types"), ("format", "lay out the code")):
         files = command(name, f"lint:{name}_command", meaning)
         files.add_argument("files", nargs="*", type=Path, metavar="FILE", help="files or folders (default: all)")
     _add_bench_options(command("bench", "bench.compare:main", "time a suite beside other engines"))
     _add_check_options(command("check", "bench.check:main", "check a suite's answers in several configurations"))
     _add_generate_options(command("generate", "generate:main", "make a join's two tables, with a chosen skew"))
+    _add_study_options(command("study", "study.command:main", "measure where a switch pays"))
     wheel = command("wheel", "wheel:main", "build the Python package, in build/wheels")
     wheel.add_argument(
         "--python", metavar="PROGRAM", help="also build for this Python (default: python3, if it is 3.11)"

@@ -1,0 +1,1 @@
+"""./dev study: experiments on where a change of motion pays."""
