@@ -5,12 +5,13 @@ import pty
 import select
 import signal
 import stat
+import termios
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
 import pytest
-from program import ENDLESS, ENVIRONMENT, PATIENCE_SECONDS, PROGRAM
+from program import ENDLESS, ENVIRONMENT, PATIENCE_SECONDS, PROGRAM, eventually
 
 PROMPT = "merganser> "
 UP, CTRL_C, CTRL_D = "\x1b[A", "\x03", "\x04"
@@ -38,6 +39,8 @@ class Terminal:
         return self.press(keys + "\r", until="\n" + PROMPT)
 
     def leave(self) -> int:
+        # The prompt comes a moment before the editor takes the terminal, which would swallow the key.
+        assert eventually(lambda: not termios.tcgetattr(self._descriptor)[3] & termios.ICANON)
         self.press(CTRL_D, until="\n")
         self._ended = True
         return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
@@ -78,10 +81,9 @@ def test_ctrl_c_cancels_a_query_that_shows_progress(terminal: Terminal) -> None:
     assert " 42 │" in terminal.enter("SELECT 6 * 7;")
 
 
-def test_the_bar_fills_as_a_stage_reads_its_input(terminal: Terminal) -> None:
-    terminal.press("SET threads = 1; CREATE TEMP VIEW t AS FROM range(1000);\r", until="\n" + PROMPT)
-    slow = "SELECT max(md5(repeat(a.range::VARCHAR, 50))) FROM range(20000000) a JOIN t ON a.range % 1000 = t.range"
-    terminal.press(f"{slow};\r", until="[#")
+def test_the_bar_fills_as_a_stage_reads_its_input(terminal: Terminal, tmp_path: Path) -> None:
+    terminal.enter(f"COPY (FROM range(1000000) t(i)) TO '{tmp_path}/t.parquet' (ROW_GROUP_SIZE 4096);")
+    terminal.press(f"SELECT max(md5(repeat(i::VARCHAR, 3000))) FROM '{tmp_path}/t.parquet';\r", until="[#")
     assert "Interrupted" in terminal.press(CTRL_C, until=PROMPT)
 
 
