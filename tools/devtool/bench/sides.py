@@ -66,7 +66,7 @@ class Merganser:
         options = dict(self.options)
         command = [str(PROGRAM)]
         if ranks := options.pop("mpi", None):
-            # Unlike Hydra, this launcher opens no port. It can cut off output that is not ASCII, so that goes to a file.
+            # Unlike Hydra, this launcher opens no port. It can cut off text that is not ASCII, so rows go to a file.
             launcher = [str(toolchain.prefix() / "bin" / "mpiexec.gforker"), "-n", ranks]
             command = [*launcher, "sh", "-c", f'exec "$0" "$@" >>{RANKS_OUTPUT}', *command]
             options.setdefault("threads", str(max(1, cores() // int(ranks))))
