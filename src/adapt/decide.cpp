@@ -18,7 +18,7 @@ namespace {
 // Stands in for a missing upper bound.
 constexpr double kCountlessRows = 1e13;
 // The share of S that a switch may lose, should the probe side's size turn out to be the worst for it.
-constexpr double kBearableLoss = 0.05;
+constexpr double kBearableLoss = 0.2;
 
 void note(Verdict& verdict, const std::string& text) {
   if (!text.empty()) verdict.reason += (verdict.reason.empty() ? "" : "; ") + text;
@@ -38,6 +38,8 @@ void run(const Rule& rule, const JoinStats& stats, Verdict& verdict, bool listed
 // The join at the probe sizes that matter. Once the probe side is held, all three are the same.
 struct Scenarios {
   JoinStats least, likely, most;
+  std::optional<JoinStats> whole_scan{};  // if a sample could be drawn, and is not yet
+  bool sampled = false;
   bool exact = false;
 };
 
@@ -50,10 +52,19 @@ Scenarios scenarios_of(const JoinEvidence& evidence, const SideStats& build, con
   };
   const auto least = static_cast<double>(bounds.least_rows);
   const double most = std::max(least, bounds.most_rows ? static_cast<double>(*bounds.most_rows) : kCountlessRows);
-  return {.least = with_rows(least),
-          .likely = with_rows(std::clamp(bounds.estimated_rows, least, most)),
-          .most = with_rows(most),
-          .exact = probe.has_value()};
+  if (bounds.sampled_rows) {
+    // Both costs are linear in the probe's size, so a switch that wins K-fold survives a K-fold error.
+    const JoinStats found = with_rows(std::clamp(*bounds.sampled_rows, least, most));
+    return {.least = found, .likely = found, .most = found, .sampled = true, .exact = probe.has_value()};
+  }
+  Scenarios scenarios{.least = with_rows(least),
+                      .likely = with_rows(std::clamp(bounds.estimated_rows, least, most)),
+                      .most = with_rows(most),
+                      .exact = probe.has_value()};
+  if (bounds.source_rows && least < most) {
+    scenarios.whole_scan = with_rows(std::clamp(static_cast<double>(*bounds.source_rows), least, most));
+  }
+  return scenarios;
 }
 
 double ms_of(Motion motion, const JoinPlan& plan, const JoinStats& stats) {
@@ -107,6 +118,12 @@ bool count_may_pay(const Policy& policy, const JoinPlan& plan, const Scenarios& 
   });
 }
 
+bool sample_may_pay(const Policy& policy, const JoinPlan& plan, const Scenarios& scenarios) {
+  const CostSwitch rule{policy};
+  return scenarios.whole_scan && (rule.apply(plan, scenarios.least) || rule.apply(plan, scenarios.likely) ||
+                                  rule.apply(plan, *scenarios.whole_scan));
+}
+
 void hold_first(Verdict& verdict, const std::string& why) {
   verdict.hold_probe_first = true;
   note(verdict, "the probe side is counted first, as " + why);
@@ -130,6 +147,7 @@ void adapt_within_bounds(const Policy& policy, const Scenarios& scenarios, Verdi
     return;
   }
   note(verdict, CostSwitch{policy}.explain(planned, scenarios.likely));
+  verdict.sample_probe_first = sample_may_pay(policy, planned, scenarios);
   if (count_may_pay(policy, planned, scenarios)) {
     hold_first(verdict, "its size decides the motion");
   } else if (CostSwitch{policy}.apply(planned, scenarios.likely)) {
@@ -141,7 +159,8 @@ Verdict opening(const JoinPlan& plan, const Scenarios& scenarios) {
   Verdict verdict{.plan = plan};
   if (const auto& sides = scenarios.likely.planned_sides) {
     note(verdict, rows_text(sides->build.rows) + " build rows (" + bytes_text(sides->build.bytes) + ") and " +
-                      (scenarios.exact ? "" : "about ") + rows_text(sides->probe.rows) + " probe rows");
+                      (scenarios.exact ? "" : "about ") + rows_text(sides->probe.rows) + " probe rows" +
+                      (scenarios.sampled && !scenarios.exact ? ", by a sample" : ""));
   }
   return verdict;
 }
@@ -155,6 +174,8 @@ void finish(const Policy& policy, const Scenarios& scenarios, Verdict& verdict) 
   run(SizePartitions{policy}, scenarios.likely, verdict, /*listed=*/false);
 }
 
+bool moves_probe(const JoinPlan& plan) { return plan.motion == Motion::kRedistribute && !plan.probe_placed; }
+
 Verdict adapted(Policy policy, const JoinPlan& plan, const Scenarios& scenarios) {
   policy.adaptive_join = true;
   Verdict verdict = opening(plan, scenarios);
@@ -164,6 +185,8 @@ Verdict adapted(Policy policy, const JoinPlan& plan, const Scenarios& scenarios)
     adapt_within_bounds(policy, scenarios, verdict);
   }
   finish(policy, scenarios, verdict);
+  // A hold that only counts may be in vain.
+  verdict.sample_probe_first |= scenarios.whole_scan && verdict.hold_probe_first && !moves_probe(verdict.plan);
   return verdict;
 }
 
@@ -183,8 +206,6 @@ std::string changes_text(const JoinPlan& from, const Verdict& to) {
   for (const std::string& rule : to.rules) text += " [" + rule + "]";
   return text;
 }
-
-bool moves_probe(const JoinPlan& plan) { return plan.motion == Motion::kRedistribute && !plan.probe_placed; }
 
 Verdict unadapted(const Policy& policy, const JoinPlan& plan, const Scenarios& scenarios) {
   Verdict verdict = opening(plan, scenarios);

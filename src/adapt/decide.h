@@ -1,6 +1,10 @@
 // The one decision taken for each join, once its build side is held:
 //
 //   Verdict verdict = decide(policy, evidence);
+//   if (verdict.sample_probe_first) {  // only if probe_bounds.source_rows offered a sample
+//     evidence.probe_bounds.sampled_rows = <the probe side's rows, going by that sample>;
+//     verdict = decide(policy, evidence);
+//   }
 //   if (verdict.hold_probe_first) {
 //     evidence.probe_held = true;
 //     evidence.probe = <the picture of the held probe side, or null if a summary was lost>;
@@ -26,11 +30,13 @@ struct ProbeBounds {
   std::uint64_t least_rows = 0;
   std::optional<std::uint64_t> most_rows{};
   double row_bytes = 8;
+  std::optional<std::uint64_t> source_rows{};  // of its scan, if a cheap sample can be drawn from that
+  std::optional<double> sampled_rows{};        // its own, going by the sample
 };
 
 // A picture needs Sizes. To find hot keys, both need BucketRows, SpaceSaving and CountMin too.
 struct JoinEvidence {
-  JoinPlan plan{};  // as planned, in both calls
+  JoinPlan plan{};  // as planned, in every call
   Cluster cluster{};
   const Picture* build = nullptr;  // null if a summary was lost
   ProbeBounds probe_bounds{};
@@ -47,7 +53,8 @@ struct Verdict {
   std::string reason{};              // with figures, also when nothing acts
   std::string would_change{};        // while adaptive_join is off: what the rules would have done, if anything
   double broadcast_ms = 0;
-  double redistribute_ms = 0;  // 0 for a join that cannot be redistributed
+  double redistribute_ms = 0;       // 0 for a join that cannot be redistributed
+  bool sample_probe_first = false;  // a sample could change this verdict, or spare the hold
 };
 
 [[nodiscard]] Verdict decide(const Policy& policy, const JoinEvidence& evidence);

@@ -40,6 +40,7 @@ struct JoinPlan {
   // Set by the rules.
   bool swapped = false;
   std::vector<HotKey> hot_keys{};  // under kRedistribute; the heaviest first
+  bool by_bucket = false;          // each hot key's whole bucket is routed with it, so no hold is cut again
   bool deal_nulls = false;         // under kRedistribute: NULL-key rows are dealt round-robin instead of staying
   bool deal_probe = false;         // under kBroadcast and kRoundRobin: the uncopied side is dealt round-robin first
   std::uint32_t passes = 1;        // under kRoundRobin: the buckets that the build side is cut into

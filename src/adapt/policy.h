@@ -12,9 +12,10 @@ struct Policy {
   bool adaptive_join = false;
   SwitchPolicy adaptive_policy = SwitchPolicy::kCost;
   StaticPlanner planned_motion = StaticPlanner::kLinear;
+  // K and S are measured in docs/study.md, "The rule's constants".
   double switch_factor = 2;
-  double switch_min_saving_ms = 20;
-  std::uint64_t switch_min_saving_bytes = std::uint64_t{64} << 20;
+  double switch_min_saving_ms = 5;
+  std::uint64_t switch_min_saving_bytes = std::uint64_t{16} << 20;
   bool skew_join = true;
   std::uint64_t max_broadcast_bytes = std::uint64_t{64} << 20;
   std::uint64_t target_partition_bytes = std::uint64_t{128} << 20;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <numeric>
 #include <tuple>
 
@@ -14,6 +15,8 @@ namespace {
 
 // A split, or a swap for the sake of one, must take at least this factor off the busiest segment.
 constexpr double kLeastGain = 1.1;
+// A hot bucket is cut out of every block for every segment. More slices than this cost as much as sorting the block.
+constexpr std::size_t kMostSlicesPerBlock = 128;
 
 // A plan and the loads forecast for it.
 struct Split {
@@ -91,6 +94,35 @@ double relief_ms(double rows, const Sides& sides, const Cluster& cluster) {
   return shared_ms(rows * kJoinedRowNs, cluster) + wire_ms(rows / 2 * row_bytes, cluster);
 }
 
+double recut_ms(const Sides& sides, const Cluster& cluster) {
+  return hold_ms(sides.probe, cluster) + hold_ms(sides.build, cluster);
+}
+
+// What it costs to copy the hot keys' whole buckets, if they are few and none holds keys hot on opposite sides.
+std::optional<double> bucket_copies_ms(const JoinPlan& plan, const Sides& sides, const Cluster& cluster) {
+  std::map<std::uint32_t, bool> copies_probe;
+  for (const HotKey& key : plan.hot_keys) {
+    if (copies_probe.emplace(bucket_of(key.hash), key.copy_probe).first->second != key.copy_probe) return std::nullopt;
+  }
+  if (copies_probe.size() * static_cast<std::size_t>(cluster.segments) > kMostSlicesPerBlock) return std::nullopt;
+  double ms = 0;
+  for (const auto& [bucket, copy_probe] : copies_probe) {
+    const SideStats& side = copy_probe ? sides.probe : sides.build;
+    const auto rows = static_cast<double>(side.find<BucketRows>()->rows[bucket]);
+    ms += shared_ms(2 * rows * kJoinedRowNs, cluster) + wire_ms(rows * side.row_bytes(), cluster);
+  }
+  return ms;
+}
+
+// Chooses the cheaper way to set the hot keys apart, and returns its cost.
+double choose_routing(JoinPlan& plan, const JoinStats& stats) {
+  const Sides sides = stats.sides_for(plan).value_or(Sides{});
+  const double recut = recut_ms(sides, stats.cluster);
+  const double copies = bucket_copies_ms(plan, sides, stats.cluster).value_or(recut);
+  plan.by_bucket = copies < recut;
+  return std::min(copies, recut);
+}
+
 struct Finding {
   std::optional<JoinPlan> plan;
   std::string reason;
@@ -113,9 +145,9 @@ Finding examine(const Policy& policy, const JoinPlan& plan, const JoinStats& sta
   if (split.busiest() * kLeastGain > forecast->busiest()) return stands(load + ", which no split would level");
   const double saving = relief_ms(forecast->busiest() - split.busiest(), *sides, stats.cluster);
   if (!worth_switching(policy, saving)) return stands(load + ", but a split would save only " + time_text(saving));
-  if (policy.switch_min_saving_ms > 0 &&
-      saving <= hold_ms(sides->probe, stats.cluster) + hold_ms(sides->build, stats.cluster)) {
-    return stands(load + ", but cutting the rows again would cost more than a split saves");
+  const double price = choose_routing(split.plan, stats);
+  if (policy.switch_min_saving_ms > 0 && saving <= price) {
+    return stands(load + ", but setting the hot keys apart would cost more than a split saves");
   }
 
   std::string reason = load + ", and " + ratio_text(split.busiest() / split.mean()) + " with " +

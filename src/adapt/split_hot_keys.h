@@ -16,7 +16,7 @@ namespace merganser::adapt {
 
 struct SplitHotKeys {
   static constexpr std::string_view kName = "split_hot_keys";
-  static constexpr double kTrigger = 1.3;        // of the mean load
+  static constexpr double kTrigger = 1.3;        // of the mean load; measured in docs/study.md, "Hot keys"
   static constexpr double kHotShare = 1.0 / 64;  // of the mean load: once it acts, it splits every key above this
   Policy policy;
 

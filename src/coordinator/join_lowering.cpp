@@ -238,7 +238,14 @@ class JoinLowering {
                                                   .most_rows = probe.rows.rows.most,
                                                   .row_bytes = row_bytes(probe.types())}};
     profile_.summary_lost = evidence.build == nullptr;
+    std::optional<SamplePlan> sample = may_redistribute() ? plan_sample(probe.rows, runner_.segments()) : std::nullopt;
+    if (sample) evidence.probe_bounds.source_rows = sample->source_rows;
     adapt::Verdict verdict = adapt::decide(policy, evidence);
+    if (sample && verdict.sample_probe_first) {
+      evidence.probe_bounds.sampled_rows =
+          runner_.estimate_rows(probe.rows, std::move(*sample), purpose("sample of the probe side"));
+      verdict = adapt::decide(policy, evidence);
+    }
     if (!verdict.hold_probe_first) return verdict;
 
     probe.held = runner_.hold(std::move(probe.rows),

@@ -1,5 +1,7 @@
 #include "coordinator/join_routing.h"
 
+#include <map>
+
 namespace merganser {
 namespace {
 
@@ -12,6 +14,24 @@ bool keeps_unmatched(JoinType type, JoinSide side) {
 
 bool stays_in_place(const adapt::JoinPlan& plan, JoinSide side) {
   return plan.hot_keys.empty() && (side == JoinSide::kProbe ? plan.probe_placed : plan.build_placed);
+}
+
+bool is_copied(const adapt::HotKey& key, JoinSide side) { return key.copy_probe == (side == JoinSide::kProbe); }
+
+// Every hash bucket goes to its segment, but for those that are split.
+std::vector<Route> hashed_routes(const adapt::JoinPlan& plan, JoinSide side) {
+  std::map<std::uint32_t, Motion> split;
+  for (const adapt::HotKey& key : plan.hot_keys) {
+    if (plan.by_bucket)
+      split[adapt::bucket_of(key.hash)] = is_copied(key, side) ? Motion::kBroadcast : Motion::kRoundRobin;
+  }
+  std::vector<Route> routes{{.motion = Motion::kRedistribute, .buckets = kHashBuckets}};
+  for (const auto& [bucket, motion] : split) {
+    routes.back().buckets.end = bucket;
+    routes.push_back({.motion = motion, .buckets = only_bucket(bucket)});
+    routes.push_back({.motion = Motion::kRedistribute, .buckets = {.begin = bucket + 1, .end = kHashBuckets.end}});
+  }
+  return routes;
 }
 
 // Whether some output rows have NULL in place of this side's columns.
@@ -82,10 +102,10 @@ std::optional<HoldSpec> recut_for(const adapt::JoinPlan& plan, const Hashing& ha
   if (plan.motion != Motion::kRedistribute || stays_in_place(plan, side)) return std::nullopt;
   HoldSpec spec{.keys = hashed_key_columns(input, hashing), .bucketing = Bucketing::kForRouting};
   for (const adapt::HotKey& key : plan.hot_keys) {
-    (key.copy_probe == (side == JoinSide::kProbe) ? spec.copied_hashes : spec.dealt_hashes).push_back(key.hash);
+    if (!plan.by_bucket) (is_copied(key, side) ? spec.copied_hashes : spec.dealt_hashes).push_back(key.hash);
   }
   const bool serves = input.held && input.held->spec.bucketing == spec.bucketing && input.held->spec.keys == spec.keys;
-  return serves && plan.hot_keys.empty() ? std::nullopt : std::optional(spec);
+  return serves && (plan.hot_keys.empty() || plan.by_bucket) ? std::nullopt : std::optional(spec);
 }
 
 HoldRead read_for(const adapt::JoinPlan& plan, const JoinInput& input, JoinSide side, bool probe_is_single) {
@@ -101,7 +121,7 @@ HoldRead read_for(const adapt::JoinPlan& plan, const JoinInput& input, JoinSide 
     const Motion of_build = probe_is_single ? Motion::kGather : Motion::kBroadcast;
     read.routes = {{.motion = side == JoinSide::kProbe ? of_probe : of_build, .buckets = needed}};
   } else {
-    read.routes = {{.motion = Motion::kRedistribute, .buckets = kHashBuckets}};
+    read.routes = hashed_routes(plan, side);
     if (needs_nulls && input.held->null_key_rows > 0) {
       read.routes.push_back(
           {.motion = plan.deal_nulls ? Motion::kRoundRobin : Motion::kLocal, .buckets = only_bucket(kNullBucket)});

@@ -15,8 +15,8 @@ struct Settings {
   adapt::CostConstants costs;
   double estimate_scale = 1;
   bool runtime_filters = true;
-  std::int64_t feedback_timeout_ms = 1000;
-  std::optional<double> link_bandwidth;  // measured when not set
+  std::int64_t feedback_timeout_ms = 100;  // measured in docs/study.md, "The rule's constants"
+  std::optional<double> link_bandwidth;    // measured when not set
   bool debug_force_spill = false;
   DebugFault debug_fault = DebugFault::kNone;
   std::optional<std::uint32_t> debug_fault_stage;

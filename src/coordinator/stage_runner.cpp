@@ -111,29 +111,46 @@ Replies StageRunner::run(std::uint32_t stage, Summarise summarise, decltype(Comm
   return replies;
 }
 
-HeldPtr StageRunner::hold(Fragment fragment, HoldSpec spec, const std::string& purpose, Summarise summarise) {
-  if (segments() > 1) fragment.guard_single();
-  const std::shared_ptr<Held> held = new_held(fragment.types(), purpose, describe_plan(*fragment.plan));
-  held->spec = spec;
-  held->placement = fragment.placement;
-  held->rows = static_cast<std::uint64_t>(std::min(fragment.estimated_rows, 1e18));
-  if (setup_.explain_only) return held;
-
-  RunStage stage{.filters = number_filters(fragment), .output = held->id, .spec = std::move(spec)};
+RunStage StageRunner::stage_for(Fragment& fragment, const Held& output) {
+  RunStage stage{.filters = number_filters(fragment), .output = output.id, .spec = output.spec};
   stage.plan = serialize_plan(*fragment.plan);
   for (const KeyFilterSpec& filter : stage.filters) {
     outcome_.profile.feedback_bytes += segments() * (sizeof filter + (filter.words.size() * sizeof(std::uint64_t)));
   }
+  return stage;
+}
+
+HeldPtr StageRunner::hold(Fragment fragment, HoldSpec spec, const std::string& purpose, Summarise summarise) {
+  if (segments() > 1) fragment.guard_single();
+  const std::shared_ptr<Held> held = new_held(fragment.types(), purpose, describe_plan(*fragment.plan));
+  held->spec = std::move(spec);
+  held->placement = fragment.placement;
+  held->rows = static_cast<std::uint64_t>(std::min(fragment.estimated_rows, 1e18));
+  if (setup_.explain_only) return held;
+
+  RunStage stage = stage_for(fragment, *held);
   if (fragment.unsettled_join) {
     const std::vector<Done> facts = run(held->stage, Summarise::kNo, stage).facts;
     record(facts, *held);
+    record_joins(facts);
     stage.settle = fold_matches(*fragment.unsettled_join, facts);
     outcome_.profile.feedback_bytes += segments() * stage.settle->words.size() * sizeof(MatchWord);
   }
   Replies replies = run(held->stage, summarise, std::move(stage));
   record(replies.facts, *held);
+  record_joins(replies.facts);
   held->picture = std::move(replies.picture);
   return held;
+}
+
+double StageRunner::estimate_rows(Fragment& fragment, SamplePlan sample, const std::string& purpose) {
+  const std::shared_ptr<Held> held = new_held(fragment.types(), purpose, describe_plan(*fragment.plan));
+  std::swap(sample.source->step, sample.thinned);
+  RunStage stage = stage_for(fragment, *held);
+  std::swap(sample.source->step, sample.thinned);
+  record(run(held->stage, Summarise::kNo, std::move(stage)).facts, *held);
+  return static_cast<double>(held->rows) * static_cast<double>(sample.source_rows) /
+         static_cast<double>(sample.sampled_rows);
 }
 
 void StageRunner::record(const std::vector<Done>& facts, Held& held) {
@@ -149,6 +166,13 @@ void StageRunner::record(const std::vector<Done>& facts, Held& held) {
     held.rows += done.rows;
     held.null_key_rows += done.null_key_rows;
     held.bytes += done.bytes;
+  }
+  stage.bytes = held.bytes;
+}
+
+void StageRunner::record_joins(const std::vector<Done>& facts) {
+  for (std::size_t segment = 0; segment < facts.size(); ++segment) {
+    const Done& done = facts[segment];
     for (const JoinReport& report : done.joins) {
       JoinProfile& profile = join(report.join);
       if (!joins_[report.join - 1].probe_rows_are_known) profile.probe_rows += report.counts.probe_rows;
@@ -170,7 +194,6 @@ void StageRunner::record(const std::vector<Done>& facts, Held& held) {
       profile.switched_off |= counts.switched_off;
     }
   }
-  stage.bytes = held.bytes;
 }
 
 std::shared_ptr<Hold> StageRunner::make_input(const Types& types) {

@@ -7,6 +7,7 @@
 #include "coordinator/dispatcher.h"
 #include "coordinator/engine.h"
 #include "plan/fragment.h"
+#include "plan/sampling.h"
 
 namespace merganser {
 
@@ -26,6 +27,8 @@ class StageRunner {
 
   // Cuts a stage here and runs it.
   HeldPtr hold(Fragment fragment, HoldSpec spec, const std::string& purpose, Summarise summarise = Summarise::kNo);
+  // The rows that `fragment` would yield, going by a sample. It stays as it was.
+  double estimate_rows(Fragment& fragment, SamplePlan sample, const std::string& purpose);
   // For rows that the coordinator makes: an empty hold on segment 0, to fill and then to adopt.
   std::shared_ptr<Hold> make_input(const Types& types);
   HeldPtr adopt_input(std::shared_ptr<Hold> rows, const Types& types, double estimated_rows);
@@ -58,7 +61,9 @@ class StageRunner {
 
   std::shared_ptr<Held> new_held(Types types, const std::string& purpose, std::string plan);
   Replies run(std::uint32_t stage, Summarise summarise, decltype(Command::work) work);
+  RunStage stage_for(Fragment& fragment, const Held& output);
   void record(const std::vector<Done>& facts, Held& held);
+  void record_joins(const std::vector<Done>& facts);
   [[nodiscard]] double seconds() const;
 
   Dispatcher& dispatcher_;

@@ -6,16 +6,6 @@
 namespace merganser {
 namespace {
 
-// Lets an operator keep a reference to a vector for longer than the reader keeps its slice.
-class BlockBuffer : public duckdb::VectorBuffer {
- public:
-  explicit BlockBuffer(std::shared_ptr<const Block> block)
-      : VectorBuffer(duckdb::VectorBufferType::OPAQUE_BUFFER), block_(std::move(block)) {}
-
- private:
-  std::shared_ptr<const Block> block_;
-};
-
 void read_nested(const Slice& batch, std::size_t column, Vector& out) {
   const std::uint32_t* offsets = batch.block->offsets(column);
   const std::uint8_t* heap = batch.block->heap(column);
@@ -65,10 +55,10 @@ void read_column(const Slice& batch, std::size_t column, Vector& out) {
   if (width != 0) {
     // NOLINTNEXTLINE(*-const-cast): operators do not write to their input
     FlatVector::SetData(out, const_cast<std::uint8_t*>(batch.block->values(column)) + (batch.rows.begin * width));
-    out.SetAuxiliary(duckdb::make_buffer<BlockBuffer>(batch.block));
+    out.SetAuxiliary(keeping_alive(batch.block));
   } else if (out.GetType().InternalType() == PhysicalType::VARCHAR) {
     read_strings(batch, column, FlatVector::GetData<string_t>(out));
-    duckdb::StringVector::AddBuffer(out, duckdb::make_buffer<BlockBuffer>(batch.block));
+    duckdb::StringVector::AddBuffer(out, keeping_alive(batch.block));
   } else {
     return read_nested(batch, column, out);
   }

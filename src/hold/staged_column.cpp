@@ -23,11 +23,6 @@ void copy_long(std::uint8_t* to, const std::uint8_t* from, std::size_t size) {
   std::memcpy(to, from, size);
 }
 
-template <class T>
-void gather(const T* __restrict from, const std::uint32_t* __restrict order, std::size_t count, T* __restrict to) {
-  for (std::size_t i = 0; i < count; ++i) to[i] = from[order[i]];
-}
-
 }  // namespace
 
 void StagedColumn::append(Vector& column, idx_t count) {

@@ -12,7 +12,20 @@ std::uint64_t bits_to_bytes(std::uint64_t bits) {
 
 std::uint8_t bytes_to_bits(std::uint64_t bytes) { return ((bytes & kLowBitOfEachByte) * 0x0102040810204080) >> 56; }
 
+class SharedBytes : public duckdb::VectorBuffer {
+ public:
+  explicit SharedBytes(std::shared_ptr<const void> bytes)
+      : VectorBuffer(duckdb::VectorBufferType::OPAQUE_BUFFER), bytes_(std::move(bytes)) {}
+
+ private:
+  std::shared_ptr<const void> bytes_;
+};
+
 }  // namespace
+
+duckdb::buffer_ptr<duckdb::VectorBuffer> keeping_alive(std::shared_ptr<const void> bytes) {
+  return duckdb::make_buffer<SharedBytes>(std::move(bytes));
+}
 
 bool find_nulls(const UnifiedVectorFormat& column, const std::uint32_t* rows, idx_t count, std::uint8_t* nulls) {
   if (column.validity.AllValid()) return false;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <type_traits>
 
 #include "duckdb/common/types/data_chunk.hpp"
@@ -63,6 +64,12 @@ void with_width(std::size_t width, Copy&& copy) {
   }
 }
 
+template <class T>
+void gather(const T* __restrict from, const std::uint32_t* __restrict rows, std::size_t count, T* __restrict to) {
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < count; ++i) to[i] = from[rows[i]];
+}
+
 // Calls `use(i, value)` for the first `count` values, or for those that `rows` names. NULLs give any value.
 template <class T, class Use>
 void for_each_value(const UnifiedVectorFormat& column, const std::uint32_t* rows, idx_t count, Use&& use) {
@@ -104,5 +111,8 @@ bool find_nulls(const UnifiedVectorFormat& column, const std::uint32_t* rows, id
 void apply_nulls(const std::uint8_t* nulls, idx_t count, Vector& column);
 
 void set_all_null(Vector& column);
+
+// Given to a vector that points into `bytes`, since an operator may keep the vector for longer than its maker lives.
+[[nodiscard]] duckdb::buffer_ptr<duckdb::VectorBuffer> keeping_alive(std::shared_ptr<const void> bytes);
 
 }  // namespace merganser

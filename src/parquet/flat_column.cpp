@@ -10,27 +10,17 @@ namespace {
 using duckdb_parquet::Encoding;
 using duckdb_parquet::PageType;
 
-class PageReference : public duckdb::VectorBuffer {
- public:
-  explicit PageReference(PageBuffer page)
-      : VectorBuffer(duckdb::VectorBufferType::OPAQUE_BUFFER), page_(std::move(page)) {}
-
- private:
-  PageBuffer page_;
-};
-
 void keep_alive(const PageBuffer& page, Vector& strings) {
-  duckdb::StringVector::AddBuffer(strings, duckdb::make_buffer<PageReference>(page));
+  duckdb::StringVector::AddBuffer(strings, keeping_alive(page));
 }
 
 template <class T>
 void pick(const T* __restrict from, const std::uint32_t* rows, idx_t count, T* __restrict to) {
   if (rows == nullptr) {
     std::copy_n(from, count, to);
-    return;
+  } else {
+    gather(from, rows, count, to);
   }
-#pragma GCC unroll 4
-  for (idx_t i = 0; i < count; ++i) to[i] = from[rows[i]];
 }
 
 void pick_values(std::size_t width, const void* from, const std::uint32_t* rows, idx_t count, void* to) {

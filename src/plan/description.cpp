@@ -39,13 +39,14 @@ std::string describe_plan(Operator& plan) {
 }
 
 std::string describe_read(std::uint32_t stage, const HoldRead& read) {
-  std::string text = "stage " + std::to_string(stage) + " (";
+  duckdb::vector<std::string> parts;
   for (const auto& [motion, buckets] : read.routes) {
-    if (text.back() != '(') text += ", ";
-    if (buckets.begin >= kNullBucket) text += buckets.begin == kNullBucket ? "NULL keys " : "hot keys ";
-    text += adapt::name(motion);
+    std::string part = !parts.empty() && motion != Motion::kRedistribute ? "hot keys " : "";
+    if (buckets.begin == kNullBucket && motion != Motion::kRedistribute) part = "NULL keys ";
+    part += adapt::name(motion);
+    if (std::ranges::find(parts, part) == parts.end()) parts.push_back(std::move(part));
   }
-  return text + ")";
+  return "stage " + std::to_string(stage) + " (" + duckdb::StringUtil::Join(parts, ", ") + ")";
 }
 
 std::string operator_name(const Operator& op) {

@@ -86,6 +86,7 @@ Fragment share_parquet(const ScanSharing& sharing, LogicalGet& get) {
   } else {
     step.shares = share_rows(survey.files, survey.row_group_ends, sharing.segments);
   }
+  if (sharing.segments > 1) step.sample = sample_shares(step.shares, survey.files, survey.row_group_ends);
   fragment.rows = {.least = get.table_filters.filters.empty() ? step.rows : 0, .most = step.rows};
   fragment.plan = make_step(std::move(step), get.types, scan_label(survey.files));
   return fragment;

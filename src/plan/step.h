@@ -58,6 +58,7 @@ struct ScanStep {
   std::vector<std::vector<FileShare>> shares{};  // by segment
   std::vector<FilterUse> filters{};              // for Parquet
   std::uint64_t rows = 0;
+  std::vector<std::vector<FileShare>> sample{};  // a small part of each share, or none; stays on the coordinator
 
   void fields(auto& io) { io(is_parquet, scan, shares, filters, rows); }
 };

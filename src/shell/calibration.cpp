@@ -2,9 +2,9 @@
 #include "shell/calibration.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <format>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "merganser/error.h"
@@ -15,6 +15,7 @@ namespace {
 
 using Json = nlohmann::json;
 
+constexpr std::size_t kRounds = 5;
 constexpr int kNarrow = 16;  // bytes in a row
 constexpr int kWide = 64;
 constexpr double kFewRows = 10'000;
@@ -76,57 +77,65 @@ class Calibration {
     rows_ = choose_rows();
   }
 
+  // The two joins of a difference run in the same round, so a change in the machine's speed spoils only that round.
   std::string settings() {
+    for (std::size_t round = 0; round < kRounds; ++round) measure_round();
+    std::string text;
+    for (auto& [name, values] : costs_) {
+      std::ranges::sort(values);
+      text += std::format("SET cost_{} = {:.3g};\n", name, std::max(values[kRounds / 2], kLeastNs));
+    }
+    return text + std::format("SET link_bandwidth = '{:.0f}KB';\n", std::ceil(link_bandwidth_ / 1e3));
+  }
+
+ private:
+  void measure_round() {
     const Side few{.rows = kFewRows};
     const Side narrow{.rows = rows_};
     const Side wide{.rows = rows_, .width = kWide};
 
     const double making_narrow = cpu_ns(scan(narrow));
+    const Json streamed_narrow = join("broadcast", narrow, few);
     const Json moved_narrow = join("redistribute", narrow, few);
     const Json moved_wide = join("redistribute", wide, few);
-    const Line hold((stage_ns(moved_narrow, "probe side") - making_narrow) / rows_,
-                    (stage_ns(moved_wide, "probe side") - cpu_ns(scan(wide))) / rows_);
     const double receive =
         (joining_ns(moved_wide) - joining_ns(moved_narrow)) / (moved(moved_wide) - moved(moved_narrow));
+    // All that a hold adds to a streaming join, reading it back included.
+    const auto holding_ns = [&](const Json& held, const Json& streamed) {
+      return (cpu_ns(held) - (receive * moved(held)) - cpu_ns(streamed)) / rows_;
+    };
+    const Line hold(holding_ns(moved_narrow, streamed_narrow), holding_ns(moved_wide, join("broadcast", wide, few)));
     const auto local_ns = [&](const Json& profile) {
       return (joining_ns(profile) - (receive * moved(profile))) / rows_;
     };
 
     const double building_narrow = local_ns(join("redistribute", few, narrow));
     const Line build(building_narrow, local_ns(join("redistribute", few, wide)));
-    const double cached = (joining_ns(join("broadcast", narrow, few)) - making_narrow) / rows_;
+    const double cached = (joining_ns(streamed_narrow) - making_narrow) / rows_;
     const Json large = join("redistribute", narrow, narrow);
 
-    print("hold_ns_per_row", hold.per_row);
-    print("hold_ns_per_byte", hold.per_byte);
-    print("receive_ns_per_byte", receive);
-    print("build_ns_per_row", build.per_row);
-    print("build_ns_per_byte", build.per_byte);
-    print("cached_probe_ns", cached);
-    print("uncached_probe_ns", std::max(local_ns(large) - building_narrow, cached));
-    print("spill_ns_per_byte", spill_ns(narrow, large));
-    print("pair_ns", pair_ns());
-    return text_ +
-           std::format("SET link_bandwidth = '{:.0f}KB';\n", std::ceil(large.at("link_bandwidth").get<double>() / 1e3));
+    note("hold_ns_per_row", hold.per_row);
+    note("hold_ns_per_byte", hold.per_byte);
+    note("receive_ns_per_byte", receive);
+    note("build_ns_per_row", build.per_row);
+    note("build_ns_per_byte", build.per_byte);
+    note("cached_probe_ns", cached);
+    note("uncached_probe_ns", std::max(local_ns(large) - building_narrow, cached));
+    note("spill_ns_per_byte", spill_ns(narrow, large));
+    note("pair_ns", pair_ns());
+    link_bandwidth_ = large.at("link_bandwidth");
   }
 
- private:
   static double moved(const Json& profile) { return profile.at("bytes_moved"); }
 
   void set(const std::string& assignment) { connection_.query("SET " + assignment); }
 
-  void print(std::string_view name, double ns) {
-    text_ += std::format("SET cost_{} = {:.3g};\n", name, std::max(ns, kLeastNs));
-  }
+  void note(std::string_view name, double ns) { costs_[name].push_back(ns); }
 
-  // The profile of the cheapest of several runs, as whatever else the machine does only adds to them.
+  // The profile of a second run, which finds its memory mapped already.
   Json run(const std::string& sql) {
-    std::array<Json, 5> profiles;
-    for (Json& profile : profiles) {
-      static_cast<void>(connection_.query(sql).fetch_all());
-      profile = Json::parse(connection_.last_profile().value().json());
-    }
-    return *std::ranges::min_element(profiles, {}, cpu_ns);
+    for (int turn = 0; turn < 2; ++turn) static_cast<void>(connection_.query(sql).fetch_all());
+    return Json::parse(connection_.last_profile().value().json());
   }
 
   Json scan(Side side) { return run(std::format("SELECT max(key){} FROM {} p", side.sums('p'), side.sql(kFewRows))); }
@@ -166,7 +175,8 @@ class Calibration {
 
   Connection& connection_;
   double rows_ = 0;
-  std::string text_;
+  double link_bandwidth_ = 0;
+  std::map<std::string_view, std::vector<double>> costs_;
 };
 
 }  // namespace

@@ -103,6 +103,46 @@ TEST_F(Decide, KeepsThePlanWhenTheHoldWouldCostMoreThanItCouldSave) {
   EXPECT_THAT(verdict.reason, HasSubstr("against redistribute"));
 }
 
+TEST_F(Decide, PromotesOnASampleWhereTheBoundsWouldNotAllowIt) {
+  const Picture middling = sized(500'000, 6'000'000);
+  JoinEvidence evidence = looks_large();
+  evidence.build = &middling;
+  evidence.probe_bounds = {.estimated_rows = 1e6, .most_rows = 400'000'000, .row_bytes = 12};
+  EXPECT_FALSE(decide(kAdaptive, evidence).sample_probe_first);
+  evidence.probe_bounds.source_rows = 400'000'000;
+  EXPECT_TRUE(decide(kAdaptive, evidence).sample_probe_first);
+  EXPECT_FALSE(decide({}, evidence).sample_probe_first);
+
+  for (const auto& [rows, motion] : {std::pair(3e8, Motion::kBroadcast), std::pair(1e6, Motion::kRedistribute)}) {
+    evidence.probe_bounds.sampled_rows = rows;
+    const Verdict verdict = decide(kAdaptive, evidence);
+    EXPECT_FALSE(verdict.sample_probe_first);
+    EXPECT_EQ(verdict.plan.motion, motion);
+    EXPECT_EQ(verdict.hold_probe_first, motion == Motion::kRedistribute);
+    EXPECT_THAT(verdict.reason, HasSubstr("by a sample"));
+  }
+}
+
+TEST_F(Decide, SparesAVainHoldByASample) {
+  JoinEvidence evidence = looks_small();
+  evidence.probe_bounds = {.estimated_rows = 1e6, .row_bytes = 12, .source_rows = 1'000'000'000};
+  EXPECT_TRUE(decide(kAdaptive, evidence).hold_probe_first);
+  EXPECT_TRUE(decide(kAdaptive, evidence).sample_probe_first);
+  evidence.probe_bounds.sampled_rows = 1e9;
+  const Verdict verdict = decide(kAdaptive, evidence);
+  EXPECT_FALSE(verdict.hold_probe_first);
+  EXPECT_EQ(verdict.plan, evidence.plan);
+}
+
+TEST_F(Decide, DrawsNoSampleWhereNoSizeWouldChangeTheVerdict) {
+  JoinEvidence evidence = looks_large();
+  evidence.probe_bounds = {.estimated_rows = 4e7, .row_bytes = 12, .source_rows = 40'000'000};
+  for (const Motion planned : {Motion::kBroadcast, Motion::kRedistribute}) {
+    evidence.plan.motion = planned;
+    EXPECT_FALSE(decide(kAdaptive, evidence).sample_probe_first);
+  }
+}
+
 TEST_F(Decide, ChargesNothingForAHoldAlreadyMade) {
   EXPECT_LT(decide(kAdaptive, with_probe(looks_small(), logins())).redistribute_ms,
             decide(kAdaptive, looks_small()).redistribute_ms);

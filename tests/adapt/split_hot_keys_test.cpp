@@ -142,6 +142,18 @@ TEST(SplitHotKeys, ActsOnlyAboveItsTriggerAndThenSplitsLighterKeysToo) {
   EXPECT_EQ(verdict.plan.hot_keys[1].label, "1");
 }
 
+TEST(SplitHotKeys, RoutesWholeBucketsUnlessOneIsHotOnBothSides) {
+  const auto in_bucket_of_key_0 = [](std::size_t key) { return bucket_of(hash_of(key)) == bucket_of(hash_of(0)); };
+  std::size_t neighbour = 1;
+  while (!in_bucket_of_key_0(neighbour)) ++neighbour;
+  for (const std::size_t key : {neighbour - 1, neighbour}) {
+    const JoinPlan plan =
+        Join{.probe = with_key(even(1), 0, 50'000), .build = with_key(even(1), key, 50'000)}.verdict().plan;
+    ASSERT_EQ(plan.hot_keys.size(), 2);
+    EXPECT_EQ(plan.by_bucket, key != neighbour);
+  }
+}
+
 TEST(SplitHotKeys, NeedsSkewJoinPermissionAndASavingAboveS) {
   Join join{.probe = with_key(even(1), 0, 50'000), .build = even(1)};
   EXPECT_THAT(join.verdict().rules, Contains("split_hot_keys"));

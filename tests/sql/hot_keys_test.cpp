@@ -21,6 +21,7 @@ std::vector<TableSpec> skewed_tables() {
            " CASE WHEN i < 7500 THEN 30007 ELSE i END AS clustered,"
            " CASE WHEN i >= 36000 THEN i END AS clustered_null,"
            " CASE WHEN hash(i, 1) % 10 >= 3 THEN i END AS scattered_null,"
+           " CASE WHEN k <> 30007 AND i % 4 = 0 THEN 30100 + i // 4 % 20 ELSE k END AS a_score_more,"
            " CASE WHEN i % 100 = 0 THEN 30007 ELSE i END AS one_percent"
            " FROM (SELECT i, CASE WHEN hash(i) % 10 < 3 THEN 30007 ELSE i END AS k FROM range(120000) t(i))",
            kSegments},
@@ -67,6 +68,21 @@ TEST_P(HotKeysByType, OnTheProbeSide) {
 }
 
 TEST_P(HotKeysByType, OnTheBuildSide) { expect_levelled(checksum_of("flat", GetParam(), "hot", "l.k = r.k")); }
+
+TEST_P(HotKeysByType, AreSortedApartOnlyWhenThereAreMany) {
+  const auto sorts_again = [](const Profile& profile) {
+    return std::ranges::any_of(profile.stages, [](const auto& stage) { return stage.purpose.starts_with("new buck"); });
+  };
+  for (const auto& [column, many] : {std::pair("k", false), std::pair("a_score_more", true)}) {
+    const std::string key(column);
+    for (const std::string& sql : {checksum_of("hot", GetParam(), "flat", "l." + key + " = r.k"),
+                                   checksum_of("flat", GetParam(), "hot", "l.k = r." + key)}) {
+      const Profile profile = tables().check(kSegments, sql, splitting());
+      EXPECT_LE(imbalance(profile.joins.at(0)), kBalanced) << sql;
+      EXPECT_EQ(sorts_again(profile), many) << sql;
+    }
+  }
+}
 
 TEST_P(HotKeysByType, WithAResidual) {
   expect_levelled(checksum_of("hot", GetParam(), "flat", "l.k = r.k AND l.id % 5 <> r.id % 5"));

@@ -16,6 +16,7 @@ from devtool.process import DevError, say
 
 TEST_STEPS = ("lint", "unit", "program", "examples", "python", "asan", "tsan")
 STUDY_PARTS = (
+    "constants",
     "crossover",
     "costs",
     "knee",

@@ -20,17 +20,17 @@ def query_files(suite: str) -> dict[str, Path]:
     return {file.stem.lstrip("q"): file for file in sorted(folder.glob("*.sql"))}
 
 
-def _generator_version() -> str:
+def generator_version() -> str:
     return toolchain.pins("python-tools")["tpcgen-cli"]
 
 
-def _generate(suite: str, options: list[str], folder: Path) -> None:
+def generate(suite: str, options: list[str], folder: Path) -> None:
     run([toolchain.python_tools() / "tpcgen-cli", suite, "parquet", *options, "--output-dir", folder], quiet=True)
 
 
 def data(suite: str, scale: float) -> Path:
-    name = f"data/{suite}-{scale:g}-{cache.digest(_generator_version())}"
-    return cache.ensure(name, lambda folder: _generate(suite, [f"--scale-factor={scale:g}"], folder))
+    name = f"data/{suite}-{scale:g}-{cache.digest(generator_version())}"
+    return cache.ensure(name, lambda folder: generate(suite, [f"--scale-factor={scale:g}"], folder))
 
 
 def test_folder() -> Path:
@@ -42,7 +42,7 @@ def test_folder() -> Path:
             queries.mkdir(parents=True)
             for number, file in query_files(suite).items():
                 shutil.copyfile(file, queries / f"{number}.sql")
-            _generate(suite, TEST_DATA_OPTIONS, folder / suite / "data")
+            generate(suite, TEST_DATA_OPTIONS, folder / suite / "data")
 
-    key = cache.digest(_generator_version(), toolchain.pins("duckdb-source"), TEST_DATA_OPTIONS)
+    key = cache.digest(generator_version(), toolchain.pins("duckdb-source"), TEST_DATA_OPTIONS)
     return cache.ensure(f"data/tpc-tests-{key}", fill)

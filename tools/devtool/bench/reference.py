@@ -27,6 +27,13 @@ def _kind(type_name: str) -> Kind:
     return "integer" if type_name.endswith(("INT", "INTEGER")) else "text"
 
 
+def column_kinds(suite: Suite, query: str) -> list[Kind]:
+    """Without running the query."""
+    sql = suite.queries[query]
+    with connect_duckdb(suite.tables_of(sql)) as connection:
+        return [_kind(str(column)) for column in connection.sql(sql).types]
+
+
 class Reference:
     def __init__(self, suite: Suite, query: str) -> None:
         self._name = query

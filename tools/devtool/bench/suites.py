@@ -57,12 +57,16 @@ def _queries_in(folder: Path) -> dict[str, str]:
     return _read({file.stem: file for file in sorted(folder.glob("*.sql"))})
 
 
+def tpc_queries(name: str) -> dict[str, str]:
+    return _read(tpc.query_files(name))
+
+
 def load(name: str, scale: float) -> Suite:
     """A built-in suite, whose data is made on first use, or a folder that holds data/ and queries/."""
     if name == "hard-joins":
         return Suite(f"{name}-{scale:g}", hard_joins_data(scale), _queries_in(HARD_JOINS / "queries"))
     if name in tpc.QUERY_FOLDERS:
-        return Suite(f"{name}-{scale:g}", tpc.data(name, scale), _read(tpc.query_files(name)))
+        return Suite(f"{name}-{scale:g}", tpc.data(name, scale), tpc_queries(name))
     folder = Path(name).resolve()
     queries = _queries_in(folder / "queries")
     if not queries or not (folder / "data").is_dir():

@@ -9,7 +9,7 @@ from functools import partial
 from devtool import cmake, toolchain
 from devtool.paths import ROOT
 from devtool.process import run, say
-from devtool.study import findings, sweeps, workload
+from devtool.study import calibration, findings, sweeps, workload
 from devtool.study.joins import SHARED_MEMORY, measure
 from devtool.study.results import Results
 
@@ -39,6 +39,7 @@ def main(options: Namespace) -> int:
         "trial": sweeps.trial(options.seed),
     }
     parts: dict[str, Callable[[], None]] = {
+        "constants": partial(calibration.measure, results),
         **{part: partial(_sweep, results, part, points) for part, points in experiments.items()},
         "tpcds": partial(workload.planners, results, options.scale, options.rounds),
         "mistakes": partial(workload.mistakes, results, options.scale, options.rounds),

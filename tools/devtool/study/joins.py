@@ -41,24 +41,33 @@ class Join:
     build_width: int = 16
     probe_width: int = 16
     link: str = SHARED_MEMORY  # or a rate for tools/on-hosts
-    probe_is_filtered: bool = False  # then only an upper bound of its size is known
+    probe_filter: int = 0  # keeps one scanned row in so many. Then only an upper bound of the side's size is known.
+    can_sample: bool = True
     hot_share: float = 0
     page_cache: bool = True
     settings: Settings = field(default_factory=dict)
 
+    def _probe_source(self) -> str:
+        if not self.probe_filter:
+            return f"range({self.probe_rows})"
+        scanned = self.probe_rows * self.probe_filter
+        stretches = [(0, scanned)] if self.can_sample else [(0, scanned // 2), (scanned // 2, scanned)]
+        select = f"SELECT range // {self.probe_filter} AS range"
+        where = f"WHERE xor(range, 0) % {self.probe_filter} = 0"
+        return f"({' UNION ALL '.join(f'{select} FROM range{stretch} {where}' for stretch in stretches)})"
+
     def sql(self) -> str:
-        def side(alias: str, key: str, rows: int, width: int, where: str = "") -> tuple[str, str]:
+        def side(alias: str, key: str, source: str, width: int) -> tuple[str, str]:
             numbers = range(1, width // 8)
             columns = "".join(f", hash(range + {n})::UBIGINT AS c{n}" for n in numbers)
             uses = "".join(f", max({alias}.c{n})" for n in numbers)
-            return f"(SELECT hash({key}) AS key{columns} FROM range({rows}){where}) {alias}", uses
+            return f"(SELECT hash({key}) AS key{columns} FROM {source}) {alias}", uses
 
         key = f"range % {self.build_rows}"
         if self.hot_share:
             key = f"if(range % 1000 < {round(self.hot_share * 1000)}, 0, {key})"
-        where = " WHERE xor(range, 1) >= 0" if self.probe_is_filtered else ""
-        probe, probe_uses = side("p", key, self.probe_rows, self.probe_width, where)
-        build, build_uses = side("b", "range", self.build_rows, self.build_width)
+        probe, probe_uses = side("p", key, self._probe_source(), self.probe_width)
+        build, build_uses = side("b", "range", f"range({self.build_rows})", self.build_width)
         return f"SELECT count(*){probe_uses}{build_uses} FROM {probe} JOIN {build} USING (key)"
 
     def command(self) -> list[str | Path]:
@@ -70,6 +79,10 @@ class Join:
 def busiest_cpu_seconds(profile: Profile) -> float:
     """The time with a core for each segment and a free link, as every stage waits for its slowest segment."""
     return float(sum(max(stage["cpu_seconds"], default=0) for stage in profile["stages"]))
+
+
+def _sampling_seconds(profile: Profile) -> float:
+    return float(sum(stage["seconds"] for stage in profile["stages"] if stage["purpose"].startswith("sample")))
 
 
 def _timing(profiles: list[Profile]) -> Timing:
@@ -87,6 +100,7 @@ def _timing(profiles: list[Profile]) -> Timing:
         "lost_summaries": sum(profile["joins"][0]["summary_lost"] for profile in profiles),
         "imbalance": round(max(loads) / statistics.mean(loads), 3),
         "held_probe": any(stage["purpose"].startswith("probe side") for stage in last["stages"]),
+        "sampling": median([_sampling_seconds(profile) for profile in profiles]),
         **{name: last[name] for name in ("bytes_moved", "spilled_bytes")},
         **{name: join[name] for name in ("actual", "rules", "build_bytes")},
         **{name: round(join[name], 2) for name in ("broadcast_ms", "redistribute_ms")},

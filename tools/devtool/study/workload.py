@@ -1,98 +1,135 @@
-"""TPC-DS with distributed fact tables: how often the rules matter, and what they do with injected mistakes."""
+"""Runs TPC-DS with adaptation off and on, under several planners and injected mistakes."""
 
-import subprocess
-from dataclasses import replace
+import json
+import statistics
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from devtool import cache
-from devtool.bench import suites
-from devtool.bench.measurement import Measurement
-from devtool.bench.reference import Reference
+from devtool.bench.answers import Comparison, Row
+from devtool.bench.reference import Reference, column_kinds
 from devtool.bench.sides import Merganser, Profile
 from devtool.bench.suites import Suite
 from devtool.bench.watched import QueryError
 from devtool.paths import PROGRAM
-from devtool.process import DevError
-from devtool.study.joins import TIMEOUT_SECONDS, busiest_cpu_seconds
+from devtool.process import DevError, run
+from devtool.study import tpcds_data
+from devtool.study.joins import TIMEOUT_SECONDS
+from devtool.study.plan_shapes import safe_case_shapes
 from devtool.study.results import Record, Results
 
+PART = "tpcds"
 SEGMENTS = "8"
-PLANNERS = ("linear", "threshold")
-MISTAKES = (0.001, 0.01, 0.1, 10, 1000)
-# Sales lie with their returns.
-DISTRIBUTION = {
-    "store_sales": "ss_item_sk",
-    "store_returns": "sr_item_sk",
-    "catalog_sales": "cs_item_sk",
-    "catalog_returns": "cr_item_sk",
-    "web_sales": "ws_item_sk",
-    "web_returns": "wr_item_sk",
-    "inventory": "inv_item_sk",
-}
+UNMISTAKEN = "planned_motion=linear"
+MISTAKES = (0.001, 0.01, 0.1, 10, 100, 1000)
+LARGE_ROWS = 100_000
+# A mistaken plan with adaptation off is ended after this multiple of the sound plan's time, and these seconds.
+PATIENCE, GRACE_SECONDS = 4, 10
+# A query that adaptation changed and slowed by this much is run twice more.
+SUSPECT_RATIO, FURTHER_ROUNDS = 1.1, 2
 
 
-def _distributed(plain: Suite) -> Suite:
-    def fill(folder: Path) -> None:
-        folder.mkdir()
-        for name, (file,) in plain.tables().items():
-            if name not in DISTRIBUTION:
-                (folder / Path(file).name).symlink_to(file)
-                continue
-            sql = f"CREATE TABLE {name} DISTRIBUTED BY ({DISTRIBUTION[name]}) AS FROM '{Path(file).name}'"
-            if subprocess.run([PROGRAM, "--data", folder, "-c", sql], cwd=plain.data, check=False).returncode != 0:
-                raise DevError(f"cannot distribute {name}")
-
-    return replace(plain, data=cache.ensure(f"data/{plain.data.name}-{cache.digest(DISTRIBUTION)}", fill))
+def _static_plans(suite: Suite, setting: str) -> dict[str, str]:
+    """For each query, the first letter of each join's planned motion."""
+    with TemporaryDirectory(prefix="merganser-study-") as folder:
+        script, profile = Path(folder, "plans.sql"), Path(folder, "plans.json")
+        script.write_text("".join(f"EXPLAIN {sql}\n;\n" for sql in suite.queries.values()))
+        options = ["--segments", SEGMENTS, "--set", setting]
+        run([PROGRAM, *options, "--data", suite.data, "--profile", profile, "-f", script], quiet=True)
+        profiles = map(json.loads, profile.read_text().splitlines())
+    plans = ("".join(join["planned"][0] for join in one["joins"]) for one in profiles)
+    return dict(zip(suite.queries, plans, strict=True))
 
 
-def _joins(profile: Profile) -> list[list[object]]:
-    """Planned and actual motion, build rows, the safe case and rules: as lists, which keeps the file small."""
-    return [
-        [join["planned"], join["actual"], join["build_rows"], join["safe_case"], join["rules"]]
-        for join in profile["joins"]
-        if join["safe_case"] or join["rules"] or join["planned"] != "broadcast" or join["build_rows"] > 100_000
-    ]
+class _Answers:
+    """All runs of a query must give the same rows. Where they differ, DuckDB says whether only ties do."""
+
+    def __init__(self, suite: Suite, query: str) -> None:
+        self._suite, self._query = suite, query
+        self._first: list[Row] | None = None
+
+    def _agree(self, first: list[Row], rows: list[Row]) -> bool:
+        comparison = Comparison(column_kinds(self._suite, self._query), strict=True)
+        return len(first) == len(rows) and all(map(comparison.same_row, first, rows))
+
+    def check(self, rows: list[Row], side: Merganser) -> None:
+        first = self._first = rows if self._first is None else self._first
+        if rows == first or self._agree(first, rows):
+            return
+        reference = Reference(self._suite, self._query)
+        if difference := reference.difference(rows, strict=True) or reference.difference(first, strict=True):
+            raise DevError(f"query {self._query} is wrong with {side.options}, or in its first run: {difference}")
 
 
-def _run(plain: Suite, distributed: Suite, query: str, settings: dict[str, str], rounds: int) -> Record:
-    """Adaptation off and on in turn. Every answer is compared with DuckDB's on the plain files."""
-    reference = Reference(plain, query)
-    sides = {mode: Measurement() for mode in ("off", "on")}
-    for turn in range(rounds):
-        for mode in reversed(sides) if (turn + int(query)) % 2 else sides:
-            side = Merganser({"segments": SEGMENTS, "adaptive_join": mode, **settings})
-            try:
-                runs = side.run(distributed, query, 1, TIMEOUT_SECONDS)
-            except QueryError as error:
-                raise DevError(f"query {query} with {side.options}: {error}") from error
-            if difference := reference.difference(runs.results[0], strict=True):
-                raise DevError(f"query {query} with {side.options} is wrong: {difference}")
-            sides[mode].seconds += runs.seconds
-            sides[mode].profile = runs.profile
-    result: Record = {}
-    for mode, made in sides.items():
-        if made.profile:
-            result[mode] = round(made.median(), 3)
-            result[f"{mode}_busiest_cpu"] = round(busiest_cpu_seconds(made.profile), 3)
-            result["join_count"], result["joins"] = len(made.profile["joins"]), _joins(made.profile)
-    return result
+def _work(profile: Profile) -> list[tuple[str, str]]:
+    return [(stage["purpose"], stage["plan"]) for stage in profile["stages"]]
 
 
-def _measure(results: Results, part: str, scale: float, choices: list[dict[str, str]], rounds: int) -> None:
-    plain = suites.load("tpcds", scale)
-    distributed = _distributed(plain)
-    for settings in choices:
-        for query in plain.queries:
-            point = {"scale": scale, "query": query, **settings}
-            results.ensure(part, point, partial(_run, plain, distributed, query, settings, rounds))
+def _facts(off: Profile | None, on: Profile) -> Record:
+    planned = [join for join in (off or on)["joins"] if join["planned"] == "broadcast"]
+    return {
+        "changed": off is None or _work(off) != _work(on),
+        "safe": safe_case_shapes(off) if off else [],
+        "large": [join["build_rows"] for join in planned if join["build_rows"] > LARGE_ROWS],
+        "acts": [[j["planned"], j["actual"], j["build_rows"], *j["rules"]] for j in on["joins"] if j["rules"]],
+        "mb": [profile and round(profile["bytes_moved"] / 1e6) for profile in (off, on)],
+    }
+
+
+class _Query:
+    def __init__(self, suite: Suite, query: str, rounds: int) -> None:
+        self._suite, self._query, self._rounds = suite, query, rounds
+        self._answers = _Answers(suite, query)
+
+    def _run(self, setting: str, mode: str, patience: float | None) -> Profile | None:
+        """Nothing if it outlasts `patience`."""
+        side = Merganser({"segments": SEGMENTS, "adaptive_join": mode}).changed(setting, mode)
+        try:
+            runs = side.run(self._suite, self._query, 1, patience or TIMEOUT_SECONDS)
+        except QueryError as error:
+            if patience and "no answer within" in str(error):
+                return None
+            raise DevError(f"query {self._query} with {side.options}: {error}") from error
+        self._answers.check(runs.results[0], side)
+        return runs.profile
+
+    def measure(self, setting: str, patience: float | None) -> Record:
+        seconds: dict[str, list[float]] = {"off": [], "on": []}
+        profiles: dict[str, Profile | None] = {}
+
+        def play(turns: range) -> Record:
+            for turn in turns:
+                for mode in reversed(seconds) if (turn + int(self._query)) % 2 else seconds:
+                    profile = profiles[mode] = self._run(setting, mode, patience if mode == "off" else None)
+                    seconds[mode].append(profile["seconds"] if profile else patience or 0)
+            medians = {mode: round(statistics.median(times), 3) for mode, times in seconds.items()}
+            return {**medians, **_facts(profiles["off"], profiles["on"] or {})}
+
+        result = play(range(self._rounds))
+        if result["changed"] and result["on"] > SUSPECT_RATIO * result["off"]:
+            result = play(range(self._rounds, self._rounds + FURTHER_ROUNDS))
+        return result
+
+
+def _measure(results: Results, scale: float, settings: list[str], rounds: int) -> None:
+    """Settings that give a query the same plan share one measurement."""
+    suite = tpcds_data.load(scale)
+    plans = {setting: _static_plans(suite, setting) for setting in (UNMISTAKEN, *settings)}
+    for query in suite.queries:
+        runner = _Query(suite, query, rounds)
+        by_plan: dict[str, Record] = {}
+        for setting, plan_of in plans.items():
+            sound = by_plan.get(plans[UNMISTAKEN][query])
+            patience = PATIENCE * sound["off"] + GRACE_SECONDS if sound and "estimate_scale" in setting else None
+            shared = by_plan.get(plan_of[query])
+            point = {"scale": scale, "setting": setting, "query": query, "plan": plan_of[query]}
+            measure = shared.copy if shared else partial(runner.measure, setting, patience)
+            by_plan[plan_of[query]] = results.ensure(PART, point, measure)
 
 
 def planners(results: Results, scale: float, rounds: int) -> None:
-    _measure(results, "tpcds", scale, [{"planned_motion": planner} for planner in PLANNERS], rounds)
+    _measure(results, scale, ["planned_motion=threshold", "estimate_scale=0.01"], rounds)
 
 
 def mistakes(results: Results, scale: float, rounds: int) -> None:
-    """The whole range at a tenth of the scale, and one mistake at the scale itself."""
-    _measure(results, "mistakes", scale / 10, [{"estimate_scale": f"{factor:g}"} for factor in MISTAKES], rounds)
-    _measure(results, "mistakes", scale, [{"estimate_scale": "0.01"}], rounds)
+    _measure(results, scale / 10, [f"estimate_scale={factor:g}" for factor in MISTAKES], rounds)
