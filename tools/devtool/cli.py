@@ -23,6 +23,7 @@ STUDY_PARTS = (
     "noise",
     "switching",
     "holding",
+    "in-vain",
     "hot-keys",
     "trial",
     "tpcds",

@@ -3,25 +3,21 @@
 import os
 from argparse import Namespace
 from collections.abc import Callable, Iterable
-from dataclasses import asdict
 from functools import partial
 
 from devtool import cmake, toolchain
 from devtool.paths import ROOT
-from devtool.process import run, say
-from devtool.study import calibration, findings, sweeps, workload
-from devtool.study.joins import SHARED_MEMORY, measure
+from devtool.process import run
+from devtool.study import calibration, report, sweeps, trial, workload
+from devtool.study.joins import can_run, measure
 from devtool.study.results import Results
 
 
 def _sweep(results: Results, part: str, experiments: Iterable[sweeps.Experiment]) -> None:
     for experiment in experiments:
-        if experiment.join.link != SHARED_MEMORY and os.geteuid() != 0:
-            say(f"{part}: a point on a {experiment.join.link} link is left out, as tools/on-hosts needs root")
-            continue
-        results.ensure(
-            part, asdict(experiment.join), partial(measure, experiment.join, experiment.variants, experiment.runs)
-        )
+        if can_run(experiment.join):
+            run_it = partial(measure, experiment.join, experiment.variants, experiment.runs)
+            results.ensure(part, experiment.join.point(), run_it)
 
 
 def main(options: Namespace) -> int:
@@ -35,12 +31,13 @@ def main(options: Namespace) -> int:
         "noise": sweeps.noise(),
         "switching": sweeps.switching(),
         "holding": sweeps.holding(),
+        "in-vain": sweeps.in_vain(),
         "hot-keys": sweeps.hot_keys(),
-        "trial": sweeps.trial(options.seed),
     }
     parts: dict[str, Callable[[], None]] = {
         "constants": partial(calibration.measure, results),
         **{part: partial(_sweep, results, part, points) for part, points in experiments.items()},
+        "trial": partial(trial.measure, results, options.seed),
         "tpcds": partial(workload.planners, results, options.scale, options.rounds),
         "mistakes": partial(workload.mistakes, results, options.scale, options.rounds),
         "report": lambda: None,
@@ -50,5 +47,5 @@ def main(options: Namespace) -> int:
     python = toolchain.virtual_environment("plots") / "bin" / "python"
     env = {**os.environ, "PYTHONPATH": str(ROOT / "tools"), "MPLBACKEND": "svg"}
     run([python, "-m", "devtool.study.plots", options.folder / "results.json", options.folder], env=env)
-    print(findings.report(results))
+    print(report.markdown(results))
     return 0

@@ -1,10 +1,11 @@
 """One join of generated rows, timed under several settings in turn."""
 
 import json
+import os
 import statistics
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,13 +15,14 @@ from devtool.bench import watched
 from devtool.bench.answers import parse_csv
 from devtool.bench.sides import Profile
 from devtool.paths import PROGRAM, ROOT
-from devtool.process import DevError
+from devtool.process import DevError, say
 from devtool.study.page_cache import evicting
 
 Settings = Mapping[str, object]
 Timing = dict[str, Any]
 SHARED_MEMORY = "memory"
 TIMEOUT_SECONDS = 1800
+WARM_PER_MILLE = 4
 # The sides stay as written.
 FIXED = {"disabled_optimizers": "join_order,build_side_probe_side", "runtime_filters": "off"}
 FORCED: dict[str, Settings] = {
@@ -44,8 +46,14 @@ class Join:
     probe_filter: int = 0  # keeps one scanned row in so many. Then only an upper bound of the side's size is known.
     can_sample: bool = True
     hot_share: float = 0
+    warm_keys: int = 0  # further keys, each with WARM_PER_MILLE of the probe rows
     page_cache: bool = True
     settings: Settings = field(default_factory=dict)
+
+    def point(self) -> dict[str, Any]:
+        """The fields that are not at their defaults."""
+        defaults = asdict(Join(0, 0, 0))
+        return {name: value for name, value in asdict(self).items() if value != defaults[name]}
 
     def _probe_source(self) -> str:
         if not self.probe_filter:
@@ -64,6 +72,9 @@ class Join:
             return f"(SELECT hash({key}) AS key{columns} FROM {source}) {alias}", uses
 
         key = f"range % {self.build_rows}"
+        if self.warm_keys:
+            warm = f"range % 1000 >= {1000 - WARM_PER_MILLE * self.warm_keys}"
+            key = f"if({warm}, range % 1000 // {WARM_PER_MILLE}, {key})"
         if self.hot_share:
             key = f"if(range % 1000 < {round(self.hot_share * 1000)}, 0, {key})"
         probe, probe_uses = side("p", key, self._probe_source(), self.probe_width)
@@ -74,6 +85,13 @@ class Join:
         if self.link == SHARED_MEMORY:
             return [PROGRAM, "--segments", str(self.segments), "--threads", "1"]
         return [ROOT / "tools" / "on-hosts", str(self.segments), self.link, PROGRAM, "--threads", "1"]
+
+
+def can_run(join: Join) -> bool:
+    if join.link == SHARED_MEMORY or os.geteuid() == 0:
+        return True
+    say(f"a point on a {join.link} link is left out, as tools/on-hosts needs root")
+    return False
 
 
 def busiest_cpu_seconds(profile: Profile) -> float:

@@ -8,7 +8,8 @@ from typing import Any
 import matplotlib.pyplot as plt
 from matplotlib.ticker import NullFormatter, ScalarFormatter
 
-from devtool.study.findings import MOTIONS, SWITCH_FACTOR, grouped, measured_ratio, predicted_ratio
+from devtool.study import trial
+from devtool.study.figures import MOTIONS, SWITCH_FACTOR, grouped, join_of, measured_ratio, predicted_ratio
 from devtool.study.results import Record, Results
 from devtool.study.sweeps import linear_tie
 
@@ -31,18 +32,22 @@ def _log_axes(axes: Any) -> None:
 def crossover(results: Results) -> None:
     *panels, model = _panels(len(LINKS) + 1)
     for axes, (link, title) in zip(panels, LINKS.items(), strict=True):
-        records = [record for record in results.of("crossover") if record["point"]["link"] == link]
+        records = [record for record in results.of("crossover") if join_of(record).link == link]
         for (segments, width, _), series in grouped(records, "segments", "build_width", "probe_rows").items():
             probe_rows = series[0]["point"]["probe_rows"]
             tie = linear_tie(probe_rows, series[0]["point"]["segments"])
             sizes = [record["point"]["build_rows"] / tie for record in series]
             label = f"N={segments}, {width} B, {probe_rows / MILLION:g}M"
-            axes.plot(sizes, [measured_ratio(record) for record in series], ".-", label=label)
+            (line,) = axes.plot(sizes, [measured_ratio(record) for record in series], ".-", label=label)
+            for size, record in zip(sizes, series, strict=True):
+                if 1 / SWITCH_FACTOR <= predicted_ratio(record) <= SWITCH_FACTOR:
+                    axes.plot(size, measured_ratio(record), "o", color=line.get_color(), markerfacecolor="white")
+        axes.axhspan(1 / SWITCH_FACTOR, SWITCH_FACTOR, color="0.9")
         axes.axhline(1, color="black", linewidth=0.6)
         axes.set(title=title, xlabel="Build rows over the linear model's tie")
         axes.legend(fontsize=6.5)
         _log_axes(axes)
-        points = [record for record in results.of("trial") if record["point"]["link"] == link]
+        points = [record for record in trial.final_records(results) if join_of(record).link == link]
         model.plot([*map(predicted_ratio, points)], [*map(measured_ratio, points)], ".", label=title)
     panels[0].set_ylabel("Wall time, broadcast over redistribute")
     model.axvspan(1 / SWITCH_FACTOR, SWITCH_FACTOR, color="0.9", label="Dead zone")
@@ -70,7 +75,7 @@ def costs(results: Results) -> None:
 
 def knee(results: Results) -> None:
     for axes, page_cache in zip(_panels(2), (True, False), strict=True):
-        records = [record for record in results.of("knee") if record["point"]["page_cache"] == page_cache]
+        records = [record for record in results.of("knee") if join_of(record).page_cache == page_cache]
         for motion in MOTIONS:
             points = [(one["point"]["build_rows"] / MILLION, one["result"][motion]) for one in records]
             axes.plot([x for x, _ in points], [timing["wall"] for _, timing in points], ".-", label=motion)

@@ -1,7 +1,5 @@
 """Which joins are timed, and under which settings."""
 
-import math
-import random
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -12,7 +10,6 @@ PROBE_ROWS = {SHARED_MEMORY: 8_000_000, "1gbit": 3_000_000, "100mbit": 400_000}
 # Build sizes, as multiples of the one at which the linear model expects a tie.
 AROUND_THE_TIE = (1 / 32, 1 / 16, 0.125, 0.25, 0.5, 1, 2)
 KNEE_LIMIT = "256MiB"
-TRIAL_POINTS = 48
 
 
 @dataclass(frozen=True)
@@ -62,7 +59,7 @@ def noise() -> Iterator[Experiment]:
     """The same plan under several names. Summaries are not awaited at all, to see whether any is late."""
     for link, segments, probe_rows in ((SHARED_MEMORY, 8, 500_000), (SHARED_MEMORY, 8, 8_000_000), ("1gbit", 4, 10**6)):
         join = Join(probe_rows // 8, probe_rows, segments, link=link, settings={"feedback_timeout_ms": 0})
-        yield Experiment(join, dict.fromkeys("abcdef", FORCED["redistribute"]))
+        yield Experiment(join, dict.fromkeys("abcdef", FORCED["redistribute"]), runs=5)
 
 
 def switching() -> Iterator[Experiment]:
@@ -75,42 +72,25 @@ def switching() -> Iterator[Experiment]:
 
 def holding() -> Iterator[Experiment]:
     """With a tiny build side, the motions differ only in holding and moving the probe side."""
-    for width in (16, 64):
-        yield Experiment(Join(10_000, 8_000_000, 2, probe_width=width), FORCED, runs=5)
+    for segments in (2, 4, 8):
+        for width in (16, 64):
+            yield Experiment(Join(10_000, 8_000_000, segments, probe_width=width), FORCED, runs=5)
+
+
+def in_vain() -> Iterator[Experiment]:
+    """A filter keeps every row and is expected to keep a fifth, so a sound broadcast looks wrong until counted."""
+    variants = {"broadcast": FORCED["broadcast"], "from broadcast": ADAPTIVE["from broadcast"]}
+    for can_sample in (True, False):
+        for width in (16, 64):
+            join = Join(600_000, 8_000_000, 8, probe_width=width, probe_filter=1, can_sample=can_sample)
+            yield Experiment(join, variants, runs=9)
 
 
 def hot_keys() -> Iterator[Experiment]:
     split = {"adaptive_join": "on", "adaptive_policy": "threshold", "max_broadcast_bytes": "1B"}
     split |= {"switch_min_saving_ms": "0"}
     variants = {"hashed": FORCED["redistribute"], "split": {**FORCED["redistribute"], **split}}
-    for link in (SHARED_MEMORY, "1gbit"):
+    for link, warm_keys in ((SHARED_MEMORY, 0), (SHARED_MEMORY, 24), ("1gbit", 0)):
         for share in (0.03, 0.05, 0.08, 0.15, 0.3):
-            yield Experiment(Join(500_000, PROBE_ROWS[link], 8, link=link, hot_share=share), variants)
-
-
-def trial(seed: int) -> Iterator[Experiment]:
-    """Random points on which no constant was fitted, each run as planned and adaptively from both plans."""
-    dice = random.Random(seed)
-
-    def between(low: float, high: float) -> float:
-        return math.exp(dice.uniform(math.log(low), math.log(high)))
-
-    for _ in range(TRIAL_POINTS):
-        link = dice.choice([SHARED_MEMORY, SHARED_MEMORY, "1gbit", "100mbit"])
-        segments = dice.choice([3, 5, 6, 12, 24] if link == SHARED_MEMORY else [3, 5, 6])
-        build_width, probe_width = dice.choice([16, 24, 48]), dice.choice([16, 24, 48])
-        # The larger of the two motions' bytes is fixed, so that no point takes long.
-        budget = PROBE_ROWS[link] * 16 * between(1, 3)
-        copied_over_hashed = between(1 / 40, 12)
-        probe_bytes = budget / max(1.0, copied_over_hashed)
-        build_rows = max(100, int(probe_bytes * copied_over_hashed / segments / build_width))
-        join = Join(
-            build_rows,
-            int(probe_bytes / probe_width),
-            segments,
-            build_width,
-            probe_width,
-            link,
-            probe_is_filtered=dice.random() < 1 / 3,
-        )
-        yield Experiment(join, {**FORCED, **ADAPTIVE})
+            join = Join(500_000, PROBE_ROWS[link], 8, link=link, hot_share=share, warm_keys=warm_keys)
+            yield Experiment(join, variants, runs=5)

@@ -14,6 +14,7 @@ from devtool.bench.watched import QueryError
 from devtool.paths import PROGRAM
 from devtool.process import DevError, run
 from devtool.study import tpcds_data
+from devtool.study.figures import LARGE_ROWS
 from devtool.study.joins import TIMEOUT_SECONDS
 from devtool.study.plan_shapes import safe_case_shapes
 from devtool.study.results import Record, Results
@@ -22,7 +23,6 @@ PART = "tpcds"
 SEGMENTS = "8"
 UNMISTAKEN = "planned_motion=linear"
 MISTAKES = (0.001, 0.01, 0.1, 10, 100, 1000)
-LARGE_ROWS = 100_000
 # A mistaken plan with adaptation off is ended after this multiple of the sound plan's time, and these seconds.
 PATIENCE, GRACE_SECONDS = 4, 10
 # A query that adaptation changed and slowed by this much is run twice more.
