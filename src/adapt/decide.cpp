@@ -19,6 +19,10 @@ namespace {
 constexpr double kCountlessRows = 1e13;
 // The share of S that a switch may lose, should the probe side's size turn out to be the worst for it.
 constexpr double kBearableLoss = 0.2;
+// A filter of unknown effect is expected to keep a fifth of its rows, and may keep all.
+constexpr double kUnderestimate = 5;
+// The share of the plan's cost that a hold in vain may add. See docs/study.md, "The rule's constants".
+constexpr double kBearableHold = 0.05;
 
 void note(Verdict& verdict, const std::string& text) {
   if (!text.empty()) verdict.reason += (verdict.reason.empty() ? "" : "; ") + text;
@@ -38,9 +42,11 @@ void run(const Rule& rule, const JoinStats& stats, Verdict& verdict, bool listed
 // The join at the probe sizes that matter. Once the probe side is held, all three are the same.
 struct Scenarios {
   JoinStats least, likely, most;
+  JoinStats underestimated;               // the most that a hold is prepared for
   std::optional<JoinStats> whole_scan{};  // if a sample could be drawn, and is not yet
   bool sampled = false;
   bool exact = false;
+  bool held_to_switch = false;  // the plan needed no hold, and this one was made for a switch away from it
 };
 
 Scenarios scenarios_of(const JoinEvidence& evidence, const SideStats& build, const std::optional<SideStats>& probe) {
@@ -55,17 +61,25 @@ Scenarios scenarios_of(const JoinEvidence& evidence, const SideStats& build, con
   if (bounds.sampled_rows) {
     // Both costs are linear in the probe's size, so a switch that wins K-fold survives a K-fold error.
     const JoinStats found = with_rows(std::clamp(*bounds.sampled_rows, least, most));
-    return {.least = found, .likely = found, .most = found, .sampled = true, .exact = probe.has_value()};
+    return {.least = found,
+            .likely = found,
+            .most = found,
+            .underestimated = found,
+            .sampled = true,
+            .exact = probe.has_value()};
   }
   Scenarios scenarios{.least = with_rows(least),
                       .likely = with_rows(std::clamp(bounds.estimated_rows, least, most)),
                       .most = with_rows(most),
+                      .underestimated = with_rows(std::clamp(kUnderestimate * bounds.estimated_rows, least, most)),
                       .exact = probe.has_value()};
   if (bounds.source_rows && least < most) {
     scenarios.whole_scan = with_rows(std::clamp(static_cast<double>(*bounds.source_rows), least, most));
   }
   return scenarios;
 }
+
+bool moves_probe(const JoinPlan& plan) { return plan.motion == Motion::kRedistribute && !plan.probe_placed; }
 
 double ms_of(Motion motion, const JoinPlan& plan, const JoinStats& stats) {
   const auto sides = stats.sides_for(plan);
@@ -88,16 +102,24 @@ void run_motion_rule(const Policy& policy, const JoinStats& stats, Verdict& verd
 
 // The order matters. The rewrite excludes the rest; the sides fix what each motion costs; and only a redistribution
 // has hot keys to split.
-void adapt_exactly(const Policy& policy, const JoinStats& stats, Verdict& verdict) {
+void adapt_exactly(const Policy& policy, const Scenarios& scenarios, Verdict& verdict) {
+  const JoinStats& stats = scenarios.likely;
   run(FullOuterRewrite{policy}, stats, verdict);
   run(SwapSides{policy}, stats, verdict);
   record_costs(stats, verdict);
-  run_motion_rule(policy, stats, verdict);
+  Policy for_motion = policy;
+  // Going back to the plan would waste the hold, so the dead zone does not favour it.
+  if (scenarios.held_to_switch && !verdict.plan.swapped && !CostSwitch{policy}.apply(verdict.plan, stats)) {
+    note(verdict, "the probe side was held for a switch, so the cheaper motion is taken");
+    for_motion.switch_factor = 1;
+  }
+  run_motion_rule(for_motion, stats, verdict);
   run(SplitHotKeys{policy}, stats, verdict);
 }
 
 // Whether cost_switch fires at the likely probe size, and no size within the bounds makes that a real loss.
-// Both costs are linear in the probe's size, so the least favourable size is at one end.
+// Both costs are linear in the probe's size, so the least favourable size is at one end. A switch that holds the probe
+// side is weighed again after the count, and risks only that hold.
 bool switch_is_safe(const Policy& policy, const JoinPlan& plan, const Scenarios& scenarios) {
   const CostSwitch rule{policy};
   const auto switched = rule.apply(plan, scenarios.likely);
@@ -105,11 +127,20 @@ bool switch_is_safe(const Policy& policy, const JoinPlan& plan, const Scenarios&
     const double loss = ms_of(switched->motion, plan, end) - ms_of(plan.motion, plan, end);
     return loss <= kBearableLoss * policy.switch_min_saving_ms;
   };
-  return switched && harmless(scenarios.least) && harmless(scenarios.most);
+  return switched && harmless(scenarios.least) &&
+         harmless(moves_probe(*switched) ? scenarios.underestimated : scenarios.most);
 }
 
-// Whether cost_switch could fire within the bounds, and save over K times what the hold is likely to cost.
+bool hold_is_bearable(const JoinPlan& plan, const JoinStats& stats) {
+  const Sides sides = stats.sides_for(plan).value_or(Sides{});
+  const Cost planned = cost_of(plan.motion, plan, sides, stats.cluster);
+  return hold_ms(sides.probe, stats.cluster) - planned.hold_ms <= kBearableHold * planned.ms();
+}
+
+// Whether cost_switch could fire within the bounds and save over K times what the hold is likely to cost, while a hold
+// in vain would hardly show.
 bool count_may_pay(const Policy& policy, const JoinPlan& plan, const Scenarios& scenarios) {
+  if (!hold_is_bearable(plan, scenarios.underestimated)) return false;
   const auto likely = scenarios.likely.sides_for(plan);
   const double price = likely ? policy.switch_factor * hold_ms(likely->probe, scenarios.likely.cluster) : 0;
   return std::ranges::any_of(std::array{&scenarios.least, &scenarios.likely, &scenarios.most}, [&](const auto* stats) {
@@ -174,19 +205,18 @@ void finish(const Policy& policy, const Scenarios& scenarios, Verdict& verdict) 
   run(SizePartitions{policy}, scenarios.likely, verdict, /*listed=*/false);
 }
 
-bool moves_probe(const JoinPlan& plan) { return plan.motion == Motion::kRedistribute && !plan.probe_placed; }
-
 Verdict adapted(Policy policy, const JoinPlan& plan, const Scenarios& scenarios) {
   policy.adaptive_join = true;
   Verdict verdict = opening(plan, scenarios);
   if (scenarios.exact) {
-    adapt_exactly(policy, scenarios.likely, verdict);
+    adapt_exactly(policy, scenarios, verdict);
   } else {
     adapt_within_bounds(policy, scenarios, verdict);
   }
   finish(policy, scenarios, verdict);
-  // A hold that only counts may be in vain.
-  verdict.sample_probe_first |= scenarios.whole_scan && verdict.hold_probe_first && !moves_probe(verdict.plan);
+  // A hold that the plan does not need may be in vain.
+  verdict.sample_probe_first |=
+      scenarios.whole_scan && !moves_probe(plan) && (verdict.hold_probe_first || moves_probe(verdict.plan));
   return verdict;
 }
 
@@ -235,7 +265,10 @@ Verdict weigh(const Policy& policy, const JoinEvidence& evidence) {
   }
   // The cost of a redistribution depends on whether its skew can be levelled.
   plan.may_split = plan.may_split && policy.skew_join;
-  const Scenarios scenarios = scenarios_of(evidence, *build, probe);
+  Scenarios scenarios = scenarios_of(evidence, *build, probe);
+  scenarios.held_to_switch = probe && plan.keyed && !moves_probe(plan) &&
+                             policy.adaptive_policy == SwitchPolicy::kCost &&
+                             switch_is_safe(policy, plan, scenarios_of(evidence, *build, std::nullopt));
   return policy.adaptive_join ? adapted(policy, plan, scenarios) : unadapted(policy, plan, scenarios);
 }
 

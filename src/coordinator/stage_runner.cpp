@@ -145,9 +145,9 @@ HeldPtr StageRunner::hold(Fragment fragment, HoldSpec spec, const std::string& p
 
 double StageRunner::estimate_rows(Fragment& fragment, SamplePlan sample, const std::string& purpose) {
   const std::shared_ptr<Held> held = new_held(fragment.types(), purpose, describe_plan(*fragment.plan));
-  std::swap(sample.source->step, sample.thinned);
+  sample.swap_scans();
   RunStage stage = stage_for(fragment, *held);
-  std::swap(sample.source->step, sample.thinned);
+  sample.swap_scans();
   record(run(held->stage, Summarise::kNo, std::move(stage)).facts, *held);
   return static_cast<double>(held->rows) * static_cast<double>(sample.source_rows) /
          static_cast<double>(sample.sampled_rows);

@@ -1,5 +1,7 @@
 #include "plan/sampling.h"
 
+#include <duckdb/planner/operator/logical_set_operation.hpp>
+
 namespace merganser {
 namespace {
 
@@ -21,36 +23,49 @@ bool streams_its_input(Operator& op) {
   return std::holds_alternative<FilterStep>(step->step);
 }
 
-std::optional<SamplePlan> thin(LogicalStep& source) {
+bool add_scan(LogicalStep& source, SamplePlan& sample) {
+  const auto add = [&](Step thinned, std::uint64_t source_rows, std::uint64_t sampled_rows) {
+    sample.stand_ins.emplace_back(&source, std::move(thinned));
+    sample.source_rows += source_rows;
+    sample.sampled_rows += sampled_rows;
+    return sampled_rows > 0;
+  };
   if (const auto* range = std::get_if<RangeStep>(&source.step); range != nullptr && range->count >= kFewestRangeRows) {
     const RangeStep thinned{
         .start = range->start, .increment = range->increment * kRangeStride, .count = range->count / kRangeStride};
-    return SamplePlan{
-        .source = &source, .thinned = thinned, .source_rows = range->count, .sampled_rows = thinned.count};
+    return add(thinned, range->count, thinned.count);
   }
   const auto* scan = std::get_if<ScanStep>(&source.step);
-  if (scan == nullptr) return std::nullopt;
+  if (scan == nullptr) return false;
   std::uint64_t rows = 0;
   for (const std::vector<FileShare>& share : scan->sample) {
     for (const FileShare& stretch : share) rows += stretch.end_row - stretch.first_row;
   }
-  if (rows == 0) return std::nullopt;
-  const ScanStep thinned{
-      .is_parquet = true, .scan = scan->scan, .shares = scan->sample, .filters = scan->filters, .rows = rows};
-  return SamplePlan{.source = &source, .thinned = thinned, .source_rows = scan->rows, .sampled_rows = rows};
+  return add(
+      ScanStep{.is_parquet = true, .scan = scan->scan, .shares = scan->sample, .filters = scan->filters, .rows = rows},
+      scan->rows, rows);
+}
+
+// Whether every scan that feeds `top` could be thinned.
+bool add_scans(Operator& top, SamplePlan& sample) {
+  Operator* op = &top;
+  while (streams_its_input(*op)) op = op->children[0].get();
+  if (op->type == duckdb::LogicalOperatorType::LOGICAL_UNION && op->Cast<duckdb::LogicalSetOperation>().setop_all) {
+    return std::ranges::all_of(op->children, [&](const OperatorPtr& branch) { return add_scans(*branch, sample); });
+  }
+  LogicalStep* source = LogicalStep::from(*op);
+  return source != nullptr && add_scan(*source, sample);
 }
 
 }  // namespace
 
 std::optional<SamplePlan> plan_sample(Fragment& rows, int segments) {
-  Operator* op = rows.plan.get();
-  while (streams_its_input(*op)) op = op->children[0].get();
-  LogicalStep* source = LogicalStep::from(*op);
-  std::optional<SamplePlan> sample = source != nullptr ? thin(*source) : std::nullopt;
+  SamplePlan sample;
+  if (!add_scans(*rows.plan, sample)) return std::nullopt;
   std::uint64_t rebuilt_rows = 0;
   for (const HeldPtr& build : rows.holds) rebuilt_rows += build->rows;
-  const bool is_cheap = sample && rebuilt_rows * kScannedRowsPerRebuiltRow <= sample->source_rows / segments;
-  return is_cheap ? sample : std::nullopt;
+  if (rebuilt_rows * kScannedRowsPerRebuiltRow > sample.source_rows / segments) return std::nullopt;
+  return sample;
 }
 
 }  // namespace merganser

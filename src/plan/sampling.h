@@ -1,4 +1,4 @@
-// Estimates a fragment's rows by running it over a small part of its scan.
+// Estimates a fragment's rows by running it over a small part of its scans.
 #pragma once
 
 #include "plan/fragment.h"
@@ -6,10 +6,14 @@
 namespace merganser {
 
 struct SamplePlan {
-  LogicalStep* source = nullptr;  // the fragment's scan
-  Step thinned{};                 // to stand in for it
+  std::vector<std::pair<LogicalStep*, Step>> stand_ins{};  // for each of the fragment's scans
   std::uint64_t source_rows = 0;
   std::uint64_t sampled_rows = 0;
+
+  // Puts the stand-ins into the fragment, or takes them out again.
+  void swap_scans() {
+    for (auto& [scan, stand_in] : stand_ins) std::swap(scan->step, stand_in);
+  }
 };
 
 // Nothing unless each output row stems from one scanned row, a second run leaves no trace, and the sample is cheap.

@@ -80,12 +80,29 @@ TEST_F(Decide, PromotesATinyBuildSideWithoutAHoldEvenWithNoLowerBound) {
   }
 }
 
-TEST_F(Decide, CountsTheProbeSideWhenItsSizeDecidesAndTheHoldIsCheap) {
+TEST_F(Decide, CountsTheProbeSideOnlyWhereAHoldInVainWouldHardlyShow) {
+  JoinEvidence evidence = looks_small();
+  evidence.probe_bounds = {.estimated_rows = 1e8, .row_bytes = 12};
+  for (const auto& [bandwidth, counts] : {std::pair(1e7, true), std::pair(1e10, false)}) {
+    evidence.cluster.link_bandwidth = bandwidth;
+    const Verdict verdict = decide(kAdaptive, evidence);
+    EXPECT_EQ(verdict.hold_probe_first, counts) << verdict.reason;
+    EXPECT_EQ(verdict.plan.motion, Motion::kBroadcast);
+  }
+}
+
+TEST_F(Decide, TakesADemotionBackOnlyIfTheCountMakesThePlanTheCheaper) {
   JoinEvidence evidence = looks_small();
   evidence.probe_bounds.most_rows.reset();
   const Verdict first = decide(kAdaptive, evidence);
   EXPECT_TRUE(first.hold_probe_first);
-  EXPECT_EQ(first.plan.motion, Motion::kBroadcast);
+  EXPECT_EQ(first.plan.motion, Motion::kRedistribute);
+
+  const Picture larger = sized(100'000'000, 1'200'000'000);
+  const Verdict close = decide(kAdaptive, with_probe(evidence, &larger));
+  EXPECT_LT(close.broadcast_ms, 2 * close.redistribute_ms);
+  EXPECT_EQ(close.plan.motion, Motion::kRedistribute);
+  EXPECT_EQ(decide({.adaptive_join = true, .switch_factor = 50}, with_probe(evidence, &larger)).plan, evidence.plan);
 
   const Picture huge = sized(1'000'000'000, 12'000'000'000);
   const Verdict second = decide(kAdaptive, with_probe(evidence, &huge));

@@ -61,6 +61,14 @@ TEST_F(Sampling, ThinsARange) {
   EXPECT_THAT(profile.joins.at(0).reason, ::testing::HasSubstr("about 450,000 probe rows"));
 }
 
+TEST_F(Sampling, CoversEveryBranchOfAUnion) {
+  const std::string sql = joined_to_few_accounts(
+      "(FROM events WHERE amount + 0 >= 0 UNION ALL FROM events WHERE amount + 0 < 0 UNION ALL FROM events)");
+  const Profile profile = shop.check(kSegments, sql, adapting_from("redistribute") | no_filters());
+  EXPECT_THAT(profile.joins.at(0).reason, ::testing::HasSubstr("about 800,000 probe rows, by a sample"));
+  EXPECT_EQ(profile.joins.at(0).probe_rows, 800'000);
+}
+
 TEST_F(Sampling, LeavesAloneWhatItCannotRepeatOrScale) {
   for (const char* events : {"(FROM events WHERE amount + random() >= 0)",
                              "(SELECT account_id, sum(amount) AS amount FROM events GROUP BY ALL)",

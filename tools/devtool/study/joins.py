@@ -58,11 +58,10 @@ class Join:
     def _probe_source(self) -> str:
         if not self.probe_filter:
             return f"range({self.probe_rows})"
+        # A volatile expression is never run twice.
+        kept = f"xor(range, 0) % {self.probe_filter} {'= 0' if self.can_sample else '<= random()'}"
         scanned = self.probe_rows * self.probe_filter
-        stretches = [(0, scanned)] if self.can_sample else [(0, scanned // 2), (scanned // 2, scanned)]
-        select = f"SELECT range // {self.probe_filter} AS range"
-        where = f"WHERE xor(range, 0) % {self.probe_filter} = 0"
-        return f"({' UNION ALL '.join(f'{select} FROM range{stretch} {where}' for stretch in stretches)})"
+        return f"(SELECT range // {self.probe_filter} AS range FROM range({scanned}) WHERE {kept})"
 
     def sql(self) -> str:
         def side(alias: str, key: str, source: str, width: int) -> tuple[str, str]:
