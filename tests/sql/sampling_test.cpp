@@ -63,7 +63,8 @@ TEST_F(Sampling, ThinsARange) {
 
 TEST_F(Sampling, CoversEveryBranchOfAUnion) {
   const std::string sql = joined_to_few_accounts(
-      "(FROM events WHERE amount + 0 >= 0 UNION ALL FROM events WHERE amount + 0 < 0 UNION ALL FROM events)");
+      "(FROM events WHERE amount + 0 >= 0 UNION ALL FROM events WHERE amount + 0 < 0"
+      " UNION ALL FROM events WHERE amount + 1 > 0)");
   const Profile profile = shop.check(kSegments, sql, adapting_from("redistribute") | no_filters());
   EXPECT_THAT(profile.joins.at(0).reason, ::testing::HasSubstr("about 800,000 probe rows, by a sample"));
   EXPECT_EQ(profile.joins.at(0).probe_rows, 800'000);
