@@ -23,6 +23,8 @@ constexpr double kBearableLoss = 0.2;
 constexpr double kUnderestimate = 5;
 // The share of the plan's cost that a hold in vain may add. See docs/study.md, "The rule's constants".
 constexpr double kBearableHold = 0.05;
+// A sample or a count is one more stage, which takes about S. It must be able to save this multiple of that.
+constexpr double kSavingPerStage = 4;
 
 void note(Verdict& verdict, const std::string& text) {
   if (!text.empty()) verdict.reason += (verdict.reason.empty() ? "" : "; ") + text;
@@ -137,22 +139,28 @@ bool hold_is_bearable(const JoinPlan& plan, const JoinStats& stats) {
   return hold_ms(sides.probe, stats.cluster) - planned.hold_ms <= kBearableHold * planned.ms();
 }
 
+// Whether cost_switch fires at one of these sizes, and saves more than `price` and the stage that it takes to find out.
+bool may_save(const Policy& policy, const JoinPlan& plan, std::initializer_list<const JoinStats*> sizes, double price) {
+  // A probe side that is to move takes a stage anyway, and a switch would spare it.
+  if (!moves_probe(plan)) price += kSavingPerStage * policy.switch_min_saving_ms;
+  return std::ranges::any_of(sizes, [&](const JoinStats* stats) {
+    const auto switched = CostSwitch{policy}.apply(plan, *stats);
+    return switched && ms_of(plan.motion, plan, *stats) - ms_of(switched->motion, plan, *stats) > price;
+  });
+}
+
 // Whether cost_switch could fire within the bounds and save over K times what the hold is likely to cost, while a hold
 // in vain would hardly show.
 bool count_may_pay(const Policy& policy, const JoinPlan& plan, const Scenarios& scenarios) {
   if (!hold_is_bearable(plan, scenarios.underestimated)) return false;
   const auto likely = scenarios.likely.sides_for(plan);
   const double price = likely ? policy.switch_factor * hold_ms(likely->probe, scenarios.likely.cluster) : 0;
-  return std::ranges::any_of(std::array{&scenarios.least, &scenarios.likely, &scenarios.most}, [&](const auto* stats) {
-    const auto switched = CostSwitch{policy}.apply(plan, *stats);
-    return switched && ms_of(plan.motion, plan, *stats) - ms_of(switched->motion, plan, *stats) > price;
-  });
+  return may_save(policy, plan, {&scenarios.least, &scenarios.likely, &scenarios.most}, price);
 }
 
 bool sample_may_pay(const Policy& policy, const JoinPlan& plan, const Scenarios& scenarios) {
-  const CostSwitch rule{policy};
-  return scenarios.whole_scan && (rule.apply(plan, scenarios.least) || rule.apply(plan, scenarios.likely) ||
-                                  rule.apply(plan, *scenarios.whole_scan));
+  return scenarios.whole_scan &&
+         may_save(policy, plan, {&scenarios.least, &scenarios.likely, &*scenarios.whole_scan}, /*price=*/0);
 }
 
 void hold_first(Verdict& verdict, const std::string& why) {

@@ -10,6 +10,18 @@ namespace {
 
 using duckdb::LogicalOperatorType;
 
+// DuckDB estimates while it orders the joins. Where that is turned off, it is done here, with its guess for a filter.
+void fill_estimates(duckdb::ClientContext& client, Operator& op) {
+  constexpr idx_t kRowsPerKeptRow = 5;
+  for (OperatorPtr& child : op.children) fill_estimates(client, *child);
+  if (op.has_estimated_cardinality) return;
+  const idx_t rows = op.EstimateCardinality(client);
+  const bool filters =
+      op.type == LogicalOperatorType::LOGICAL_FILTER ||
+      (op.type == LogicalOperatorType::LOGICAL_GET && !op.Cast<duckdb::LogicalGet>().table_filters.filters.empty());
+  op.SetEstimatedCardinality(filters ? (rows + kRowsPerKeptRow - 1) / kRowsPerKeptRow : rows);
+}
+
 bool refers_outside(const Operator& op, std::vector<idx_t>& ctes, bool has_outer_query) {
   if (op.type == LogicalOperatorType::LOGICAL_DELIM_GET) return !has_outer_query;
   if (op.type == LogicalOperatorType::LOGICAL_CTE_REF) {
@@ -55,7 +67,7 @@ class Splitter {
     DistributedPart part;
     cut_inputs(op, part);
     op->ResolveOperatorTypes();
-    op->EstimateCardinality(client_);
+    fill_estimates(client_, *op);
     part.bindings = op->GetColumnBindings();
     duckdb::ColumnBindingResolver().VisitOperator(*op);
     resolve_under_functions(*op);
@@ -88,7 +100,7 @@ class Splitter {
       return;
     }
     op->ResolveOperatorTypes();
-    op->EstimateCardinality(client_);
+    fill_estimates(client_, *op);
     auto placeholder = duckdb::make_uniq<LogicalHeld>(*op);
     part.placeholders.push_back(placeholder.get());
     place(op);

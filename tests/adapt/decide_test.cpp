@@ -160,6 +160,18 @@ TEST_F(Decide, DrawsNoSampleWhereNoSizeWouldChangeTheVerdict) {
   }
 }
 
+TEST_F(Decide, TakesNoFurtherStageForASavingOfLittleMoreThanS) {
+  JoinEvidence evidence{.cluster = {.segments = 6, .link_bandwidth = 1.25e7},
+                        .probe_bounds = {.estimated_rows = 2e5, .row_bytes = 24, .source_rows = 1'000'000}};
+  for (const auto& [build_rows, looks] : {std::pair(5'000U, false), std::pair(50'000U, true)}) {
+    const Picture build = sized(build_rows, std::uint64_t{24} * build_rows, 6);
+    evidence.build = &build;
+    const Verdict verdict = decide(kAdaptive, evidence);
+    EXPECT_EQ(verdict.sample_probe_first, looks);
+    EXPECT_EQ(verdict.hold_probe_first, looks);
+  }
+}
+
 TEST_F(Decide, ChargesNothingForAHoldAlreadyMade) {
   EXPECT_LT(decide(kAdaptive, with_probe(looks_small(), logins())).redistribute_ms,
             decide(kAdaptive, looks_small()).redistribute_ms);

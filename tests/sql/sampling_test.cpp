@@ -70,6 +70,11 @@ TEST_F(Sampling, CoversEveryBranchOfAUnion) {
   EXPECT_EQ(profile.joins.at(0).probe_rows, 800'000);
 }
 
+TEST_F(Sampling, StartsFromEstimatesEvenWhenJoinsAreNotOrdered) {
+  const std::string sql = joined_to_few_accounts("(FROM events WHERE amount + 0 >= 0)");
+  EXPECT_EQ(shop.check(kSegments, sql, adapting_from("broadcast")).joins.at(0).estimated_probe_rows, 80'000);
+}
+
 TEST_F(Sampling, LeavesAloneWhatItCannotRepeatOrScale) {
   for (const char* events : {"(FROM events WHERE amount + random() >= 0)",
                              "(SELECT account_id, sum(amount) AS amount FROM events GROUP BY ALL)",
