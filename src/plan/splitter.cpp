@@ -1,6 +1,7 @@
 #include "plan/splitter.h"
 
 #include "duckdb/execution/column_binding_resolver.hpp"
+#include "duckdb/optimizer/optimizer.hpp"
 #include "duckdb/planner/operator/list.hpp"
 #include "plan/scan_shares.h"
 #include "plan/shippable.h"
@@ -14,6 +15,9 @@ using duckdb::LogicalOperatorType;
 void fill_estimates(duckdb::ClientContext& client, Operator& op) {
   constexpr idx_t kRowsPerKeptRow = 5;
   for (OperatorPtr& child : op.children) fill_estimates(client, *child);
+  if (duckdb::Optimizer::OptimizerDisabled(client, duckdb::OptimizerType::JOIN_ORDER)) {
+    op.has_estimated_cardinality = false;  // other passes leave zeros
+  }
   if (op.has_estimated_cardinality) return;
   const idx_t rows = op.EstimateCardinality(client);
   const bool filters =

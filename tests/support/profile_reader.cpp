@@ -41,6 +41,7 @@ void read_join(const Fields& read, JoinProfile& join) {
   read("rules", join.rules)("reason", join.reason)("would_change", join.would_change);
   read("safe_case", join.safe_case)("summary_lost", join.summary_lost)("passes", join.passes);
   read("estimated_build_rows", join.estimated_build_rows)("build_rows", join.build_rows);
+  read("estimated_probe_rows", join.estimated_probe_rows);
   read("build_bytes", join.build_bytes)("probe_rows", join.probe_rows);
   read("build_bytes_moved", join.build_bytes_moved)("probe_bytes_moved", join.probe_bytes_moved);
   read("input_rows_per_segment", join.input_rows_per_segment)("output_rows_per_segment", join.output_rows_per_segment);
