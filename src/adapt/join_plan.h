@@ -31,6 +31,7 @@ struct JoinPlan {
   bool may_swap = true;
   bool may_split = true;
   bool streaming = false;                 // keyed state outlives the stage, so no rule may touch the plan
+  bool feeds_grouping = false;            // so the order of its output matters to the time
   bool probe_placed = false;              // the safe case: a redistribution would not move the probe side
   bool build_placed = false;              // nor the build side
   std::uint32_t bucket_count = kBuckets;  // of the placement that a redistribution would use

@@ -30,6 +30,8 @@ std::optional<JoinPlan> SwapSides::apply(const JoinPlan& plan, const JoinStats& 
   const Cost before = cost_of(plan.motion, plan, *sides, stats.cluster);
   const Cost after = cost_after_swap(plan, *sides, stats.cluster);
   if (!worth_switching(policy, before.ms() - after.ms(), before.bytes_moved - after.bytes_moved)) return std::nullopt;
+  // A probe row's many matches come out together, and so group in the cache. A swap scatters them.
+  if (plan.feeds_grouping && before.ms() <= policy.switch_factor * after.ms()) return std::nullopt;
   return with_sides_swapped(plan);
 }
 

@@ -182,6 +182,7 @@ class JoinLowering {
                          .may_redistribute = may_redistribute(),
                          .may_swap = is_ours,
                          .may_split = join_.hashing.uses_all_keys,
+                         .feeds_grouping = demand_.is_grouped,
                          .probe_placed = join_.hashing.probe_placed,
                          .build_placed = join_.hashing.build_placed,
                          .bucket_count = join_.hashing.bucket_count};

@@ -68,6 +68,9 @@ Demand demand_on_child(Operator& op, Demand& demand) {
       op.type != Type::LOGICAL_AGGREGATE_AND_GROUP_BY) {
     return below;
   }
+  below.is_grouped = op.type == Type::LOGICAL_AGGREGATE_AND_GROUP_BY
+                         ? !op.Cast<duckdb::LogicalAggregate>().groups.empty()
+                         : demand.is_grouped;
   below.columns.resize(op.children[0]->types.size());
   duckdb::LogicalOperatorVisitor::EnumerateExpressions(op, [&](ExpressionPtr* expression) {
     for_each_column(**expression, [&](Column column) { below.columns[column] = true; });

@@ -9,6 +9,7 @@ namespace merganser {
 struct Demand {
   std::vector<bool> columns{};  // empty for all
   std::vector<PushedFilter> filters{};
+  bool is_grouped = false;  // the rows stream into a GROUP BY
 
   [[nodiscard]] bool wants(Column column) const { return columns.empty() || columns[column]; }
 };

@@ -139,6 +139,17 @@ TEST_F(Switch, SwapsSidesWhenTheProbeSideIsMuchTheSmaller) {
   }
 }
 
+TEST_F(Switch, SwapsUnderAGroupingOnlyOutsideTheDeadZone) {
+  const auto swaps = [&](const std::string& groups, const std::string& factor) {
+    const std::string sql = "SELECT sum(r.id) FROM regions l JOIN events r ON l.id * 100 = r.amount GROUP BY " + groups;
+    const SettingValues settings = wrongly("broadcast") | adapt_by_cost() | set("switch_factor", factor);
+    return used_rule(shop.check_join(3, sql, settings), "swap_sides");
+  };
+  EXPECT_TRUE(swaps("l.id", "2"));
+  EXPECT_FALSE(swaps("l.id", "1000"));
+  EXPECT_TRUE(swaps("()", "1000"));
+}
+
 TEST_F(Switch, BroadcastsAPreservedSide) {
   for (const char* type : {"RIGHT", "FULL"}) {
     const std::string sql = checksum_of("events", type, "regions", "l.amount = r.id * 100 AND l.id % 7 <> r.id % 7");
