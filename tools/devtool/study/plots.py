@@ -25,7 +25,7 @@ def _log_axes(axes: Any) -> None:
     axes.set_xscale("log", base=2)
     axes.set_yscale("log", base=2)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter("{x:.3g}")
+        axis.set_major_formatter(lambda value, _: f"{value:g}" if value >= 1 else f"1/{1 / value:g}")
         axis.set_minor_formatter(NullFormatter())
 
 
