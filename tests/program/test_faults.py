@@ -86,7 +86,9 @@ def test_a_rank_that_freezes_while_the_result_streams_is_named():
     with running("--csv", "-c", "SELECT repeat('x', 100) || range FROM range(600000)", ranks=3) as job:
         ranks = rank_processes(job.pid)
         os.kill(ranks[2], signal.SIGSTOP)
-        assert "Segment 2 was lost" in last_words(job, ranks)
+        # If the coordinator is long in writing the rows that it has, a worker speaks first.
+        said = last_words(job, ranks)
+        assert "Segment 2 was lost" in said or "lost segment 2" in said
 
 
 def test_a_rank_that_freezes_while_the_coordinator_reads_is_named(tmp_path):
