@@ -27,6 +27,8 @@ MISTAKES = (0.001, 0.01, 0.1, 10, 100, 1000)
 PATIENCE, GRACE_SECONDS = 4, 10
 # A query that adaptation changed and slowed by this much is run twice more.
 SUSPECT_RATIO, FURTHER_ROUNDS = 1.1, 2
+# A query's first run may read the disk. It is made again, unless it is so long that this hardly shows.
+LONG_SECONDS = 20
 
 
 def _static_plans(suite: Suite, setting: str) -> dict[str, str]:
@@ -80,6 +82,7 @@ class _Query:
     def __init__(self, suite: Suite, query: str, rounds: int) -> None:
         self._suite, self._query, self._rounds = suite, query, rounds
         self._answers = _Answers(suite, query)
+        self._is_warm = False
 
     def _run(self, setting: str, mode: str, patience: float | None) -> Profile | None:
         """Nothing if it outlasts `patience`."""
@@ -91,7 +94,10 @@ class _Query:
                 return None
             raise DevError(f"query {self._query} with {side.options}: {error}") from error
         self._answers.check(runs.results[0], side)
-        return runs.profile
+        was_warm, self._is_warm = self._is_warm, True
+        if was_warm or not runs.profile or runs.profile["seconds"] > LONG_SECONDS:
+            return runs.profile
+        return self._run(setting, mode, patience)
 
     def measure(self, setting: str, patience: float | None) -> Record:
         seconds: dict[str, list[float]] = {"off": [], "on": []}
