@@ -58,22 +58,15 @@ Scenarios scenarios_of(const JoinEvidence& evidence, const SideStats& build, con
     return JoinStats{.cluster = evidence.cluster,
                      .planned_sides = Sides{.build = build, .probe = probe.value_or(supposed)}};
   };
-  const auto least = static_cast<double>(bounds.least_rows);
-  const double most = std::max(least, bounds.most_rows ? static_cast<double>(*bounds.most_rows) : kCountlessRows);
-  if (bounds.sampled_rows) {
-    // Both costs are linear in the probe's size, so a switch that wins K-fold survives a K-fold error.
-    const JoinStats found = with_rows(std::clamp(*bounds.sampled_rows, least, most));
-    return {.least = found,
-            .likely = found,
-            .most = found,
-            .underestimated = found,
-            .sampled = true,
-            .exact = probe.has_value()};
-  }
+  auto least = static_cast<double>(bounds.least_rows);
+  double most = std::max(least, bounds.most_rows ? static_cast<double>(*bounds.most_rows) : kCountlessRows);
+  // A sample closes the bounds: both costs are linear in the probe's size, so a K-fold win survives a K-fold error.
+  if (bounds.sampled_rows) least = most = std::clamp(*bounds.sampled_rows, least, most);
   Scenarios scenarios{.least = with_rows(least),
                       .likely = with_rows(std::clamp(bounds.estimated_rows, least, most)),
                       .most = with_rows(most),
                       .underestimated = with_rows(std::clamp(kUnderestimate * bounds.estimated_rows, least, most)),
+                      .sampled = bounds.sampled_rows.has_value(),
                       .exact = probe.has_value()};
   if (bounds.source_rows && least < most) {
     scenarios.whole_scan = with_rows(std::clamp(static_cast<double>(*bounds.source_rows), least, most));

@@ -20,12 +20,12 @@ bool is_copied(const adapt::HotKey& key, JoinSide side) { return key.copy_probe 
 
 // Every hash bucket goes to its segment, but for those that are split.
 std::vector<Route> hashed_routes(const adapt::JoinPlan& plan, JoinSide side) {
+  std::vector<Route> routes{{.motion = Motion::kRedistribute, .buckets = kHashBuckets}};
+  if (!plan.by_bucket) return routes;
   std::map<std::uint32_t, Motion> split;
   for (const adapt::HotKey& key : plan.hot_keys) {
-    if (plan.by_bucket)
-      split[adapt::bucket_of(key.hash)] = is_copied(key, side) ? Motion::kBroadcast : Motion::kRoundRobin;
+    split[adapt::bucket_of(key.hash)] = is_copied(key, side) ? Motion::kBroadcast : Motion::kRoundRobin;
   }
-  std::vector<Route> routes{{.motion = Motion::kRedistribute, .buckets = kHashBuckets}};
   for (const auto& [bucket, motion] : split) {
     routes.back().buckets.end = bucket;
     routes.push_back({.motion = motion, .buckets = only_bucket(bucket)});
@@ -101,11 +101,15 @@ std::optional<HoldSpec> recut_for(const adapt::JoinPlan& plan, const Hashing& ha
                                   JoinSide side) {
   if (plan.motion != Motion::kRedistribute || stays_in_place(plan, side)) return std::nullopt;
   HoldSpec spec{.keys = hashed_key_columns(input, hashing), .bucketing = Bucketing::kForRouting};
-  for (const adapt::HotKey& key : plan.hot_keys) {
-    if (!plan.by_bucket) (is_copied(key, side) ? spec.copied_hashes : spec.dealt_hashes).push_back(key.hash);
+  const bool sorts_keys_apart = !plan.hot_keys.empty() && !plan.by_bucket;
+  if (sorts_keys_apart) {
+    for (const adapt::HotKey& key : plan.hot_keys) {
+      (is_copied(key, side) ? spec.copied_hashes : spec.dealt_hashes).push_back(key.hash);
+    }
+    return spec;
   }
   const bool serves = input.held && input.held->spec.bucketing == spec.bucketing && input.held->spec.keys == spec.keys;
-  return serves && (plan.hot_keys.empty() || plan.by_bucket) ? std::nullopt : std::optional(spec);
+  return serves ? std::nullopt : std::optional(spec);
 }
 
 HoldRead read_for(const adapt::JoinPlan& plan, const JoinInput& input, JoinSide side, bool probe_is_single) {
