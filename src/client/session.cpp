@@ -3,6 +3,7 @@
 #include <format>
 
 #include "client/setting_options.h"
+#include "client/task_error.h"
 #include "duckdb/execution/physical_plan_generator.hpp"
 #include "duckdb/main/config.hpp"
 #include "duckdb/main/stream_query_result.hpp"
@@ -154,7 +155,18 @@ Rows Session::execute(Statement statement, bool stream) {
   Rows rows = pending->Execute();
   throw_if_failed(*rows);
   query_is_running_ = rows->type == duckdb::QueryResultType::STREAM_RESULT;
+  if (query_is_running_) {
+    task_error_ = keep_task_error(context());
+  }
   return rows;
+}
+
+void Session::throw_if_stream_failed(const duckdb::QueryResult& rows) const {
+  if (rows.HasError() && rows.GetErrorType() == duckdb::ExceptionType::INTERRUPT && task_error_->HasError()) {
+    throw_if_interrupted();
+    task_error_->Throw();
+  }
+  throw_if_failed(rows);
 }
 
 Rows Session::run(Statement statement) {
@@ -162,7 +174,7 @@ Rows Session::run(Statement statement) {
   Rows rows = execute(std::move(statement), /*stream=*/true);
   if (query_is_running_ && rows->properties.return_type != duckdb::StatementReturnType::QUERY_RESULT) {
     rows = rows->Cast<duckdb::StreamQueryResult>().Materialize();
-    throw_if_failed(*rows);
+    throw_if_stream_failed(*rows);
     query_is_running_ = false;
   }
   return rows;
@@ -171,7 +183,7 @@ Rows Session::run(Statement statement) {
 duckdb::unique_ptr<duckdb::DataChunk> Session::fetch(duckdb::QueryResult& rows) {
   throw_if_interrupted();
   auto chunk = rows.Fetch();
-  throw_if_failed(rows);
+  throw_if_stream_failed(rows);
   if (!chunk) {
     query_is_running_ = false;
   }

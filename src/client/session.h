@@ -85,6 +85,7 @@ class Session {
   void start_engine(const std::optional<WriteRequest>& request, bool explain_only);
   std::vector<WrittenFile> stop_engine() noexcept;
   [[nodiscard]] Rows execute(Statement statement, bool stream);
+  void throw_if_stream_failed(const duckdb::QueryResult& rows) const;
   [[nodiscard]] Parameters parameters_of(const duckdb::SQLStatement& statement) const;
 
   // The database must go before these three.
@@ -104,6 +105,7 @@ class Session {
   bool statement_is_open_ = false;
   bool engine_is_running_ = false;
   bool query_is_running_ = false;
+  std::shared_ptr<const duckdb::ErrorData> task_error_;  // of the latest streaming query
   Parameters parameters_;
   std::chrono::steady_clock::time_point start_time_;
   std::shared_ptr<Profile> profile_;

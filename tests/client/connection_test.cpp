@@ -90,6 +90,22 @@ TEST_P(ConnectionTest, AnErrorAmongTheRowsIsNeverTakenForTheirEnd) {
   EXPECT_EQ(first_text(connection, "SELECT 1"), "1");
 }
 
+// While the reader pauses, only another thread can meet the error.
+TEST_P(ConnectionTest, AnErrorBetweenTwoBatchesKeepsItsMessage) {
+  connection.query("SET streaming_buffer_size = '1KB'");
+  for (int batches = 1; batches <= 12; ++batches) {
+    const auto read = [&] {
+      Result result = connection.query(
+          "SELECT if(range < ?, range, error('late')) FROM range(100000) WHERE sleep_ms(range % 2048 // 2047) IS NULL",
+          {std::int64_t{batches} * 2048});
+      while (result.next()) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(3));
+      }
+    };
+    EXPECT_THAT(read, ThrowsMessage<SqlError>(HasSubstr("late")));
+  }
+}
+
 TEST_P(ConnectionTest, InterruptEndsOnlyTheRunningStatement) {
   {
     const std::jthread interrupter([&](const std::stop_token& stop) {
