@@ -3,8 +3,8 @@
 
 namespace merganser::adapt {
 
-// Times are one thread's nanoseconds. `merganser --calibrate` measures them, and the defaults are its runs in
-// docs/study.md, "The machine's constants".
+// Times are one thread's nanoseconds. `merganser --calibrate` measures them. docs/study.md, "The machine's
+// constants", sets the defaults beside its runs.
 struct CostConstants {
   double hold_ns_per_row = 6;  // hashing a row, sorting it into a block, and reading it back
   double hold_ns_per_byte = 0.15;

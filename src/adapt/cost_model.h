@@ -6,7 +6,7 @@
 
 namespace merganser::adapt {
 
-// See docs/study.md, "The rule's constants".
+// docs/study.md measures the last under "The rule's constants", and tests the model as a whole.
 inline constexpr double kCacheBytes = 8.0 * (1U << 20);  // of a larger table, only this much is cached
 inline constexpr double kTableBytesPerRow = 16;          // a table's directory and stored hash, beyond the row itself
 inline constexpr double kJoinedRowNs = 15;  // an input or output row, with the work that follows it downstream

@@ -1,6 +1,7 @@
 """TPC-DS with its fact tables distributed, made a piece at a time so that the disk never holds it twice."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,6 +28,8 @@ DIMENSIONS = (
 # A piece of this much of the scale takes about 4 GB of memory to distribute.
 SCALE_PER_PIECE = {"store_sales": 10, "catalog_sales": 10, "web_sales": 20}
 SCALE_PER_SMALL_TABLE_PIECE = 100
+# The generator keeps one core busy.
+TABLES_AT_ONCE = 2
 
 
 def _distribute(table: str, scale: float, folder: Path) -> None:
@@ -44,8 +47,8 @@ def _distribute(table: str, scale: float, folder: Path) -> None:
 def load(scale: float) -> Suite:
     def fill(folder: Path) -> None:
         tpc.generate("tpcds", [f"--scale-factor={scale:g}", f"--tables={DIMENSIONS}"], folder)
-        for table in DISTRIBUTION:
-            _distribute(table, scale, folder)
+        with ThreadPoolExecutor(TABLES_AT_ONCE) as pool:
+            list(pool.map(lambda table: _distribute(table, scale, folder), DISTRIBUTION))
 
     name = f"tpcds-distributed-{scale:g}"
     data = cache.ensure(f"data/{name}-{cache.digest(tpc.generator_version(), DISTRIBUTION)}", fill)
