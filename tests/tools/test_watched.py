@@ -2,6 +2,7 @@
 
 import os
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -27,3 +28,14 @@ def test_a_failure_carries_its_message(tmp_path):
 def test_a_hung_process_is_ended(tmp_path):
     with pytest.raises(watched.QueryError, match="no answer within"):
         run_python("import signal; signal.pause()", tmp_path, timeout=0.1)
+
+
+def test_a_process_that_fills_the_disk_is_ended(tmp_path, monkeypatch):
+    def usage_of_a_small_disk(folder):
+        return SimpleNamespace(free=1000 - sum(file.stat().st_size for file in folder.iterdir()))
+
+    monkeypatch.setattr(watched.shutil, "disk_usage", usage_of_a_small_disk)
+    write = "import pathlib, time; pathlib.Path('spill').write_bytes(bytes({})); time.sleep({})"
+    run_python(write.format(500, 0.2), tmp_path)
+    with pytest.raises(watched.EndedError, match="the disk was nearly full"):
+        run_python(write.format(990, 600), tmp_path)

@@ -1,7 +1,8 @@
-"""Runs a command while watching the resident memory of it and its descendants."""
+"""Runs a command while watching the clock, the disk, and the resident memory of it and its descendants."""
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -15,10 +16,20 @@ from devtool.process import Command
 
 FIRST_POLL_SECONDS = 0.005
 LAST_POLL_SECONDS = 0.1
+# A query that spills without end must not take the machine's last free space.
+GREATEST_SHARE_OF_FREE_DISK = 0.85
 
 
 class QueryError(Exception):
     """An engine gave no answer to a query."""
+
+
+class EndedError(QueryError):
+    """The query was still running when we ended it, after `seconds`."""
+
+    def __init__(self, reason: str, seconds: float) -> None:
+        super().__init__(reason)
+        self.seconds = seconds
 
 
 @dataclass(frozen=True)
@@ -49,13 +60,16 @@ class _Family:
         return 1024 * sum(self._peaks.values())
 
 
-def _wait(process: subprocess.Popen[bytes], timeout: float) -> int:
+def _wait(process: subprocess.Popen[bytes], scratch: Path, timeout: float) -> int:
     family = _Family(process.pid)
-    deadline = time.monotonic() + timeout
+    start, free_at_start = time.monotonic(), shutil.disk_usage(scratch).free
     pause = FIRST_POLL_SECONDS
     while process.poll() is None:
-        if time.monotonic() > deadline:
-            raise QueryError(f"no answer within {timeout:g} s")
+        seconds, written = time.monotonic() - start, free_at_start - shutil.disk_usage(scratch).free
+        if seconds > timeout:
+            raise EndedError(f"no answer within {timeout:g} s", timeout)
+        if written > GREATEST_SHARE_OF_FREE_DISK * free_at_start:
+            raise EndedError(f"the disk was nearly full after {written / 1e9:.0f} GB in {seconds:.0f} s", seconds)
         time.sleep(pause)
         family.poll()
         pause = min(1.5 * pause, LAST_POLL_SECONDS)
@@ -68,7 +82,7 @@ def run(command: Command, env: Mapping[str, str], cwd: Path, timeout: float) -> 
             command, env=env, cwd=cwd, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, start_new_session=True
         )
         try:
-            peak_bytes = _wait(process, timeout)
+            peak_bytes = _wait(process, cwd, timeout)
         finally:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)

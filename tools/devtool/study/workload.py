@@ -10,9 +10,9 @@ from devtool.bench.answers import Comparison, Row
 from devtool.bench.reference import Reference, column_kinds
 from devtool.bench.sides import Merganser, Profile
 from devtool.bench.suites import Suite
-from devtool.bench.watched import QueryError
+from devtool.bench.watched import EndedError, QueryError
 from devtool.paths import PROGRAM
-from devtool.process import DevError, run
+from devtool.process import DevError, run, say
 from devtool.study import tpcds_data
 from devtool.study.figures import LARGE_ROWS
 from devtool.study.joins import TIMEOUT_SECONDS
@@ -84,19 +84,20 @@ class _Query:
         self._answers = _Answers(suite, query)
         self._is_warm = False
 
-    def _run(self, setting: str, mode: str, patience: float | None) -> Profile | None:
-        """Nothing if it outlasts `patience`."""
+    def _run(self, setting: str, mode: str, patience: float | None) -> tuple[float, Profile | None]:
+        """With `patience`, a run that outlasts it or fills the disk has no profile, and its time is a lower bound."""
         side = Merganser({"segments": SEGMENTS, "adaptive_join": mode}).changed(setting, mode)
         try:
             runs = side.run(self._suite, self._query, 1, patience or TIMEOUT_SECONDS)
         except QueryError as error:
-            if patience and "no answer within" in str(error):
-                return None
+            if patience and isinstance(error, EndedError):
+                say(f"query {self._query} with {side.options}: {error}")
+                return error.seconds, None
             raise DevError(f"query {self._query} with {side.options}: {error}") from error
         self._answers.check(runs.results[0], side)
         was_warm, self._is_warm = self._is_warm, True
-        if was_warm or not runs.profile or runs.profile["seconds"] > LONG_SECONDS:
-            return runs.profile
+        if was_warm or runs.seconds[0] > LONG_SECONDS:
+            return runs.seconds[0], runs.profile
         return self._run(setting, mode, patience)
 
     def measure(self, setting: str, patience: float | None) -> Record:
@@ -106,8 +107,8 @@ class _Query:
         def play(turns: range) -> Record:
             for turn in turns:
                 for mode in reversed(seconds) if (turn + int(self._query)) % 2 else seconds:
-                    profile = profiles[mode] = self._run(setting, mode, patience if mode == "off" else None)
-                    seconds[mode].append(profile["seconds"] if profile else patience or 0)
+                    taken, profiles[mode] = self._run(setting, mode, patience if mode == "off" else None)
+                    seconds[mode].append(taken)
             medians = {mode: round(statistics.median(times), 3) for mode, times in seconds.items()}
             return {**medians, **_facts(profiles["off"], profiles["on"] or {})}
 
