@@ -35,12 +35,20 @@ def _times(runs: Runs) -> list[object]:
     return [len(runs), *totals, _speed_up([*runs.values()]), len(changed), _speed_up(changed), _speed_up(unchanged)]
 
 
+def _was_ended(result: Record) -> bool:
+    return result["mb"][0] is None
+
+
+def _gains(result: Record) -> bool:
+    return _was_ended(result) or result["off"] > DETAIL_SPEED_UP * result["on"]
+
+
 def _detail(query: str, result: Record) -> list[object]:
     acts = [
         f"{rows:,} rows: {', '.join(rules)}{f' to {actual}' if actual != planned else ''}"
         for planned, actual, rows, *rules in result["acts"]
     ]
-    ended = result["mb"][0] is None
+    ended = _was_ended(result)
     moved = " and ".join("?" if megabytes is None else f"{megabytes:,}" for megabytes in result["mb"])
     return [query, f"{'over ' if ended else ''}{result['off']:.2f}", f"{result['on']:.2f}", moved, "; ".join(acts)]
 
@@ -65,7 +73,7 @@ def tables(results: Results) -> Iterator[str]:
     every = [(key, query, result) for key, runs in groups.items() for query, result in runs.items()]
     lists = {
         "Regressions": [run for run in every if run[2]["changed"] and loses(run[2]["on"], run[2]["off"])],
-        "Gains": [run for run in every if run[2]["changed"] and run[2]["off"] > DETAIL_SPEED_UP * run[2]["on"]],
+        "Gains": [run for run in every if run[2]["changed"] and _gains(run[2])],
     }
     for title, listed in lists.items():
         yield f"{title}:\n"
