@@ -7,9 +7,9 @@
 #include "client/errors.h"
 #include "client/option_limits.h"
 #include "client/result_state.h"
+#include "duck/sql_text.h"
 #include "merganser/error.h"
 #include "merganser/script.h"
-#include "tables/sql_text.h"
 
 namespace merganser {
 namespace {

@@ -4,8 +4,8 @@
 #include <span>
 
 #include "client/tokens.h"
+#include "duck/sql_text.h"
 #include "merganser/error.h"
-#include "tables/sql_text.h"
 
 namespace merganser {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "client/file_change.h"
 #include "client/write_query.h"
+#include "duck/sql_text.h"
 #include "duckdb/common/file_system.hpp"
 #include "duckdb/parser/expression/columnref_expression.hpp"
 #include "duckdb/parser/expression/constant_expression.hpp"
@@ -15,7 +16,6 @@
 #include "duckdb/parser/tableref/basetableref.hpp"
 #include "duckdb/parser/tableref/emptytableref.hpp"
 #include "merganser/error.h"
-#include "tables/sql_text.h"
 
 namespace merganser {
 namespace {

@@ -4,13 +4,13 @@
 
 #include "client/setting_options.h"
 #include "client/task_error.h"
+#include "duck/database.h"
 #include "duckdb/execution/physical_plan_generator.hpp"
 #include "duckdb/main/config.hpp"
 #include "duckdb/main/stream_query_result.hpp"
 #include "duckdb/optimizer/optimizer.hpp"
 #include "duckdb/planner/planner.hpp"
 #include "merganser/error.h"
-#include "tables/trusted_extensions.h"
 
 namespace merganser {
 namespace {
@@ -55,7 +55,6 @@ Session::~Session() { end_statement(); }
 
 duckdb::DuckDB Session::open_database(const Options& options) {
   duckdb::DBConfig config;
-  config.SetOptionByName("autoinstall_known_extensions", duckdb::Value::BOOLEAN(false));
   if (options.threads > 0) {
     config.options.maximum_threads = static_cast<duckdb::idx_t>(options.threads);
   }
@@ -63,7 +62,7 @@ duckdb::DuckDB Session::open_database(const Options& options) {
   config.options.use_temporary_directory = spill_folder.has_value();
   config.options.temporary_directory = spill_folder.value_or("");
   engine_.install(config);
-  return open_with_trusted_extensions(config);
+  return open_duckdb(config);
 }
 
 std::optional<Path> Session::make_spill_folder(const std::optional<Path>& parent) {
@@ -82,6 +81,7 @@ void Session::begin_statement(Parameters parameters) {
   profile_ = std::make_shared<Profile>();
   profile_->segments = segment_count();
   parameters_ = std::move(parameters);
+  sql_.clear();
   ++statement_count_;
   statement_is_open_ = true;
   context().ClearInterrupt();
@@ -104,6 +104,11 @@ void Session::end_statement() noexcept {
 
 const Profile& Session::profile() {
   stop_engine();
+  profile_->sql = sql_;
+  profile_->skipped_lines.clear();
+  for (const auto& [file, line, text] : folder_ ? folder_->skipped_lines() : std::vector<SkippedLine>()) {
+    profile_->skipped_lines.push_back({.file = file, .line = line, .text = text});
+  }
   profile_->seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_time_).count();
   return *profile_;
 }

@@ -56,6 +56,8 @@ class Session {
   [[nodiscard]] Rows run_locally(Statement statement);
   // The names and types of a query's columns.
   [[nodiscard]] duckdb::child_list_t<duckdb::LogicalType> describe(const duckdb::SQLStatement& query);
+  // The open statement's text, for its profile. It must hold no secret.
+  void set_sql(std::string sql) { sql_ = std::move(sql); }
   // Of the open statement so far.
   [[nodiscard]] const Profile& profile();
 
@@ -107,6 +109,7 @@ class Session {
   bool query_is_running_ = false;
   std::shared_ptr<const duckdb::ErrorData> task_error_;  // of the latest streaming query
   Parameters parameters_;
+  std::string sql_;
   std::chrono::steady_clock::time_point start_time_;
   std::shared_ptr<Profile> profile_;
   std::shared_ptr<const Profile> last_profile_;

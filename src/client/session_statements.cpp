@@ -5,6 +5,7 @@
 #include <format>
 
 #include "client/setting_table.h"
+#include "duck/sql_text.h"
 #include "duckdb/execution/expression_executor.hpp"
 #include "duckdb/main/config.hpp"
 #include "duckdb/parser/expression/constant_expression.hpp"
@@ -16,7 +17,6 @@
 #include "duckdb/planner/binder.hpp"
 #include "duckdb/planner/expression_binder/constant_binder.hpp"
 #include "merganser/error.h"
-#include "tables/sql_text.h"
 
 namespace merganser {
 namespace {

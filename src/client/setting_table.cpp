@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "duck/sql_text.h"
 #include "merganser/error.h"
-#include "tables/sql_text.h"
 
 namespace merganser {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "client/file_change.h"
 #include "client/write_query.h"
+#include "duck/sql_text.h"
 #include "duckdb/catalog/catalog.hpp"
 #include "duckdb/catalog/catalog_search_path.hpp"
 #include "duckdb/main/client_data.hpp"
@@ -17,7 +18,6 @@
 #include "duckdb/planner/binder.hpp"
 #include "duckdb/planner/expression_binder.hpp"
 #include "merganser/error.h"
-#include "tables/sql_text.h"
 #include "tables/stored_types.h"
 
 namespace merganser {

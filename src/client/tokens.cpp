@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tables/sql_text.h"
+#include "duck/sql_text.h"
 
 namespace merganser {
 namespace {

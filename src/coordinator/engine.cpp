@@ -1,12 +1,11 @@
 #include "coordinator/engine.h"
 
 #include "coordinator/distributed_operator.h"
+#include "coordinator/memory_share.h"
 #include "coordinator/plan_limits.h"
 #include "duckdb/main/config.hpp"
 #include "duckdb/optimizer/optimizer.hpp"
 #include "duckdb/optimizer/optimizer_extension.hpp"
-#include "duckdb/planner/extension_callback.hpp"
-#include "duckdb/storage/buffer_manager.hpp"
 
 namespace merganser {
 namespace {
@@ -19,32 +18,6 @@ constexpr std::array kUnfitOptimizers{OptimizerType::LATE_MATERIALIZATION, Optim
                                       OptimizerType::COMPRESSED_MATERIALIZATION, OptimizerType::JOIN_FILTER_PUSHDOWN};
 
 }  // namespace
-
-// DuckDB's default limit is for the whole machine, and the coordinator's is that of a segment.
-class DefaultMemoryShare : public duckdb::ExtensionCallback {
- public:
-  explicit DefaultMemoryShare(int segments_on_machine) : segments_on_machine_(segments_on_machine) {}
-
-  void OnConnectionOpened(duckdb::ClientContext& client) override {
-    if (database_ != nullptr) return;
-    database_ = client.db.get();
-    machine_memory_ = database_->config.options.maximum_memory;
-  }
-
-  // RESET brings back DuckDB's default, and does not tell the buffer manager.
-  void apply() {
-    if (database_ == nullptr) return;
-    idx_t& limit = database_->config.options.maximum_memory;
-    if (limit == machine_memory_) limit /= segments_on_machine_;
-    duckdb::BufferManager& buffers = database_->GetBufferManager();
-    if (buffers.GetMaxMemory() != limit) buffers.SetMemoryLimit(limit);
-  }
-
- private:
-  int segments_on_machine_;
-  duckdb::DatabaseInstance* database_ = nullptr;
-  idx_t machine_memory_ = 0;
-};
 
 struct Engine::State : duckdb::OptimizerExtensionInfo {
   State(std::vector<std::unique_ptr<Transport>> transports, int threads) : dispatcher(std::move(transports), threads) {}
@@ -91,7 +64,7 @@ struct Engine::State : duckdb::OptimizerExtensionInfo {
   Dispatcher dispatcher;
   WorkQueue driver{"coordinator"};
   duckdb::shared_ptr<DefaultMemoryShare> memory_share =
-      duckdb::make_shared_ptr<DefaultMemoryShare>(dispatcher.first_segment().transport().segments_on_machine());
+      duckdb::make_shared_ptr<DefaultMemoryShare>(dispatcher.first_segment().transport());
   QueryId last_query = 0;
   bool distributes = false;
   duckdb::set<OptimizerType>* disabled_optimizers = nullptr;

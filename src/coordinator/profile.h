@@ -65,7 +65,16 @@ struct StageProfile {
   std::vector<double> cpu_seconds{};  // by segment
 };
 
+// A line of a text file that was not read as a row, such as a title above the header.
+struct SkippedLineProfile {
+  std::string file;
+  std::uint64_t line = 0;  // from 1
+  std::string text;
+};
+
 struct Profile {
+  std::string sql;  // without its secrets
+  std::vector<SkippedLineProfile> skipped_lines;
   double seconds = 0;
   int segments = 1;
   std::uint64_t bytes_moved = 0;

@@ -66,6 +66,10 @@ Json join_json(const JoinProfile& join) {
           {"output_rows_per_segment", join.output_rows_per_segment}};
 }
 
+Json skipped_line_json(const SkippedLineProfile& skipped) {
+  return {{"file", skipped.file}, {"line", skipped.line}, {"text", skipped.text}};
+}
+
 Json stage_json(const StageProfile& stage) {
   return {{"number", stage.number},   {"purpose", stage.purpose},
           {"plan", stage.plan},       {"start_seconds", stage.start_seconds},
@@ -86,6 +90,8 @@ std::string to_json(const Profile& profile) {
                      {"cpu_seconds", profile.cpu_seconds},
                      {"peak_memory_bytes", profile.peak_memory_bytes},
                      {"single_segment_operators", profile.single_segment_operators},
+                     {"sql", profile.sql},
+                     {"skipped_lines", list_of(profile.skipped_lines, skipped_line_json)},
                      {"joins", list_of(profile.joins, join_json)},
                      {"stages", list_of(profile.stages, stage_json)}};
   return json.dump(/*indent=*/-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);

@@ -125,7 +125,7 @@ std::vector<std::string_view> lines(std::string_view text) {
 }
 
 std::vector<Fact> statement_facts(const Profile& profile, bool analyzed) {
-  std::vector<Fact> facts{{"Segments", std::to_string(profile.segments)}};
+  std::vector<Fact> facts{{"SQL", profile.sql}, {"Segments", std::to_string(profile.segments)}};
   if (analyzed) {
     facts.emplace_back("Time", duration(profile.seconds));
     facts.emplace_back("Moved", std::format("{} of rows, {} of summaries and filters", size(profile.bytes_moved),
@@ -133,6 +133,9 @@ std::vector<Fact> statement_facts(const Profile& profile, bool analyzed) {
     if (profile.spilled_bytes > 0) facts.emplace_back("Spilled", size(profile.spilled_bytes));
   }
   facts.emplace_back("On one segment", joined(profile.single_segment_operators));
+  for (const auto& [file, line, text] : profile.skipped_lines) {
+    facts.emplace_back("Skipped", std::format("line {} of {}: {}", line, file, text));
+  }
   return without_blanks(std::move(facts));
 }
 

@@ -2,9 +2,9 @@
 
 #include <format>
 
+#include "duck/sql_text.h"
 #include "duckdb/main/client_context_state.hpp"
 #include "duckdb/main/extension/extension_loader.hpp"
-#include "tables/sql_text.h"
 
 namespace merganser {
 namespace {

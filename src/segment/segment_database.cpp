@@ -2,21 +2,20 @@
 
 #include <filesystem>
 
+#include "duck/database.h"
 #include "duckdb/main/config.hpp"
 #include "duckdb/parallel/task_scheduler.hpp"
 #include "duckdb/storage/buffer_manager.hpp"
 #include "plan/step.h"
-#include "tables/trusted_extensions.h"
 
 namespace merganser {
 namespace {
 
 duckdb::DuckDB open_database() {
   duckdb::DBConfig config;
-  config.SetOptionByName("autoinstall_known_extensions", duckdb::Value::BOOLEAN(false));
   config.options.maximum_threads = 1;
   LogicalStep::register_with(config);
-  return open_with_trusted_extensions(config);
+  return open_duckdb(config);
 }
 
 Path system_temp_folder() {

@@ -6,9 +6,9 @@
 #include <map>
 #include <set>
 
+#include "duck/sql_text.h"
 #include "merganser/error.h"
 #include "tables/csv_shape.h"
-#include "tables/sql_text.h"
 
 namespace merganser {
 namespace {

@@ -10,8 +10,8 @@
 #include <span>
 #include <tuple>
 
+#include "duck/sql_text.h"
 #include "merganser/error.h"
-#include "tables/sql_text.h"
 #include "tables/text_encoding.h"
 
 namespace merganser {

@@ -9,8 +9,8 @@
 #include <optional>
 #include <utility>
 
+#include "duck/sql_text.h"
 #include "merganser/error.h"
-#include "tables/sql_text.h"
 
 namespace merganser {
 namespace {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <format>
 
+#include "duck/sql_text.h"
 #include "duckdb/common/file_system.hpp"
 #include "duckdb/main/client_context.hpp"
 #include "duckdb/main/connection.hpp"
 #include "duckdb/main/materialized_query_result.hpp"
 #include "merganser/error.h"
-#include "tables/sql_text.h"
 
 namespace merganser {
 namespace {

@@ -3,9 +3,9 @@
 #include <format>
 #include <map>
 
+#include "duck/sql_text.h"
 #include "merganser/error.h"
 #include "tables/csv_scan.h"
-#include "tables/sql_text.h"
 #include "tables/text_encoding.h"
 
 namespace merganser {

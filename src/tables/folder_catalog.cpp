@@ -3,6 +3,7 @@
 #include <format>
 #include <set>
 
+#include "duck/sql_text.h"
 #include "duckdb/catalog/catalog.hpp"
 #include "duckdb/catalog/catalog_entry/duck_schema_entry.hpp"
 #include "duckdb/catalog/catalog_entry/view_catalog_entry.hpp"
@@ -18,7 +19,6 @@
 #include "duckdb/transaction/meta_transaction.hpp"
 #include "merganser/error.h"
 #include "tables/file_scan.h"
-#include "tables/sql_text.h"
 #include "tables/stored_types.h"
 
 namespace merganser {

@@ -26,6 +26,13 @@ namespace merganser {
 // The views are in this catalog's default schema.
 inline constexpr const char* kFolderCatalogName = "memory";
 
+// A line of a text file that is not read as a row, such as a title above the header.
+struct SkippedLine {
+  std::string file;
+  std::uint64_t line = 0;  // from 1
+  std::string text;
+};
+
 // For the thread that runs the statements, except interrupt().
 class FolderCatalog {
  public:
@@ -51,6 +58,8 @@ class FolderCatalog {
   // The SELECT statement that reads the table.
   [[nodiscard]] const std::string& query_of(const std::string& name, duckdb::ClientContext& context);
   [[nodiscard]] std::optional<TableLayout> layout_of(const std::vector<std::string>& files) const;
+  // In the tables that the open statement has used.
+  [[nodiscard]] const std::vector<SkippedLine>& skipped_lines() const { return skipped_lines_; }
 
  private:
   struct KnownScan {
@@ -69,6 +78,7 @@ class FolderCatalog {
   std::map<std::string, KnownScan> known_scans_;
   std::map<std::string, TableSnapshot> snapshots_;
   std::map<std::string, std::string> queries_;
+  std::vector<SkippedLine> skipped_lines_;
 };
 
 }  // namespace merganser

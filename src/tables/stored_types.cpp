@@ -3,9 +3,9 @@
 #include <format>
 #include <functional>
 
+#include "duck/sql_text.h"
 #include "duckdb/common/types/vector.hpp"
 #include "merganser/error.h"
-#include "tables/sql_text.h"
 
 namespace merganser {
 namespace {

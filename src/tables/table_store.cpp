@@ -6,9 +6,9 @@
 #include <unordered_map>
 #include <utility>
 
+#include "duck/sql_text.h"
 #include "merganser/error.h"
 #include "tables/data_folder.h"
-#include "tables/sql_text.h"
 
 namespace merganser {
 namespace {

@@ -1,11 +1,14 @@
-#include "tables/trusted_extensions.h"
+#include "duck/database.h"
 
 #include <cstdlib>
 
+#include "duck/file_list_reader.h"
+#include "duck/guards.h"
+#include "duck/parquet_reader.h"
+#include "duck/sql_text.h"
 #include "duckdb/common/string_util.hpp"
 #include "duckdb/main/config.hpp"
 #include "duckdb/main/connection.hpp"
-#include "tables/sql_text.h"
 
 namespace merganser {
 namespace {
@@ -14,8 +17,6 @@ void run_at_start(duckdb::Connection& connection, const std::string& sql) {
   const auto result = connection.Query(sql);
   if (result->HasError()) result->ThrowError("Cannot load what MERGANSER_EXTENSIONS names: ");
 }
-
-}  // namespace
 
 duckdb::DuckDB open_with_trusted_extensions(duckdb::DBConfig& config) {
   const char* paths = std::getenv("MERGANSER_EXTENSIONS");
@@ -29,6 +30,17 @@ duckdb::DuckDB open_with_trusted_extensions(duckdb::DBConfig& config) {
   }
   // DuckDB lets nobody turn it on again.
   run_at_start(connection, "SET allow_unsigned_extensions = false");
+  return database;
+}
+
+}  // namespace
+
+duckdb::DuckDB open_duckdb(duckdb::DBConfig& config) {
+  config.SetOptionByName("autoinstall_known_extensions", duckdb::Value::BOOLEAN(false));
+  duckdb::DuckDB database = open_with_trusted_extensions(config);
+  install_guards(*database.instance);
+  install_file_list_reader(*database.instance);
+  install_parquet_reader(*database.instance);
   return database;
 }
 

@@ -1,4 +1,4 @@
-#include "tables/sql_text.h"
+#include "duck/sql_text.h"
 
 namespace merganser {
 namespace {

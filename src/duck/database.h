@@ -1,0 +1,15 @@
+// Opens the DuckDB of the coordinator or of a segment.
+
+#pragma once
+
+#include "duckdb/main/database.hpp"
+
+namespace merganser {
+
+// The database has our corrections to DuckDB's optimizer and file readers.
+//
+// It also has the extensions whose paths MERGANSER_EXTENSIONS lists, separated by colons. Those files are loaded even
+// if they are unsigned, as conda-forge's are. SQL can load only signed extensions.
+[[nodiscard]] duckdb::DuckDB open_duckdb(duckdb::DBConfig& config);
+
+}  // namespace merganser
