@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "merganser/parameter.h"
 #include "merganser/result.h"
 #include "merganser/statement_profile.h"
 #include "merganser/value.h"
@@ -57,6 +58,10 @@ class Connection {
   // Runs the statements of `sql` and returns the last one's result.
   // That one takes `parameters`, for ? or $1, $2…
   Result query(std::string_view sql, const std::vector<Value>& parameters = {});
+  // The same, with parameters of any type: dates, decimals, lists and so on.
+  Result execute(std::string_view sql, const std::vector<Parameter>& parameters);
+  // The same, for $name.
+  Result execute_named(std::string_view sql, const NamedParameters& parameters);
 
   // Of the last statement that has ended, even in failure.
   [[nodiscard]] std::optional<StatementProfile> last_profile() const;

@@ -6,6 +6,7 @@
 #include "merganser/connection.h"
 #include "merganser/error.h"
 #include "merganser/launcher.h"
+#include "merganser/parameter.h"
 #include "merganser/result.h"
 #include "merganser/script.h"
 #include "merganser/statement_profile.h"

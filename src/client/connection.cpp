@@ -14,31 +14,20 @@
 namespace merganser {
 namespace {
 
-struct ToDuckDb {
-  duckdb::Value operator()(Null /*null*/) const { return duckdb::Value(); }
-  duckdb::Value operator()(bool value) const { return duckdb::Value::BOOLEAN(value); }
-  duckdb::Value operator()(std::int64_t value) const { return duckdb::Value::BIGINT(value); }
-  duckdb::Value operator()(std::uint64_t value) const { return duckdb::Value::UBIGINT(value); }
-  duckdb::Value operator()(double value) const { return duckdb::Value::DOUBLE(value); }
-  duckdb::Value operator()(const std::string& value) const { return {value}; }
-  duckdb::Value operator()(const Blob& value) const {
-    return duckdb::Value::BLOB(duckdb::const_data_ptr_cast(value.data()), value.size());
-  }
-};
-
-Parameters to_parameters(const std::vector<Value>& values) {
-  Parameters parameters;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    parameters.emplace(std::to_string(i + 1), duckdb::BoundParameterData(std::visit(ToDuckDb(), values[i])));
+template <typename Item>
+NamedParameters named_by_position(const std::vector<Item>& items) {
+  NamedParameters parameters;
+  for (const Item& item : items) {
+    parameters.emplace(std::to_string(parameters.size() + 1), item);
   }
   return parameters;
 }
 
 std::shared_ptr<Result::State> start(const std::shared_ptr<Session>& session, std::string_view statement,
-                                     const std::vector<Value>& parameters) {
+                                     const NamedParameters& parameters) {
   try {
-    session->begin_statement(to_parameters(parameters));
-    return std::make_shared<Result::State>(session, dispatch(statement, parameters.size(), *session));
+    session->begin_statement(parameters);
+    return std::make_shared<Result::State>(session, dispatch(statement, *session));
   } catch (...) {
     session->end_statement();
     rethrow_as_public_error(statement);
@@ -117,6 +106,14 @@ Connection& Connection::operator=(Connection&& other) noexcept = default;
 Connection::~Connection() = default;
 
 Result Connection::query(std::string_view sql, const std::vector<Value>& parameters) {
+  return execute_named(sql, named_by_position(parameters));
+}
+
+Result Connection::execute(std::string_view sql, const std::vector<Parameter>& parameters) {
+  return execute_named(sql, named_by_position(parameters));
+}
+
+Result Connection::execute_named(std::string_view sql, const NamedParameters& parameters) {
   state_->session->clear_interrupt();
   const std::vector<std::string> statements = split_statements(sql);
   for (std::size_t i = 0; i + 1 < statements.size(); ++i) {

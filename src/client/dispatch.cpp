@@ -159,16 +159,9 @@ Answer explain(duckdb::ExplainStatement& explain, const Keys& keys, Session& ses
   return answer_of(ResultKind::kPlan, "plan", duckdb::LogicalType::VARCHAR, lines, session);
 }
 
-void check_parameter_count(const duckdb::SQLStatement& statement, std::size_t given) {
-  const std::size_t needed = statement.type == StatementType::PREPARE_STATEMENT ? 0 : statement.named_param_map.size();
-  if (given != needed) {
-    throw SqlError(std::format("The statement takes {} parameter(s), but {} were given", needed, given));
-  }
-}
-
 }  // namespace
 
-Answer dispatch(std::string_view text, std::size_t parameter_count, Session& session) {
+Answer dispatch(std::string_view text, Session& session) {
   const PlainSql sql = to_plain_sql(text);
   // DuckDB expands PIVOT and some pragmas into several statements, or into none.
   duckdb::vector<Statement> statements = session.connection().ExtractStatements(sql.text);
@@ -177,7 +170,7 @@ Answer dispatch(std::string_view text, std::size_t parameter_count, Session& ses
   }
   Statement last = std::move(statements.back());
   statements.pop_back();
-  check_parameter_count(*last, parameter_count);
+  session.parameters().check(*last);
   for (Statement& statement : statements) {
     run_to_end(std::move(statement), {}, session);
   }

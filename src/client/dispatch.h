@@ -14,6 +14,6 @@ struct Answer {
 };
 
 // Parses and starts the session's open statement.
-[[nodiscard]] Answer dispatch(std::string_view text, std::size_t parameter_count, Session& session);
+[[nodiscard]] Answer dispatch(std::string_view text, Session& session);
 
 }  // namespace merganser

@@ -75,12 +75,11 @@ std::optional<Path> Session::make_spill_folder(const std::optional<Path>& parent
   }
 }
 
-void Session::begin_statement(Parameters parameters) {
+void Session::begin_statement(const NamedParameters& parameters) {
   end_statement();
   start_time_ = std::chrono::steady_clock::now();
   profile_ = std::make_shared<Profile>();
   profile_->segments = segment_count();
-  parameters_ = std::move(parameters);
   sql_.clear();
   ++statement_count_;
   statement_is_open_ = true;
@@ -88,6 +87,7 @@ void Session::begin_statement(Parameters parameters) {
   if (folder_) {
     folder_->begin_statement();
   }
+  parameters_ = StatementParameters(parameters, context());
   throw_if_interrupted();
 }
 
@@ -145,12 +145,8 @@ std::vector<WrittenFile> Session::stop_engine() noexcept {
   return std::move(outcome.written);
 }
 
-Parameters Session::parameters_of(const duckdb::SQLStatement& statement) const {
-  return statement.named_param_map.empty() ? Parameters() : parameters_;
-}
-
 Rows Session::execute(Statement statement, bool stream) {
-  Parameters parameters = parameters_of(*statement);
+  Parameters parameters = parameters_.fit_to(*statement, context());
   // PREPARE takes no values for its parameters.
   const auto pending = parameters.empty() ? context().PendingQuery(std::move(statement), stream)
                                           : context().PendingQuery(std::move(statement), parameters, stream);
@@ -209,9 +205,10 @@ std::vector<WrittenFile> Session::write(Statement query, const WriteRequest& req
 // Prepare() would stop short of the optimizer for a statement with parameters.
 void Session::plan(Statement statement, const std::optional<WriteRequest>& request) {
   start_engine(request, /*explain_only=*/true);
+  Parameters parameters = parameters_.fit_to(*statement, context());
   context().RunFunctionInTransaction([&] {
     duckdb::Planner planner(context());
-    planner.parameter_data = parameters_;
+    planner.parameter_data = std::move(parameters);
     planner.CreatePlan(std::move(statement));
     if (planner.plan && planner.plan->RequireOptimizer()) {
       auto optimized = duckdb::Optimizer(*planner.binder, context()).Optimize(std::move(planner.plan));
@@ -228,11 +225,14 @@ Rows Session::run_locally(Statement statement) {
 
 duckdb::child_list_t<duckdb::LogicalType> Session::describe(const duckdb::SQLStatement& query) {
   duckdb::child_list_t<duckdb::LogicalType> columns;
+  Statement copy = query.Copy();
+  copy->named_param_map = query.named_param_map;
+  Parameters parameters = parameters_.fit_to(*copy, context());
   try {
     context().RunFunctionInTransaction([&] {
       duckdb::Planner planner(context());
-      planner.parameter_data = parameters_;
-      planner.CreatePlan(query.Copy());
+      planner.parameter_data = std::move(parameters);
+      planner.CreatePlan(std::move(copy));
       for (std::size_t i = 0; i < planner.names.size(); ++i) {
         columns.emplace_back(planner.names[i], planner.types[i]);
       }

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "client/statement_parameters.h"
 #include "coordinator/engine.h"
 #include "duckdb/main/client_context.hpp"
 #include "duckdb/main/connection.hpp"
@@ -23,7 +24,6 @@ namespace merganser {
 
 using Statement = duckdb::unique_ptr<duckdb::SQLStatement>;
 using Rows = duckdb::unique_ptr<duckdb::QueryResult>;
-using Parameters = duckdb::case_insensitive_map_t<duckdb::BoundParameterData>;
 
 // A user's statement lasts from begin_statement() to end_statement(), which for a query is after its last
 // row. Within it, DuckDB statements run on the engine one after another: PIVOT, for one, makes two.
@@ -38,7 +38,7 @@ class Session {
   ~Session();
 
   // Ends the one before, if it is still open.
-  void begin_statement(Parameters parameters);
+  void begin_statement(const NamedParameters& parameters);
   // Cancels whatever still runs, and records the profile. Does nothing if no statement is open.
   void end_statement() noexcept;
   // Tells statements apart. 0 while none is open.
@@ -58,6 +58,7 @@ class Session {
   [[nodiscard]] duckdb::child_list_t<duckdb::LogicalType> describe(const duckdb::SQLStatement& query);
   // The open statement's text, for its profile. It must hold no secret.
   void set_sql(std::string sql) { sql_ = std::move(sql); }
+  [[nodiscard]] const StatementParameters& parameters() const { return parameters_; }
   // Of the open statement so far.
   [[nodiscard]] const Profile& profile();
 
@@ -88,7 +89,6 @@ class Session {
   std::vector<WrittenFile> stop_engine() noexcept;
   [[nodiscard]] Rows execute(Statement statement, bool stream);
   void throw_if_stream_failed(const duckdb::QueryResult& rows) const;
-  [[nodiscard]] Parameters parameters_of(const duckdb::SQLStatement& statement) const;
 
   // The database must go before these three.
   Engine engine_;
@@ -108,7 +108,7 @@ class Session {
   bool engine_is_running_ = false;
   bool query_is_running_ = false;
   std::shared_ptr<const duckdb::ErrorData> task_error_;  // of the latest streaming query
-  Parameters parameters_;
+  StatementParameters parameters_;
   std::string sql_;
   std::chrono::steady_clock::time_point start_time_;
   std::shared_ptr<Profile> profile_;
