@@ -35,7 +35,8 @@ duckdb::DuckDB open_with_trusted_extensions(duckdb::DBConfig& config) {
 
 }  // namespace
 
-duckdb::DuckDB open_duckdb(duckdb::DBConfig& config) {
+duckdb::DuckDB open_duckdb(duckdb::DBConfig& config, WriteCheck check) {
+  config.file_system = make_file_system(check);
   config.SetOptionByName("autoinstall_known_extensions", duckdb::Value::BOOLEAN(false));
   duckdb::DuckDB database = open_with_trusted_extensions(config);
   install_guards(*database.instance);

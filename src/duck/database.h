@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "duck/local_files.h"
 #include "duckdb/main/database.hpp"
 
 namespace merganser {
@@ -10,6 +11,6 @@ namespace merganser {
 //
 // It also has the extensions whose paths MERGANSER_EXTENSIONS lists, separated by colons. Those files are loaded even
 // if they are unsigned, as conda-forge's are. SQL can load only signed extensions.
-[[nodiscard]] duckdb::DuckDB open_duckdb(duckdb::DBConfig& config);
+[[nodiscard]] duckdb::DuckDB open_duckdb(duckdb::DBConfig& config, WriteCheck check = nullptr);
 
 }  // namespace merganser

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "duck/parquet_pages.h"
 #include "parquet/page_errors.h"
 #include "parquet/snappy.h"
 #include "thrift/protocol/TCompactProtocol.h"
@@ -86,7 +87,7 @@ PageReader::Page PageReader::next() {
   } catch (const thrift::TException&) {
     throw Damaged();
   }
-  require(page.header.compressed_page_size >= 0 && page.header.uncompressed_page_size >= 0);
+  require(has_sound_lengths(page.header));
   page.offset = std::exchange(position_, position_ + page.header.compressed_page_size);
   return page;
 }
@@ -94,6 +95,7 @@ PageReader::Page PageReader::next() {
 std::span<const std::uint8_t> PageReader::unpack(const Page& page, PageBuffer& buffer) {
   const duckdb_parquet::PageHeader& header = page.header;
   const std::span<const std::uint8_t> packed = fetch(page.offset, header.compressed_page_size);
+  require(checksum_matches(header, packed));
   make_room(buffer, header.uncompressed_page_size);
   const std::span<std::uint8_t> out(buffer->get(), header.uncompressed_page_size);
   CompressionCodec::type codec = source_.codec;
@@ -101,8 +103,7 @@ std::span<const std::uint8_t> PageReader::unpack(const Page& page, PageBuffer& b
   if (header.type == duckdb_parquet::PageType::DATA_PAGE_V2) {
     // Its levels are never compressed.
     plain = static_cast<std::uint32_t>(header.data_page_header_v2.definition_levels_byte_length);
-    require(header.data_page_header_v2.repetition_levels_byte_length == 0 &&
-            plain <= std::min(packed.size(), out.size()));
+    require(header.data_page_header_v2.repetition_levels_byte_length == 0);
     std::ranges::copy(packed.first(plain), out.begin());
     if (!header.data_page_header_v2.is_compressed || plain == packed.size()) codec = CompressionCodec::UNCOMPRESSED;
   }

@@ -1,5 +1,7 @@
 #include "parquet/scan_column.h"
 
+#include "duck/parquet_pages.h"
+
 namespace merganser::parquet {
 namespace {
 
@@ -45,12 +47,9 @@ bool is_flat(const duckdb::ParquetColumnSchema& column) {
 }
 
 ChunkSource source_of(const duckdb_parquet::ColumnMetaData& chunk, duckdb::CachingFileHandle& file) {
-  // Some writers give a dictionary's offset as 0 where there is none.
-  const bool has_dictionary = chunk.__isset.dictionary_page_offset && chunk.dictionary_page_offset >= 4;
-  const std::uint64_t begin = has_dictionary ? chunk.dictionary_page_offset : chunk.data_page_offset;
   return {.read = [&file](std::uint64_t offset, std::size_t size,
                           std::uint8_t* out) { file.GetFileHandle().Read(out, size, offset); },
-          .begin = begin,
+          .begin = first_page_of(chunk),
           .end = file.GetFileSize(),
           .codec = chunk.codec};
 }
@@ -88,6 +87,7 @@ void ScanColumn::start_group(duckdb::ColumnReader& reader, duckdb::ParquetReader
                              const duckdb_parquet::FileMetaData& file, idx_t group, const LogicalType& wanted) {
   reader_ = &reader;
   scan_ = &scan;
+  group_ = group;
   group_rows_ = file.row_groups[group].num_rows;
   next_row_ = 0;
   verdicts_.clear();
@@ -112,14 +112,14 @@ bool ScanColumn::load_flat(const Survivors& survivors) {
     is_flat_ = false;
     next_row_ = 0;
   } catch (const Damaged&) {
-    throw duckdb::IOException("The Parquet file \"%s\" has a damaged page in column \"%s\"",
-                              reader_->Reader().GetFileName(), reader_->Schema().name);
+    throw_damaged_page(*reader_);
   }
   return is_flat_;
 }
 
 bool ScanColumn::approach(const Survivors& survivors) {
   if (next_row_ > survivors.first_row) return false;
+  if (next_row_ == 0) check_pages(*reader_, *scan_, group_);
   // Readers of lists skip through a buffer of one batch.
   for (; next_row_ < survivors.first_row; next_row_ += kBatchRows) {
     reader_->Skip(std::min<idx_t>(kBatchRows, survivors.first_row - next_row_));

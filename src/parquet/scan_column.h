@@ -50,6 +50,7 @@ class ScanColumn {
 
   duckdb::ColumnReader* reader_ = nullptr;
   duckdb::ParquetReaderScanState* scan_ = nullptr;
+  idx_t group_ = 0;
   std::uint64_t group_rows_ = 0;
   std::uint64_t next_row_ = 0;  // of whichever reader is in use
   bool is_flat_ = false;

@@ -12,11 +12,11 @@ namespace merganser {
 }
 
 inline void check_stamp(const FileShare& planned, FileStamp found) {
-  if (found == planned.stamp) return;
-  // An object store's listing may give fractions of a second, which its reply about one file leaves out.
-  const auto seconds = [](FileStamp stamp) { return stamp.modified_micros / duckdb::Interval::MICROS_PER_SEC; };
-  const bool alike = found.bytes == planned.stamp.bytes && seconds(found) == seconds(planned.stamp);
-  if (alike && duckdb::FileSystem::IsRemoteFile(planned.path)) return;
+  // An object store's reply about one file leaves out the fraction of a second, and so do some tools that copy files.
+  constexpr std::int64_t kSecond = duckdb::Interval::MICROS_PER_SEC;
+  const auto [earlier, later] = std::minmax(found.modified_micros, planned.stamp.modified_micros);
+  const bool same_time = earlier == later || (earlier % kSecond == 0 && later - earlier < kSecond);
+  if (same_time && found.bytes == planned.stamp.bytes) return;
   throw duckdb::IOException(
       "The file \"%s\" changed while the query ran, or is not the same file on every segment. Run the query again.",
       planned.path);

@@ -1,5 +1,6 @@
 #include "plan/parquet_share_reader.h"
 
+#include "duck/parquet_footer.h"
 #include "duckdb/execution/adaptive_filter.hpp"
 #include "duckdb/storage/statistics/numeric_stats.hpp"
 #include "parquet/scan_column.h"
@@ -50,6 +51,7 @@ class ShareReader : public duckdb::ParquetReader {
         share_(std::move(share)),
         rows_(share_->files[info.extended_info->options.at(kShareIndexOption).GetValue<std::uint64_t>()]) {
     check_stamp(rows_, stamp_of(*this));
+    vet_footer(client, *this);
   }
 
   bool TryInitializeScan(duckdb::ClientContext& /*client*/, duckdb::GlobalTableFunctionState& /*shared*/,

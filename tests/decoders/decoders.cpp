@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "adapt/summary.h"
+#include "decoders/parquet_decoders.h"
 #include "hold/nested_codec.h"
 #include "hold/slice.h"
 #include "merganser/error.h"
@@ -168,7 +169,9 @@ const std::vector<Decoder>& decoders() {
                                         {"message", accepts<DecodeError, use_message>, sound_messages()},
                                         {"reply", accepts<DecodeError, use_reply>, {sound_reply()}},
                                         {"summary", accepts<DecodeError, use_summary>, sound_summaries()},
-                                        {"manifest", accepts<IoError, use_manifest>, {sound_manifest()}}};
+                                        {"manifest", accepts<IoError, use_manifest>, {sound_manifest()}},
+                                        page_decoder(),
+                                        snappy_decoder()};
   return all;
 }
 

@@ -99,3 +99,27 @@ def test_a_damaged_page_is_named_and_never_crashes(tmp_path: Path, compression: 
         runs.append(run("--segments", "2", "-c", checksum(path, "true")))
     assert any('t.parquet" has a damaged page in column' in done.stderr for done in runs)
     assert {done.returncode for done in runs} <= {0, 1}
+
+
+@pytest.mark.parametrize("column", ["id", "list"], ids=["our decoder", "DuckDB's"])
+@pytest.mark.parametrize("query", ["SELECT sum(hash({})) FROM '{}'", "SELECT {} FROM '{}'"], ids=["staged", "plain"])
+def test_a_page_that_fails_its_checksum_is_named(tmp_path: Path, column: str, query: str) -> None:
+    path = tmp_path / "t.parquet"
+    rows = duckdb.sql(f"SELECT {column} FROM ({TABLE})").to_arrow_table()
+    pq.write_table(rows, path, compression="none", use_dictionary=False, write_page_checksum=True)
+    output("--csv", "-c", query.format(column, path))
+    path.write_bytes(path.read_bytes().replace((12345).to_bytes(8, "little"), (54321).to_bytes(8, "little")))
+    for segments in ("1", "3"):
+        done = run("--segments", segments, "--csv", "-c", query.format(column, path))
+        assert (done.returncode, f'has a damaged page in column "{column}"' in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("segments", ["1", "3"])
+def test_a_file_that_is_rewritten_at_once_at_the_same_size_is_read_anew(tmp_path: Path, segments: str) -> None:
+    path = tmp_path / "t.parquet"
+    script = "".join(
+        f"COPY (SELECT {n} AS n) TO '{path}' (USE_TMP_FILE false); SELECT max(n), sum(n) FROM '{path}' WHERE n = {n};"
+        for n in range(1, 30)
+    )
+    shown = output("--segments", segments, "--csv", "-c", script).splitlines()
+    assert [line for line in shown if "," in line and "max" not in line] == [f"{n},{n}" for n in range(1, 30)]

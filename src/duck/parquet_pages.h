@@ -1,0 +1,28 @@
+// Checks of a Parquet page that DuckDB's column readers leave out: its checksum, and the lengths in its header.
+
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+
+#include "parquet_reader.hpp"
+
+namespace merganser {
+
+// Whether no length is negative, and the levels of a version 2 page lie within it.
+[[nodiscard]] bool has_sound_lengths(const duckdb_parquet::PageHeader& header);
+// True also of a page that has no checksum. `stored` is the page as the file holds it.
+[[nodiscard]] bool checksum_matches(const duckdb_parquet::PageHeader& header, std::span<const std::uint8_t> stored);
+
+// Where a column chunk's first page is.
+[[nodiscard]] std::uint64_t first_page_of(const duckdb_parquet::ColumnMetaData& chunk);
+// The columns at or below `column` that the file stores.
+void for_each_leaf(const duckdb::ParquetColumnSchema& column,
+                   const std::function<void(const duckdb::ParquetColumnSchema&)>& visit);
+
+[[noreturn]] void throw_damaged_page(duckdb::ColumnReader& column);
+// Checks the column's pages in a row group that the scan has begun, before DuckDB decodes them.
+void check_pages(duckdb::ColumnReader& column, duckdb::ParquetReaderScanState& scan, duckdb::idx_t group);
+
+}  // namespace merganser
