@@ -21,7 +21,9 @@ Tokens find_clause(Tokens tokens) {
   int depth = 0;
   for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
     depth += static_cast<int>(tokens[i].is("(")) - static_cast<int>(tokens[i].is(")"));
-    if (depth == 0 && tokens[i].is("distributed") && tokens[i + 1].is("by")) {
+    // In INSERT INTO distributed BY NAME, the word names a table.
+    const bool is_name = i > 0 && (tokens[i - 1].is("into") || tokens[i - 1].is(".") || tokens[i - 1].is("as"));
+    if (depth == 0 && !is_name && tokens[i].is("distributed") && tokens[i + 1].is("by")) {
       return tokens.subspan(i);
     }
   }
@@ -48,35 +50,6 @@ bool sets_something_on(Tokens tokens) {
          (tokens[tokens.size() - 2].is("=") || tokens[tokens.size() - 2].is("to"));
 }
 
-bool may_hold_secret(Tokens tokens) {
-  const auto names_secret = [](const Token& token) {
-    const std::string name = lower_case(token.text);
-    return token.kind != Token::Kind::kString &&
-           std::ranges::any_of(std::initializer_list<const char*>{"secret", "password", "token", "access_key"},
-                               [&](const char* part) { return name.find(part) != std::string::npos; });
-  };
-  const Tokens start = tokens.first(std::min<std::size_t>(tokens.size(), 7));
-  if (!start.empty() && (start.front().is("set") || start.front().is("pragma"))) {
-    return std::ranges::any_of(start, names_secret);
-  }
-  return std::ranges::any_of(start, [](const Token& token) { return token.is("secret"); }) &&
-         std::ranges::none_of(start, [](const Token& token) { return token.is("select") || token.is("from"); });
-}
-
-void hide(std::string& message, std::string_view value) {
-  constexpr std::string_view kHidden = "***";
-  constexpr std::size_t kShortestSecret = 4;  // Shorter text would match parts of the message's own words.
-  const std::size_t first = value.find_first_not_of("'\"$");
-  if (first == std::string_view::npos) {
-    return;
-  }
-  value = value.substr(first, value.find_last_not_of("'\"$") - first + 1);
-  for (std::size_t at = 0; value.size() >= kShortestSecret && (at = message.find(value, at)) != std::string::npos;
-       at += kHidden.size()) {
-    message.replace(at, value.size(), kHidden);
-  }
-}
-
 }  // namespace
 
 PlainSql to_plain_sql(std::string_view statement) {
@@ -94,20 +67,6 @@ PlainSql to_plain_sql(std::string_view statement) {
     std::ranges::replace_if(std::span(plain.text).subspan(start, length), [](char c) { return c != '\n'; }, ' ');
   }
   return plain;
-}
-
-std::string without_secrets(std::string message, std::string_view statement) {
-  const std::vector<Token> tokens = tokenize(statement);
-  if (!may_hold_secret(tokens)) {
-    return message;
-  }
-  message.resize(std::min(message.size(), message.find("\n\nLINE ")));
-  for (const Token& token : tokens) {
-    if (token.kind != Token::Kind::kWord && token.kind != Token::Kind::kSymbol) {
-      hide(message, token.text);
-    }
-  }
-  return message;
 }
 
 }  // namespace merganser

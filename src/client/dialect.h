@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "client/secrets.h"
+
 namespace merganser {
 
 struct PlainSql {
@@ -15,8 +17,5 @@ struct PlainSql {
 // Takes DISTRIBUTED BY out of CREATE TABLE, and quotes the reserved word in SET name = on.
 // Throws an SqlError if the clause is malformed.
 [[nodiscard]] PlainSql to_plain_sql(std::string_view statement);
-
-// `message` without anything that it quotes of `statement`, if that statement may hold a secret.
-[[nodiscard]] std::string without_secrets(std::string message, std::string_view statement);
 
 }  // namespace merganser

@@ -5,8 +5,11 @@
 
 #include "client/dialect.h"
 #include "client/file_change.h"
+#include "client/secrets.h"
 #include "client/session_statements.h"
+#include "client/staged_copy.h"
 #include "coordinator/profile_format.h"
+#include "duck/urls.h"
 #include "duckdb/common/types/column/column_data_collection.hpp"
 #include "duckdb/main/materialized_query_result.hpp"
 #include "duckdb/main/settings.hpp"
@@ -86,6 +89,9 @@ Answer run(Statement statement, const Keys& keys, Session& session) {
   if (std::optional<FileChange> change = plan_file_change(*statement, keys, session)) {
     return carry_out(*std::move(change), session);
   }
+  if (Rows rows = run_staged_copy(*statement, session)) {
+    return answer_of(std::move(rows));
+  }
   if (is_session_statement(*statement)) {
     return answer_of(run_session_statement(std::move(statement), session));
   }
@@ -107,7 +113,7 @@ std::string duckdb_plan(Statement statement, Session& session) {
   for (const auto& row : rows->Cast<duckdb::MaterializedQueryResult>().Collection().Rows()) {
     plan += row.GetValue(1).ToString();
   }
-  return plan;
+  return without_url_keys(plan);
 }
 
 // `on_coordinator` is the statement, if it is one that DuckDB can explain.
@@ -162,6 +168,7 @@ Answer explain(duckdb::ExplainStatement& explain, const Keys& keys, Session& ses
 }  // namespace
 
 Answer dispatch(std::string_view text, Session& session) {
+  session.set_sql(shown_sql(text));
   const PlainSql sql = to_plain_sql(text);
   // DuckDB expands PIVOT and some pragmas into several statements, or into none.
   duckdb::vector<Statement> statements = session.connection().ExtractStatements(sql.text);

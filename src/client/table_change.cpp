@@ -8,6 +8,7 @@
 #include "duck/sql_text.h"
 #include "duckdb/catalog/catalog.hpp"
 #include "duckdb/catalog/catalog_search_path.hpp"
+#include "duckdb/common/multi_file/multi_file_states.hpp"
 #include "duckdb/main/client_data.hpp"
 #include "duckdb/main/database_manager.hpp"
 #include "duckdb/parser/constraints/not_null_constraint.hpp"
@@ -17,6 +18,7 @@
 #include "duckdb/parser/tableref/expressionlistref.hpp"
 #include "duckdb/planner/binder.hpp"
 #include "duckdb/planner/expression_binder.hpp"
+#include "duckdb/planner/planner.hpp"
 #include "merganser/error.h"
 #include "tables/stored_types.h"
 
@@ -99,6 +101,7 @@ FileChange write_to_table(Select source, const std::string& name, const Manifest
   change.scratch_parent = session.folder()->store().folder();
   change.request.extension = ".parquet";
   change.request.copy_options = "FORMAT parquet";
+  change.request.keeps_signs_of_zeros = true;
   for (const StoredColumn& column : table.columns) {
     change.request.column_names.push_back(column.name);
   }
@@ -190,6 +193,40 @@ IfExists to_if_exists(duckdb::OnCreateConflict on_conflict) {
   return on_conflict == duckdb::OnCreateConflict::IGNORE_ON_CONFLICT ? IfExists::kKeep : IfExists::kFail;
 }
 
+void note_reads(const duckdb::LogicalOperator& plan, const TableEntry& table, ReplacedVersion& version,
+                Session& session) {
+  for (const auto& child : plan.children) note_reads(*child, table, version, session);
+  const auto* scan = dynamic_cast<const duckdb::LogicalGet*>(&plan);
+  const auto* bound = scan != nullptr ? dynamic_cast<const duckdb::MultiFileBindData*>(scan->bind_data.get()) : nullptr;
+  const auto is_in_table = [&](const duckdb::OpenFileInfo& file) {
+    std::error_code ignored;
+    return is_data_file_name(Path(file.path).filename().native()) &&
+           std::filesystem::equivalent(std::filesystem::absolute(file.path).parent_path(), table.path(), ignored);
+  };
+  if (bound == nullptr || std::ranges::none_of(bound->file_list->GetAllFiles(), is_in_table)) return;
+  version.snapshot = &session.folder()->snapshot_of(table);
+  const auto names_one_file = [](const duckdb::Value& path) {
+    return is_data_file_name(Path(path.ToString()).filename().native());
+  };
+  const duckdb::Value& paths = scan->parameters.at(0);
+  version.is_read_by_pattern |= paths.type().id() != duckdb::LogicalTypeId::LIST ||
+                                !std::ranges::all_of(duckdb::ListValue::GetChildren(paths), names_one_file);
+}
+
+// The table's files may be named through a view, a macro or a path, so only the bound query tells.
+ReplacedVersion version_read_by(const duckdb::SelectStatement& query, const TableEntry& table, Session& session) {
+  ReplacedVersion version;
+  Statement copy = query.Copy();
+  Parameters parameters = session.parameters().fit_to(*copy, session.context());
+  session.context().RunFunctionInTransaction([&] {
+    duckdb::Planner planner(session.context());
+    planner.parameter_data = std::move(parameters);
+    planner.CreatePlan(std::move(copy));
+    note_reads(*planner.plan, table, version, session);
+  });
+  return version;
+}
+
 FileChange plan_create(const duckdb::CreateStatement& statement, const std::vector<std::string>& distributed_by,
                        Session& session) {
   const auto& info = statement.info->Cast<duckdb::CreateTableInfo>();
@@ -218,9 +255,12 @@ FileChange plan_create(const duckdb::CreateStatement& statement, const std::vect
   for (std::size_t i = 0; info.query && i < positions.size(); ++i) {
     positions[i] = i;
   }
+  const bool replaces = existing.in_folder != nullptr && TableStore::is_stored(existing.in_folder->path());
+  const ReplacedVersion replaced =
+      replaces ? version_read_by(*source, *existing.in_folder, session) : ReplacedVersion{};
   FileChange change = write_to_table(std::move(source), info.table, table, positions, session);
-  change.commit = [&store, name = info.table, if_exists, table](const ScratchFolder* scratch, const auto& written) {
-    store.create(name, if_exists, table, *scratch, written);
+  change.commit = [=, &store, name = info.table](const ScratchFolder* scratch, const auto& written) {
+    store.create(name, if_exists, table, *scratch, written, replaced);
   };
   return change;
 }

@@ -20,7 +20,34 @@ struct RowsToWrite : duckdb::ClientContextState {
   HoldScan* scan = nullptr;
   Types types;
   std::vector<std::string> names;
+  bool is_bucket = false;
+  bool watches_zeros = false;
+  std::atomic<bool> saw_negative_zero{false};
 };
+
+// It may also see values that no row uses, which costs only time.
+bool has_negative_zero(Vector& values, idx_t count) {
+  const auto has_bits = [&]<class Bits>(Bits negative_zero) {
+    UnifiedVectorFormat format;
+    values.ToUnifiedFormat(count, format);
+    bool found = false;
+    for_each_value<Bits>(format, nullptr, count, [&](idx_t, Bits bits) { found |= bits == negative_zero; });
+    return found;
+  };
+  switch (values.GetType().InternalType()) {
+    case PhysicalType::FLOAT:
+      return has_bits(std::bit_cast<std::uint32_t>(-0.0F));
+    case PhysicalType::DOUBLE:
+      return has_bits(std::bit_cast<std::uint64_t>(-0.0));
+    case PhysicalType::LIST:
+      return has_negative_zero(duckdb::ListVector::GetEntry(values), duckdb::ListVector::GetListSize(values));
+    case PhysicalType::STRUCT:
+      return std::ranges::any_of(duckdb::StructVector::GetEntries(values),
+                                 [&](const auto& field) { return has_negative_zero(*field, count); });
+    default:
+      return false;
+  }
+}
 
 struct SharedState : duckdb::GlobalTableFunctionState {
   [[nodiscard]] idx_t MaxThreads() const override { return MAX_THREADS; }
@@ -28,12 +55,33 @@ struct SharedState : duckdb::GlobalTableFunctionState {
 
 struct OwnState : duckdb::LocalTableFunctionState {
   HoldScan::Cursor cursor;
+  DataChunk piece;  // read, and not yet passed on
 };
+
+// A bucket has only a few rows in each block, and DuckDB's writer has a high cost for each chunk.
+void read_full_chunk(HoldScan& scan, OwnState& own, DataChunk& out) {
+  if (own.piece.ColumnCount() == 0) own.piece.Initialize(duckdb::Allocator::DefaultAllocator(), out.GetTypes());
+  while (own.piece.size() > 0 || scan.next(own.cursor, own.piece)) {
+    if (out.size() + own.piece.size() > kBatchRows) return;
+    out.Append(own.piece);
+    own.piece.Reset();
+  }
+}
 
 duckdb::TableFunction rows_function() {
   duckdb::TableFunction function(kFunctionName, {},
                                  [](duckdb::ClientContext& client, duckdb::TableFunctionInput& input, DataChunk& out) {
-                                   RowsToWrite::of(client).scan->next(input.local_state->Cast<OwnState>().cursor, out);
+                                   RowsToWrite& rows = RowsToWrite::of(client);
+                                   auto& own = input.local_state->Cast<OwnState>();
+                                   if (rows.is_bucket) {
+                                     read_full_chunk(*rows.scan, own, out);
+                                   } else {
+                                     rows.scan->next(own.cursor, out);
+                                   }
+                                   for (Vector& column : out.data) {
+                                     if (rows.watches_zeros && has_negative_zero(column, out.size()))
+                                       rows.saw_negative_zero = true;
+                                   }
                                  });
   function.bind = [](duckdb::ClientContext& client, duckdb::TableFunctionBindInput&, Types& types,
                      duckdb::vector<std::string>& names) -> duckdb::unique_ptr<duckdb::FunctionData> {
@@ -86,20 +134,28 @@ std::vector<WrittenFile> write_files(const SegmentParts& segment, const WriteFil
   RowsToWrite& rows = register_once(segment.database.client());
   rows.types = segment.exchange.hold(command.hold)->types();
   rows.names = request.column_names;
+  rows.is_bucket = !request.key_columns.empty();
+  rows.watches_zeros = request.keeps_signs_of_zeros;
 
+  const std::string options = request.copy_options + (rows.is_bucket ? ", PRESERVE_ORDER false" : "");
   std::vector<WrittenFile> written;
-  for (auto& [number, read] : files_of(segment.exchange, command.hold, !request.key_columns.empty())) {
+  for (auto& [number, read] : files_of(segment.exchange, command.hold, rows.is_bucket)) {
     segment.cancellation.check();
-    HoldScan scan(segment.exchange, {.read = std::move(read)});
-    if (!scan.has_rows() && !(command.hold_is_empty && number == 0)) continue;
-    rows.scan = &scan;
     const std::string name = std::format("{}{}{}", request.prefix, number, request.extension);
     const std::string path = request.folder + "/" + name;
-    const std::string options = request.copy_options.empty() ? "" : " (" + request.copy_options + ")";
-    const auto result =
-        segment.database.run(std::format("COPY (FROM {}()) TO {}{}", kFunctionName, quote_string(path), options));
+    const auto write = [&](const std::string& with) {
+      HoldScan scan(segment.exchange, {.read = read});
+      if (!scan.has_rows() && !(command.hold_is_empty && number == 0)) return std::optional<std::uint64_t>();
+      rows.scan = &scan;
+      const std::string sql = std::format("COPY (FROM {}()) TO {} ({})", kFunctionName, quote_string(path), with);
+      return std::optional(segment.database.run(sql)->GetValue(0, 0).GetValue<std::uint64_t>());
+    };
+    const std::optional<std::uint64_t> count = write(options);
+    if (!count) continue;
+    // In DuckDB's dictionaries, -0.0 and 0.0 share an entry.
+    if (rows.saw_negative_zero.exchange(false)) write(options + ", DICTIONARY_SIZE_LIMIT 0");
     sync_file(segment.database.client(), path);
-    written.push_back({.name = name, .number = number, .rows = result->GetValue(0, 0).GetValue<std::uint64_t>()});
+    written.push_back({.name = name, .number = number, .rows = *count});
   }
   return written;
 }

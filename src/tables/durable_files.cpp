@@ -42,13 +42,13 @@ OpenFile::OpenFile(const Path& path, Mode mode) : path_(path), descriptor_(open_
   }
 }
 
-std::optional<OpenFile> OpenFile::if_present(const Path& path) {
-  const int descriptor = open_descriptor(path, Mode::kRead);
+std::optional<OpenFile> OpenFile::if_present(const Path& path, Mode mode) {
+  const int descriptor = open_descriptor(path, mode);
   if (descriptor >= 0) {
     return OpenFile(path, descriptor);
   }
-  if (errno != ENOENT && errno != ENOTDIR) {
-    throw_file_error("read", path, errno);
+  if (errno != ENOENT && (errno != ENOTDIR || mode == Mode::kCreate)) {
+    throw_file_error(mode == Mode::kRead ? "read" : "write", path, errno);
   }
   return std::nullopt;
 }

@@ -20,14 +20,15 @@ class OpenFile {
   enum class Mode : std::uint8_t { kRead, kCreate };
 
   OpenFile(const Path& path, Mode mode);
-  // Nothing if there is no such file.
-  [[nodiscard]] static std::optional<OpenFile> if_present(const Path& path);
+  // Nothing if there is no such file, or no folder to create it in.
+  [[nodiscard]] static std::optional<OpenFile> if_present(const Path& path, Mode mode = Mode::kRead);
   OpenFile(const OpenFile&) = delete;
   OpenFile& operator=(const OpenFile&) = delete;
   OpenFile(OpenFile&& other) noexcept;
   OpenFile& operator=(OpenFile&& other) noexcept;
   ~OpenFile();
 
+  [[nodiscard]] const Path& path() const { return path_; }
   [[nodiscard]] std::string read(std::size_t max_bytes) const;
   void write(std::string_view bytes) const;
   void sync() const;

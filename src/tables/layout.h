@@ -33,8 +33,11 @@ struct WriteRequest {
   std::string copy_options;  // SQL, such as "FORMAT parquet"
   std::vector<std::string> column_names;
   std::vector<std::uint32_t> key_columns;  // positions among the query's columns
+  bool keeps_signs_of_zeros = false;       // for Parquet whose options leave the dictionary to DuckDB
 
-  void fields(auto& io) { io(folder, prefix, extension, copy_options, column_names, key_columns); }
+  void fields(auto& io) {
+    io(folder, prefix, extension, copy_options, column_names, key_columns, keeps_signs_of_zeros);
+  }
 };
 
 struct WrittenFile {

@@ -114,8 +114,12 @@ bool is_data_file_name(std::string_view name) {
   name.remove_prefix(kFilePrefix.size());
   name.remove_suffix(kFileExtension.size());
   const std::size_t dash = name.find('-');
-  return dash != std::string_view::npos && dash + 1 < name.size() && is_unique_id(name.substr(0, dash)) &&
-         name.find_first_not_of("0123456789", dash + 1) == std::string_view::npos;
+  if (dash == std::string_view::npos || !is_unique_id(name.substr(0, dash))) {
+    return false;
+  }
+  const std::string_view number = name.substr(dash + 1);
+  return !number.empty() && number.find_first_not_of("0123456789") == std::string_view::npos &&
+         (number == "0" || !number.starts_with('0'));
 }
 
 }  // namespace merganser

@@ -33,7 +33,7 @@ struct StoredFile {
 };
 
 struct Manifest {
-  std::string table_id;  // new with each CREATE, and kept by INSERT
+  std::string table_id;  // kept by INSERT, and by a replacement that only rewrites the rows
   std::vector<StoredColumn> columns;
   std::vector<std::string> key_columns;
   std::vector<StoredFile> files;  // never empty
@@ -46,6 +46,7 @@ struct Manifest {
 [[nodiscard]] Manifest decode_manifest(std::string_view text, std::string_view path);
 
 // Data files are named part-<id of the write>-<number>.parquet. No other file is ever deleted.
+// COPY pads its numbers with zeros, which tells its files from these.
 [[nodiscard]] std::string data_file_prefix(std::string_view write_id);
 [[nodiscard]] bool is_data_file_name(std::string_view name);
 

@@ -9,6 +9,7 @@
 #include "duck/sql_text.h"
 #include "merganser/error.h"
 #include "tables/data_folder.h"
+#include "tables/folder_lock.h"
 
 namespace merganser {
 namespace {
@@ -22,6 +23,12 @@ OpenFile lock_commits(const Path& data_folder) {
   lock.lock();
   return lock;
 }
+
+bool is_marker_name(std::string_view name) {
+  return name == kDroppedName || name == kReadLockName || name == kUnsweptName;
+}
+
+bool has_no_rows(const StoredFile& file) { return file.rows == 0; }
 
 void touch(const Path& path) { const OpenFile file(path, OpenFile::Mode::kCreate); }
 
@@ -64,12 +71,14 @@ std::vector<StoredFile> describe_files(std::vector<WrittenFile> written, const S
 }
 
 void sweep_dropped(const Path& table_folder) {
+  // A COPY must not add a file between the listing and the removal of the folder.
+  const std::optional<FolderLock> lock = FolderLock::if_present(table_folder);
   bool holds_other_files = false;
   for (const auto& entry : list_folder(table_folder)) {
     const std::string name = entry.path().filename();
     if (is_data_file_name(name)) {
       std::filesystem::remove(entry.path());
-    } else if (name != kDroppedName && name != kReadLockName && name != kUnsweptName) {
+    } else if (!is_marker_name(name) && name != FolderLock::kFileName) {
       holds_other_files = true;
     }
   }
@@ -182,6 +191,33 @@ std::optional<Path> find_target(const Path& data_folder, const std::string& name
   return path;
 }
 
+// Gives the replacement the rows that were inserted while it was computed, as if those inserts had waited for it.
+// Needs the commit lock.
+void keep_later_inserts(const ReplacedVersion& replaced, Manifest& replacement) {
+  const Path& folder = replaced.snapshot->folder();
+  const auto refuse = [&](std::string_view what_happened) {
+    throw SqlError(
+        std::format("Another connection {} the table {} while this statement read it, so nothing was "
+                    "changed. Run the statement again.",
+                    what_happened, quote_name(folder.filename().native())));
+  };
+  Manifest read = replaced.snapshot->manifest();
+  Manifest current = read_manifest(folder);
+  std::erase_if(read.files, has_no_rows);
+  std::erase_if(current.files, has_no_rows);
+  // An insert only adds files to the end of the list.
+  const auto [unmatched, first_inserted] = std::ranges::mismatch(read.files, current.files);
+  if (current.table_id != read.table_id || unmatched != read.files.end()) refuse("replaced");
+
+  const bool keeps_definition = replacement.columns == read.columns && replacement.key_columns == read.key_columns;
+  if (first_inserted != current.files.end() && (!keeps_definition || replaced.is_read_by_pattern)) {
+    refuse("inserted into");
+  }
+  replacement.files.insert(replacement.files.end(), first_inserted, current.files.end());
+  // Inserts that are still running can then land too. A rival replacement notices that the files it read are gone.
+  if (keeps_definition && !read.files.empty()) replacement.table_id = read.table_id;
+}
+
 }  // namespace
 
 TableSnapshot::TableSnapshot(Path folder) : folder_(std::move(folder)) {
@@ -235,21 +271,40 @@ TableStore::TableStore(Path data_folder) : folder_(std::move(data_folder)) {}
 
 bool TableStore::is_stored(const Path& table_path) { return path_exists(table_path / kManifestName); }
 
+bool TableStore::owns_file(const Path& file) {
+  const std::string name = file.filename();
+  return (name == kManifestName || is_marker_name(name) || is_data_file_name(name)) &&
+         (is_stored(file.parent_path()) || is_dropped(file.parent_path()));
+}
+
+void TableStore::refuse_own_file(const Path& file) {
+  std::error_code ignored;
+  if (const Path target = std::filesystem::weakly_canonical(std::filesystem::absolute(file), ignored);
+      owns_file(target)) {
+    throw SqlError(std::format("\"{}\" is part of a stored table. Use INSERT, CREATE OR REPLACE TABLE or DROP TABLE.",
+                               target.string()));
+  }
+}
+
 bool TableStore::would_create(const std::string& name, IfExists if_exists) const {
   return find_target(folder_, name, if_exists).has_value();
 }
 
 void TableStore::create(const std::string& name, IfExists if_exists, Manifest definition, const ScratchFolder& scratch,
-                        const std::vector<WrittenFile>& written) const {
+                        const std::vector<WrittenFile>& written, ReplacedVersion replaced) const {
+  const std::vector<StoredFile> new_files = describe_files(written, scratch, !definition.key_columns.empty());
   definition.table_id = scratch.id();
-  definition.files = describe_files(written, scratch, !definition.key_columns.empty());
+  definition.files = new_files;
   const OpenFile commit_lock = lock_commits(folder_);
   const std::optional<Path> target = find_target(folder_, name, if_exists);
   if (!target) {
     return;
   }
+  if (replaced.snapshot != nullptr) {
+    keep_later_inserts(replaced, definition);
+  }
   if (is_stored(*target) || is_dropped(*target)) {
-    publish_version(*target, definition, scratch, definition.files);
+    publish_version(*target, definition, scratch, new_files);
   } else {
     publish_folder(*target, definition, scratch);
   }
@@ -263,13 +318,12 @@ void TableStore::append(const Path& table_folder, const std::string& table_id, c
     throw SqlError(std::format("The table {} was replaced by another connection, so nothing was inserted",
                                quote_name(table_folder.filename().native())));
   }
-  const auto is_empty = [](const StoredFile& file) { return file.rows == 0; };
   std::vector<StoredFile> files = describe_files(written, scratch, !manifest.key_columns.empty());
-  std::erase_if(files, is_empty);
+  std::erase_if(files, has_no_rows);
   if (files.empty()) {
     return;
   }
-  std::erase_if(manifest.files, is_empty);
+  std::erase_if(manifest.files, has_no_rows);
   manifest.files.insert(manifest.files.end(), files.begin(), files.end());
   publish_version(table_folder, manifest, scratch, files);
 }

@@ -45,6 +45,13 @@ class TableSnapshot {
 
 enum class IfExists : std::uint8_t { kFail, kReplace, kKeep };
 
+// The version of a table from which its replacement was computed.
+struct ReplacedVersion {
+  const TableSnapshot* snapshot = nullptr;  // null if the replacement does not read the table
+  // A pattern such as 't/*.parquet' may also have matched files that came after the snapshot.
+  bool is_read_by_pattern = false;
+};
+
 // A user's mistakes are SqlErrors, and the file system's are IoErrors. Any number of stores, in any
 // threads and processes, may share a folder.
 class TableStore {
@@ -53,12 +60,17 @@ class TableStore {
 
   [[nodiscard]] const Path& folder() const { return folder_; }
   [[nodiscard]] static bool is_stored(const Path& table_path);
+  // Whether the file is part of a stored table, or of a dropped one that is still being read.
+  [[nodiscard]] static bool owns_file(const Path& file);
+  // Throws a SqlError if it is. For whatever would write, move or remove a file that a user names.
+  static void refuse_own_file(const Path& file);
 
   // Whether create() would do anything now; throws as it would. It saves running a query in vain.
   [[nodiscard]] bool would_create(const std::string& name, IfExists if_exists) const;
   // `definition` gives the columns and keys, and `written` are synced files in `scratch`.
+  // Rows that were inserted after `replaced` are kept. If they cannot be, this throws and changes nothing.
   void create(const std::string& name, IfExists if_exists, Manifest definition, const ScratchFolder& scratch,
-              const std::vector<WrittenFile>& written) const;
+              const std::vector<WrittenFile>& written, ReplacedVersion replaced = {}) const;
   // Keeps what others have appended meanwhile, but fails if the table is no longer `table_id`.
   void append(const Path& table_folder, const std::string& table_id, const ScratchFolder& scratch,
               const std::vector<WrittenFile>& written) const;
