@@ -220,14 +220,25 @@ Fragment Lowering::lower_recursion(OperatorPtr op) {
 
 // What does not depend on the recursion runs once, on all segments. DuckDB runs the rest, with its own joins.
 void Lowering::hold_recursion_inputs(Operator& op, Fragment& whole) {
-  if (is_join(op)) runner_.join(id_of(op)).reason = "it is part of a recursion, which runs on one segment";
+  const auto count = [](OperatorPtr& rows, JoinId join, CountStep::Rows which) {
+    const Types types = rows->types;
+    const idx_t estimate = rows->estimated_cardinality;
+    rows = make_step(CountStep{.join = join, .rows = which}, types, "", std::move(rows));
+    rows->SetEstimatedCardinality(estimate);
+  };
   for (OperatorPtr& child : op.children) {
-    if (!is_self_contained(*child)) {
-      hold_recursion_inputs(*child, whole);
+    if (is_self_contained(*child)) {
+      Fragment rows = gather(lower(std::move(child)), "input of a recursion");
+      child = whole.absorb(read_in_place(runner_.hold(std::move(rows), {.ordered = true}, "input of a recursion")));
       continue;
     }
-    Fragment rows = gather(lower(std::move(child)), "input of a recursion");
-    child = whole.absorb(read_in_place(runner_.hold(std::move(rows), {.ordered = true}, "input of a recursion")));
+    hold_recursion_inputs(*child, whole);
+    if (!is_join(*child)) continue;
+    const JoinId join = id_of(*child);
+    runner_.join(join).reason = "it is part of a recursion, which runs on one segment";
+    count(child->children[0], join, CountStep::Rows::kProbe);
+    count(child->children[1], join, CountStep::Rows::kBuild);
+    count(child, join, CountStep::Rows::kOutput);
   }
 }
 

@@ -54,6 +54,7 @@ class Lowering {
 
   // In lower_ordering.cpp.
   Fragment lower_sort(OperatorPtr op, Demand& demand);
+  void evaluate_limit_subqueries(duckdb::LogicalLimit& limit);
   Fragment lower_limit(OperatorPtr op);
 
   StageRunner& runner_;

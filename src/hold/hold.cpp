@@ -10,7 +10,7 @@ Hold::Hold(Types types, int origin, MemoryBudget& memory)
 std::uint64_t Hold::spill(ByteSpan block) {
   {
     const std::scoped_lock lock(mutex_);
-    if (!file_) file_ = std::make_unique<SpillFile>(memory_.spill_folder());
+    if (!file_) file_ = std::make_unique<SpillFile>(memory_.spill_folder(), memory_.spill_space());
   }
   memory_.count_spilled(block.size());
   return file_->append(block);

@@ -70,6 +70,8 @@ void MemoryBudget::release(MemoryUse use, std::uint64_t bytes) {
   used(use) -= bytes;
 }
 
+duckdb::Allocator& MemoryBudget::allocator() const { return duckdb::BufferAllocator::Get(database_); }
+
 std::uint64_t MemoryBudget::limit() const { return database_.GetBufferManager().GetMaxMemory(); }
 
 std::uint64_t MemoryBudget::share(MemoryUse use) const {

@@ -9,8 +9,10 @@
 #include <optional>
 #include <string>
 
+#include "hold/spill_space.h"
+
 namespace duckdb {
-class DatabaseInstance;
+class Allocator;
 }
 
 namespace merganser {
@@ -42,12 +44,15 @@ class Reservation {
 // Any thread may call any member.
 class MemoryBudget {
  public:
-  explicit MemoryBudget(duckdb::DatabaseInstance& database) : database_(database) {}
+  explicit MemoryBudget(duckdb::DatabaseInstance& database) : database_(database), spill_space_(database) {}
 
   // Nothing if that would exceed the share or the limit.
   [[nodiscard]] std::optional<Reservation> try_reserve(MemoryUse use, std::uint64_t bytes);
   // May exceed the share. Throws duckdb::OutOfMemoryException past the limit.
   [[nodiscard]] Reservation reserve(MemoryUse use, std::uint64_t bytes);
+
+  // What it gives counts against the limit, and against no share.
+  [[nodiscard]] duckdb::Allocator& allocator() const;
 
   [[nodiscard]] std::uint64_t limit() const;
   [[nodiscard]] std::uint64_t share(MemoryUse use) const;
@@ -55,6 +60,7 @@ class MemoryBudget {
   [[nodiscard]] std::uint64_t reserved() const;
 
   [[nodiscard]] std::string spill_folder() const;
+  [[nodiscard]] SpillSpace& spill_space() { return spill_space_; }
   void count_spilled(std::uint64_t bytes) { spilled_ += bytes; }
   void sample_peak();
 
@@ -74,6 +80,7 @@ class MemoryBudget {
   std::atomic<std::uint64_t>& used(MemoryUse use) { return used_[static_cast<std::size_t>(use)]; }
 
   duckdb::DatabaseInstance& database_;
+  SpillSpace spill_space_;
   std::array<std::atomic<std::uint64_t>, 3> used_{};
   std::atomic<std::uint64_t> peak_{0};
   std::atomic<std::uint64_t> spilled_{0};

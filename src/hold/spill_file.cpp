@@ -12,7 +12,7 @@
 
 namespace merganser {
 
-SpillFile::SpillFile(std::string folder) : folder_(std::move(folder)) {
+SpillFile::SpillFile(std::string folder, SpillSpace& space) : folder_(std::move(folder)), space_(space) {
   if (folder_.empty()) {
     throw duckdb::OutOfMemoryException(
         "The query needs to spill, and temp_directory is empty. Set temp_directory, or raise memory_limit.");
@@ -29,9 +29,13 @@ SpillFile::SpillFile(std::string folder) : folder_(std::move(folder)) {
   if (descriptor_ < 0) fail("create", errno);
 }
 
-SpillFile::~SpillFile() { close(descriptor_); }
+SpillFile::~SpillFile() {
+  close(descriptor_);
+  space_.give_back(size_);
+}
 
 std::uint64_t SpillFile::append(ByteSpan bytes) {
+  space_.take(bytes.size(), folder_);
   const std::uint64_t offset = size_.fetch_add(bytes.size());
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t written =

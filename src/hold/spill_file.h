@@ -6,13 +6,14 @@
 #include <string>
 
 #include "adapt/wire.h"
+#include "hold/spill_space.h"
 
 namespace merganser {
 
 // Any thread may call any member.
 class SpillFile {
  public:
-  explicit SpillFile(std::string folder);
+  SpillFile(std::string folder, SpillSpace& space);
   SpillFile(const SpillFile&) = delete;
   SpillFile& operator=(const SpillFile&) = delete;
   SpillFile(SpillFile&&) = delete;
@@ -27,6 +28,7 @@ class SpillFile {
   [[noreturn]] void fail(const char* action, int error) const;
 
   std::string folder_;
+  SpillSpace& space_;
   int descriptor_ = -1;
   std::atomic<std::uint64_t> size_{0};
 };

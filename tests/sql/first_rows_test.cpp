@@ -1,0 +1,54 @@
+// A LIMIT stops the work below it, wherever the rows that it drops are not needed.
+
+#include <gtest/gtest.h>
+
+#include <numeric>
+
+#include "sql/scenario.h"
+
+namespace merganser::testing {
+namespace {
+
+std::uint64_t most_rows_held(const Profile& profile) {
+  std::uint64_t most = 0;
+  for (const StageProfile& stage : profile.stages) {
+    most = std::max(most, std::reduce(stage.rows_per_segment.begin(), stage.rows_per_segment.end()));
+  }
+  return most;
+}
+
+TEST(FirstRows, AreAllThatALargeJoinHolds) {
+  Scenario tables({{"a", "SELECT i FROM range(20000) t(i)"}, {"b", "SELECT i FROM range(50) t(i)"}});
+  for (const std::string join : {"JOIN", "FULL JOIN"}) {
+    for (const std::string window : {"1", "row_number() OVER ()", "lead(1, 5) OVER ()"}) {
+      for (const std::string limit : {"10", "(SELECT 10)", "(SELECT max(i) FROM b) OFFSET (SELECT 3) + 1"}) {
+        const std::string sql = "SELECT count(*), sum(w) FROM (SELECT " + window + " AS w FROM a " + join +
+                                " b ON a.i % 2 = b.i % 2 LIMIT " + limit + ")";
+        EXPECT_LT(most_rows_held(tables.check(3, sql, set("planned_motion", "broadcast"))), 10000) << sql;
+      }
+    }
+  }
+}
+
+TEST(FirstRows, SeeAllTheRowsThatTheirWindowNeeds) {
+  Scenario tables({{"a", "SELECT i FROM range(20000) t(i)"}});
+  for (const std::string window :
+       {"count(*) OVER ()", "lead(i, 9000) OVER ()", "lag(i, -7) OVER ()", "lead(i) OVER ()"}) {
+    for (const std::string limit : {"5", "(SELECT 5) OFFSET 2", "(SELECT NULL) OFFSET 19990"}) {
+      tables.check(3, "SELECT i, " + window + " FROM a LIMIT " + limit, {}, Order::kAny);
+    }
+  }
+}
+
+TEST(Recursion, CountsTheRowsOfItsJoins) {
+  Scenario tables({{"edges", "SELECT i AS a, i + 1 AS b FROM range(100) t(i)"}});
+  for (const int segments : {1, 3}) {
+    const JoinProfile join = tables.check_join(
+        segments, "WITH RECURSIVE r(n) AS (SELECT 90::BIGINT UNION ALL SELECT b FROM r JOIN edges ON a = n) FROM r");
+    EXPECT_EQ(join.output_rows_per_segment.at(0), 10);
+    EXPECT_GT(join.probe_rows, 0);
+  }
+}
+
+}  // namespace
+}  // namespace merganser::testing
