@@ -128,7 +128,7 @@ void probe(benchmark::State& state, Keys kind) {
 void group(benchmark::State& state, Keys kind) {
   Bench bench;
   const auto batches = make_rows(kind, kStreamedRows, state.range(0));
-  const GroupShape shape({batches[0]->data[0].GetType()}, {});
+  const GroupShape shape({batches[0]->data[0].GetType()}, {}, /*states_are_plain=*/true);
   while (state.KeepRunning()) {
     GroupTable table(shape, bench.memory);
     for (const auto& batch : batches) table.add_input(*batch);

@@ -1,5 +1,8 @@
 // Our hash aggregation. Each thread groups its rows in a table that stays near the cache, and empties it into a hold
 // whenever it is full. The hold's buckets are then merged a few at a time, so it spills as any hold does.
+//
+// States such as a string's max or a list point to memory, and cannot go to a hold. A table of those stays where it is
+// once it is full, and the thread's further rows go to a second hold as they are. A bucket's rows then join its groups.
 #pragma once
 
 #include "duckdb/execution/physical_operator.hpp"
@@ -11,8 +14,16 @@ namespace merganser {
 
 class GroupOperator : public duckdb::PhysicalOperator {
  public:
-  GroupOperator(duckdb::PhysicalPlan& plan, Types output_types, GroupShape shape, MemoryBudget& memory,
+  // The groups with the keys in `certain_groups` are in the output even if no row has those keys.
+  GroupOperator(duckdb::PhysicalPlan& plan, Types output_types, GroupShape shape,
+                std::vector<std::vector<duckdb::Value>> certain_groups, MemoryBudget& memory,
                 const Cancellation& cancellation, PhysicalOperator& input);
+  GroupOperator(const GroupOperator&) = delete;
+  GroupOperator& operator=(const GroupOperator&) = delete;
+  GroupOperator(GroupOperator&&) = delete;
+  GroupOperator& operator=(GroupOperator&&) = delete;
+  // The tables in that state need the shape as they go.
+  ~GroupOperator() override { sink_state.reset(); }
 
   [[nodiscard]] std::string GetName() const override { return "MERGANSER_GROUP"; }
 
@@ -44,6 +55,7 @@ class GroupOperator : public duckdb::PhysicalOperator {
   [[nodiscard]] std::uint64_t table_bytes(duckdb::ClientContext& client, std::uint64_t wanted) const;
 
   GroupShape shape_;
+  std::vector<std::vector<duckdb::Value>> certain_groups_;
   MemoryBudget& memory_;
   const Cancellation& cancellation_;
 };

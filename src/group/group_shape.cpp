@@ -2,19 +2,26 @@
 
 namespace merganser {
 
-GroupShape::GroupShape(Types group_types, std::vector<duckdb::unique_ptr<duckdb::BoundAggregateExpression>> aggregates)
-    : key_types(std::move(group_types)), stride(sizeof(std::uint64_t)), partial_types(key_types) {
-  std::size_t argument = key_types.size();
-  for (auto& aggregate : aggregates) {
-    const duckdb::AggregateFunction& function = aggregate->function;
+GroupShape::GroupShape(Types group_types, std::vector<Call> aggregates, bool states_are_plain)
+    : key_types(std::move(group_types)),
+      calls(std::move(aggregates)),
+      stride(sizeof(std::uint64_t)),
+      has_plain_states(states_are_plain),
+      partial_types(key_types) {
+  std::size_t column = key_types.size();
+  for (Call& call : calls) {
+    const duckdb::AggregateFunction& function = call.aggregate->function;
     const std::size_t bytes = duckdb::AlignValue(function.state_size(function));
-    fresh_states.resize(fresh_states.size() + bytes);
-    function.initialize(function, fresh_states.data() + fresh_states.size() - bytes);
-    const std::size_t first_argument = std::exchange(argument, argument + aggregate->children.size());
-    calls.push_back({.aggregate = std::move(aggregate), .first_argument = first_argument, .offset = stride});
-    stride += bytes;
+    if (has_plain_states) {
+      fresh_states.resize(fresh_states.size() + bytes);
+      function.initialize(function, fresh_states.data() + fresh_states.size() - bytes);
+    }
+    call.first_argument = std::exchange(column, column + call.aggregate->children.size());
+    if (call.aggregate->filter) call.filter = column++;
+    call.offset = std::exchange(stride, stride + bytes);
   }
-  partial_types.resize(key_types.size() + (fresh_states.size() / sizeof(std::uint64_t)), LogicalType::UBIGINT);
+  const std::size_t words = has_plain_states ? fresh_states.size() / sizeof(std::uint64_t) : 1;
+  partial_types.resize(key_types.size() + words, LogicalType::UBIGINT);
   for (std::uint32_t k = 0; k < key_types.size(); ++k) {
     const auto width = static_cast<std::uint32_t>(duckdb::GetTypeIdSize(key_types[k].InternalType()));
     key_specs.push_back({.column = k, .null_safe = true});

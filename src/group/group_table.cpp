@@ -28,21 +28,63 @@ void with_key_type(const LogicalType& type, std::size_t width, Use&& use) {
   with_width(width, use);
 }
 
+// Roughly. A list's items count whole, even those that the vector's rows do not use.
+std::uint64_t bytes_of(Vector& values, idx_t count) {
+  switch (values.GetType().InternalType()) {
+    case PhysicalType::VARCHAR: {
+      UnifiedVectorFormat format;
+      values.ToUnifiedFormat(count, format);
+      std::uint64_t bytes = count * sizeof(string_t);
+      for_each_value<string_t>(format, nullptr, count, [&](idx_t i, const string_t& text) {
+        if (format.validity.RowIsValid(format.sel->get_index(i))) bytes += text.GetSize();
+      });
+      return bytes;
+    }
+    case PhysicalType::LIST:
+      return bytes_of(duckdb::ListVector::GetEntry(values), duckdb::ListVector::GetListSize(values));
+    case PhysicalType::ARRAY:
+      return count * duckdb::ArrayType::GetSize(values.GetType()) * kWord;
+    case PhysicalType::STRUCT: {
+      std::uint64_t bytes = 0;
+      for (const auto& field : duckdb::StructVector::GetEntries(values)) bytes += bytes_of(*field, count);
+      return bytes;
+    }
+    default:
+      return count * duckdb::GetTypeIdSize(values.GetType().InternalType());
+  }
+}
+
 }  // namespace
 
 GroupTable::GroupTable(const GroupShape& shape, MemoryBudget& memory)
     : shape_(shape),
       memory_(memory),
-      unused_arena_(duckdb::Allocator::DefaultAllocator()),
+      arena_(memory.allocator()),
       keys_(shape.key_types, shape.key_specs),
       key_columns_(shape.keys.size()) {}
 
 std::uint64_t GroupTable::bytes() const {
-  return (std::uint64_t{size_} * (shape_.stride + (2 * sizeof(Slot)))) + strings_.SizeInBytes();
+  return (std::uint64_t{size_} * (shape_.stride + (2 * sizeof(Slot)))) + strings_.SizeInBytes() +
+         arena_.AllocationSize() + (size_ * heap_bytes_per_group_) + kept_value_bytes_;
+}
+
+void GroupTable::destroy_states() {
+  for (const GroupShape::Call& call : shape_.calls) {
+    if (!call.aggregate->function.HasStateDestructorCallback()) continue;
+    duckdb::AggregateInputData bound(call.aggregate->bind_info.get(), arena_);
+    for (std::uint32_t first = 0; first < size_; first += kBatchRows) {
+      const idx_t count = std::min<idx_t>(kBatchRows, size_ - first);
+      for (idx_t i = 0; i < count; ++i) found_[i] = row(first + i);
+      point_at_states(call.offset, count);
+      call.aggregate->function.destructor(states_, bound, count);
+    }
+  }
 }
 
 void GroupTable::clear(bool frees_memory) {
-  size_ = 0;
+  destroy_states();
+  arena_.Destroy();
+  size_ = heap_bytes_per_group_ = kept_value_bytes_ = 0;
   if (frees_memory) {
     capacity_ = 0;
     rows_ = Pages();
@@ -111,6 +153,11 @@ void GroupTable::store_keys(idx_t fresh_count) {
     const auto word = load<std::uint64_t>(shape_.fresh_states.data() + at);
     for (idx_t n = 0; n < fresh_count; ++n) store(first + (n * stride) + kWord + at, word);
   }
+  for (idx_t n = 0; !shape_.has_plain_states && n < fresh_count; ++n) {
+    for (const GroupShape::Call& call : shape_.calls) {
+      call.aggregate->function.initialize(call.aggregate->function, first + (n * stride) + call.offset);
+    }
+  }
   for (std::size_t k = 0; k < shape_.keys.size(); ++k) {
     const GroupShape::Key key = shape_.keys[k];
     const std::uint8_t* nulls = keys_.key(k).nulls();
@@ -167,32 +214,72 @@ void GroupTable::point_at_states(std::uint32_t offset, idx_t count) {
   for (idx_t i = 0; i < count; ++i) states[i] = found_[i] + offset;
 }
 
+void GroupTable::update(const GroupShape::Call& call, Vector* arguments, idx_t count) {
+  duckdb::AggregateInputData bound(call.aggregate->bind_info.get(), arena_);
+  call.aggregate->function.update(arguments, bound, call.aggregate->children.size(), states_, count);
+}
+
+void GroupTable::update_filtered(const GroupShape::Call& call, DataChunk& input) {
+  UnifiedVectorFormat condition;
+  input.data[*call.filter].ToUnifiedFormat(input.size(), condition);
+  SelectionVector passed(input.size());
+  idx_t count = 0;
+  auto* states = FlatVector::GetData<std::uint8_t*>(states_);
+  for_each_value<std::uint8_t>(condition, nullptr, input.size(), [&](idx_t i, std::uint8_t holds) {
+    passed.set_index(count, i);
+    states[count] = found_[i] + call.offset;
+    count += holds != 0 && condition.validity.RowIsValid(condition.sel->get_index(i)) ? 1 : 0;
+  });
+  std::vector<Vector> arguments;
+  for (std::size_t column = call.first_argument; column < *call.filter; ++column) {
+    arguments.emplace_back(input.data[column], passed, count);
+  }
+  if (count > 0) update(call, arguments.data(), count);
+}
+
 void GroupTable::add_input(DataChunk& input) {
   find_groups(input);
+  std::uint64_t one_value_bytes = 0;
   for (const GroupShape::Call& call : shape_.calls) {
-    duckdb::AggregateInputData bound(call.aggregate->bind_info.get(), unused_arena_);
-    point_at_states(call.offset, input.size());
-    call.aggregate->function.update(input.data.data() + call.first_argument, bound, call.aggregate->children.size(),
-                                    states_, input.size());
+    for (std::size_t i = 0; call.growth != GroupShape::Growth::kNone && i < call.aggregate->children.size(); ++i) {
+      (call.growth == GroupShape::Growth::kOneValue ? one_value_bytes : kept_value_bytes_) +=
+          bytes_of(input.data[call.first_argument + i], input.size());
+    }
+    if (call.filter) {
+      update_filtered(call, input);
+    } else {
+      point_at_states(call.offset, input.size());
+      update(call, input.data.data() + call.first_argument, input.size());
+    }
   }
+  heap_bytes_per_group_ = std::max(heap_bytes_per_group_, one_value_bytes / std::max<idx_t>(input.size(), 1));
 }
 
 void GroupTable::add_partial(DataChunk& partial) {
   const idx_t count = partial.size();
   find_groups(partial);
-  const std::size_t words = partial.ColumnCount() - shape_.keys.size();
-  incoming_states_.resize(kBatchRows * words);
-  for (std::size_t word = 0; word < words; ++word) {
-    const auto* values = FlatVector::GetData<std::uint64_t>(partial.data[shape_.keys.size() + word]);
-    for (idx_t i = 0; i < count; ++i) incoming_states_[(i * words) + word] = values[i];
-  }
-  Batch<std::uint64_t*> sources;
+  Batch<std::uint8_t*> sources;
   Vector incoming(LogicalType::POINTER, reinterpret_cast<duckdb::data_ptr_t>(sources.data()));
+  const auto words_at = [&](std::size_t word) {
+    return FlatVector::GetData<std::uint64_t>(partial.data[shape_.keys.size() + word]);
+  };
   for (const GroupShape::Call& call : shape_.calls) {
-    for (idx_t i = 0; i < count; ++i) sources[i] = &incoming_states_[(i * words) + (call.offset / kWord) - 1];
-    duckdb::AggregateInputData bound(call.aggregate->bind_info.get(), unused_arena_);
+    const duckdb::AggregateFunction& function = call.aggregate->function;
+    if (shape_.has_plain_states) {
+      const std::size_t words = duckdb::AlignValue(function.state_size(function)) / kWord;
+      incoming_states_.resize(std::max(incoming_states_.size(), count * words));
+      for (std::size_t word = 0; word < words; ++word) {
+        const std::uint64_t* values = words_at((call.offset / kWord) - 1 + word);
+        for (idx_t i = 0; i < count; ++i) incoming_states_[(i * words) + word] = values[i];
+      }
+      for (idx_t i = 0; i < count; ++i) sources[i] = reinterpret_cast<std::uint8_t*>(&incoming_states_[i * words]);
+    } else {
+      std::memcpy(sources.data(), words_at(0), count * kWord);
+      for (idx_t i = 0; i < count; ++i) sources[i] += call.offset;
+    }
+    duckdb::AggregateInputData bound(call.aggregate->bind_info.get(), arena_);
     point_at_states(call.offset, count);
-    call.aggregate->function.combine(incoming, states_, bound, count);
+    function.combine(incoming, states_, bound, count);
   }
 }
 
@@ -215,6 +302,11 @@ void GroupTable::read_keys(RowRange groups, DataChunk& out) const {
 
 void GroupTable::read_partial(RowRange groups, DataChunk& out) const {
   read_keys(groups, out);
+  if (!shape_.has_plain_states) {
+    auto* addresses = FlatVector::GetData<std::uint64_t>(out.data.back());
+    for (idx_t i = 0; i < groups.size(); ++i) addresses[i] = reinterpret_cast<std::uintptr_t>(row(groups.begin + i));
+    return;
+  }
   const std::size_t stride = shape_.stride;
   for (std::size_t c = shape_.keys.size(); c < out.ColumnCount(); ++c) {
     const std::uint8_t* first = row(groups.begin) + ((c - shape_.keys.size() + 1) * kWord);
@@ -228,7 +320,7 @@ void GroupTable::read_final(RowRange groups, DataChunk& out) {
   for (idx_t i = 0; i < groups.size(); ++i) found_[i] = row(groups.begin + i);
   std::size_t column = shape_.keys.size();
   for (const GroupShape::Call& call : shape_.calls) {
-    duckdb::AggregateInputData bound(call.aggregate->bind_info.get(), unused_arena_);
+    duckdb::AggregateInputData bound(call.aggregate->bind_info.get(), arena_);
     point_at_states(call.offset, groups.size());
     call.aggregate->function.finalize(states_, bound, out.data[column++], groups.size(), 0);
   }

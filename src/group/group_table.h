@@ -14,10 +14,17 @@ namespace merganser {
 class GroupTable {
  public:
   GroupTable(const GroupShape& shape, MemoryBudget& memory);
+  GroupTable(const GroupTable&) = delete;
+  GroupTable& operator=(const GroupTable&) = delete;
+  GroupTable(GroupTable&&) = delete;
+  GroupTable& operator=(GroupTable&&) = delete;
+  ~GroupTable() { destroy_states(); }
 
   [[nodiscard]] std::uint32_t size() const { return size_; }
   [[nodiscard]] std::uint64_t bytes() const;
 
+  // Begins the groups of these keys, with no row in them.
+  void add_keys(DataChunk& keys) { find_groups(keys); }
   void add_input(DataChunk& input);
   void add_partial(DataChunk& partial);
   // These fill a freshly reset chunk with at most a batch of groups. Strings point into the table.
@@ -38,6 +45,9 @@ class GroupTable {
   void store_keys(idx_t fresh_count);
   idx_t find_strangers(idx_t count);
   void point_at_states(std::uint32_t offset, idx_t count);
+  void update(const GroupShape::Call& call, Vector* arguments, idx_t count);
+  void update_filtered(const GroupShape::Call& call, DataChunk& input);
+  void destroy_states();
   void read_keys(RowRange groups, DataChunk& out) const;
   [[nodiscard]] std::uint8_t* row(std::uint32_t group) const {
     return rows_.data() + (std::size_t{group} * shape_.stride);
@@ -51,7 +61,10 @@ class GroupTable {
   std::uint32_t capacity_ = 0;  // a power of two; there are twice as many slots
   std::uint32_t size_ = 0;
   duckdb::StringHeap strings_;
-  duckdb::ArenaAllocator unused_arena_;
+  duckdb::ArenaAllocator arena_;
+  // Estimates of what the states have taken from the heap, which DuckDB does not count.
+  std::uint64_t heap_bytes_per_group_ = 0;
+  std::uint64_t kept_value_bytes_ = 0;
 
   KeyBatch keys_;
   std::vector<UnifiedVectorFormat> key_columns_;

@@ -1,18 +1,22 @@
-// Whether an aggregate runs on our table or on DuckDB's.
+// Runs an aggregate on our table or on DuckDB's, whichever suits it.
+
 #pragma once
 
-#include "duckdb/planner/operator/logical_aggregate.hpp"
-#include "group/group_shape.h"
+#include "hold/cancellation.h"
+#include "hold/memory.h"
 #include "plan/step.h"
 
 namespace merganser {
 
-struct OwnGrouping {
-  Expressions inputs;  // the keys, and then each call's arguments
-  GroupShape shape;
+struct GroupingContext {
+  duckdb::ClientContext& client;
+  MemoryBudget& memory;
+  const Cancellation& cancellation;
 };
 
-// Takes the aggregate's expressions, if it suits our table.
-[[nodiscard]] std::optional<OwnGrouping> take_own_grouping(duckdb::LogicalAggregate& aggregate);
+// On a segment. Takes the aggregate's expressions and its child.
+[[nodiscard]] duckdb::PhysicalOperator& plan_grouping(duckdb::LogicalAggregate& aggregate,
+                                                      const GroupingContext& context,
+                                                      duckdb::PhysicalPlanGenerator& generator);
 
 }  // namespace merganser

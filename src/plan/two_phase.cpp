@@ -63,12 +63,6 @@ constexpr auto kPlainStates = std::to_array<std::string_view>({"count",
                                                                "any_value",
                                                                "arbitrary"});
 
-// The least of the least values is the least.
-bool applies_twice(const BoundAggregateExpression& call) {
-  return (call.function.name == "min" || call.function.name == "max") && call.children.size() == 1 &&
-         call.children[0]->return_type == call.return_type && !call.order_bys;
-}
-
 OperatorPtr under_step(duckdb::unique_ptr<LogicalAggregate> aggregate, AggregateStep phase, Types types,
                        const LogicalAggregate& statistics) {
   const char* label = phase.phase == AggregatePhase::kPartial ? "Partial" : "Final";
@@ -132,6 +126,11 @@ bool has_plain_state(const BoundAggregateExpression& call) {
   return emits_state(call) ||
          (std::ranges::count(kPlainStates, call.function.name) != 0 && !call.function.HasStateDestructorCallback() &&
           duckdb::TypeIsConstantSize(call.return_type.InternalType()) && !call.order_bys);
+}
+
+bool applies_twice(const BoundAggregateExpression& call) {
+  return (call.function.name == "min" || call.function.name == "max") && call.children.size() == 1 &&
+         call.children[0]->return_type == call.return_type && !call.order_bys;
 }
 
 bool has_two_phases(const LogicalAggregate& aggregate) {

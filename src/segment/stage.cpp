@@ -7,7 +7,6 @@
 #include "duckdb/parser/statement/logical_plan_statement.hpp"
 #include "duckdb/planner/operator/logical_projection.hpp"
 #include "exchange/hold_sink.h"
-#include "group/group_operator.h"
 #include "join/join_operator.h"
 #include "plan/fast_kernels.h"
 #include "plan/grouping_choice.h"
@@ -196,14 +195,11 @@ PhysicalOperator& Stage::plan_step(const CountStep& count, LogicalStep& step, Ge
 
 PhysicalOperator& Stage::plan_step(const AggregateStep& phase, LogicalStep& step, Generator& generator) {
   apply_phase(step, phase);
-  Operator& aggregate = *step.children[0];
-  std::optional<OwnGrouping> own = take_own_grouping(aggregate.Cast<duckdb::LogicalAggregate>());
-  if (!own) return generator.CreatePlan(aggregate);
-  duckdb::LogicalProjection inputs(0, std::move(own->inputs));
-  for (const ExpressionPtr& input : inputs.expressions) inputs.types.push_back(input->return_type);
-  inputs.children = std::move(aggregate.children);
-  return generator.Make<GroupOperator>(step.types, std::move(own->shape), segment_.database.memory(),
-                                       segment_.cancellation, generator.CreatePlan(static_cast<Operator&>(inputs)));
+  return plan_grouping(step.children[0]->Cast<duckdb::LogicalAggregate>(),
+                       {.client = segment_.database.client(),
+                        .memory = segment_.database.memory(),
+                        .cancellation = segment_.cancellation},
+                       generator);
 }
 
 KeyFilter& Stage::filter_for(const FilterUse& use) {
