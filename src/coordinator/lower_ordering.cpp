@@ -2,6 +2,7 @@
 #include "coordinator/lowering.h"
 #include "duckdb/execution/operator/aggregate/physical_streaming_window.hpp"
 #include "duckdb/planner/operator/list.hpp"
+#include "plan/join_parts.h"
 
 namespace merganser {
 namespace {
@@ -65,37 +66,33 @@ std::optional<idx_t> rows_read_ahead(Operator& window, duckdb::ClientContext& cl
   return ahead;
 }
 
+bool has_one_row(Operator& op) {
+  if (const LogicalHeld* held = LogicalHeld::from(op)) return held->held->rows == 1;
+  if (op.type == duckdb::LogicalOperatorType::LOGICAL_PROJECTION) return has_one_row(*op.children[0]);
+  const auto* aggregate = dynamic_cast<const duckdb::LogicalAggregate*>(&op);
+  return op.type == duckdb::LogicalOperatorType::LOGICAL_DUMMY_SCAN ||
+         (aggregate != nullptr && aggregate->groups.empty() && aggregate->grouping_sets.size() <= 1);
+}
+
 // A window with no partition gathers its input. If only its first rows are wanted, only the first need be gathered.
-void limit_windows_below(Operator& op, idx_t needed, duckdb::ClientContext& client) {
-  OperatorPtr& child = op.children[0];
-  const bool is_window = child->type == duckdb::LogicalOperatorType::LOGICAL_WINDOW;
-  const LogicalHeld* crossed = child->type == duckdb::LogicalOperatorType::LOGICAL_CROSS_PRODUCT
-                                   ? LogicalHeld::from(*child->children[1])
-                                   : nullptr;
-  if (child->type == duckdb::LogicalOperatorType::LOGICAL_PROJECTION ||
-      (crossed != nullptr && crossed->held->rows == 1)) {
-    return limit_windows_below(*child, needed, client);
+void limit_windows(Operator& op, idx_t needed, duckdb::ClientContext& client) {
+  if (op.type == duckdb::LogicalOperatorType::LOGICAL_PROJECTION) return limit_windows(*op.children[0], needed, client);
+  for (std::size_t side = 0; op.type == duckdb::LogicalOperatorType::LOGICAL_CROSS_PRODUCT && side < 2; ++side) {
+    if (has_one_row(*op.children[1 - side])) return limit_windows(*op.children[side], needed, client);
   }
-  const std::optional<idx_t> ahead = is_window ? rows_read_ahead(*child, client) : std::nullopt;
+  const std::optional<idx_t> ahead =
+      op.type == duckdb::LogicalOperatorType::LOGICAL_WINDOW ? rows_read_ahead(op, client) : std::nullopt;
   if (!ahead) return;
-  OperatorPtr& input = child->children[0];
+  OperatorPtr& input = op.children[0];
   OperatorPtr limit = make_limit(input->types, needed + *ahead);
   limit->children.push_back(std::move(input));
   input = std::move(limit);
 }
 
-// Puts the values of `row`, whose columns start at `first`, in place of the references to them.
-void substitute(ExpressionPtr& expression, DataChunk& row, Column first) {
-  duckdb::ExpressionIterator::VisitExpressionMutable<duckdb::BoundReferenceExpression>(
-      expression, [&](duckdb::BoundReferenceExpression& column, ExpressionPtr& place) {
-        if (column.index >= first) place = constant(row.GetValue(column.index - first, 0));
-      });
-}
-
 // A value that is no count is left for DuckDB's operator, which has the right words for it.
 void fix_if_constant(BoundLimitNode& node, duckdb::ClientContext& client) {
   duckdb::Value value;
-  if (node.Type() != LimitNodeType::EXPRESSION_VALUE || !node.GetValueExpression().IsFoldable() ||
+  if (!node.GetValueExpression().IsFoldable() ||
       !duckdb::ExpressionExecutor::TryEvaluateScalar(client, node.GetValueExpression(), value) || value.IsNull() ||
       !value.DefaultTryCastAs(LogicalType::UBIGINT) || value.GetValue<idx_t>() >= kLargestLimit) {
     return;
@@ -136,36 +133,58 @@ Fragment Lowering::lower_sort(OperatorPtr op, Demand& demand) {
 }
 
 // DuckDB joins the value of a subquery in LIMIT or OFFSET to every row. Known beforehand, it can stop the segments.
-void Lowering::evaluate_limit_subqueries(duckdb::LogicalLimit& limit) {
-  const auto is_pending = [](const BoundLimitNode& node) { return node.Type() == LimitNodeType::EXPRESSION_VALUE; };
-  for (Operator* below = limit.children[0].get(); below->type == duckdb::LogicalOperatorType::LOGICAL_CROSS_PRODUCT &&
-                                                  (is_pending(limit.limit_val) || is_pending(limit.offset_val));
-       below = below->children[0].get()) {
-    OperatorPtr& values = below->children[1];
-    auto held = duckdb::make_uniq<LogicalHeld>(*values);
-    const HeldPtr rows = held->held = runner_.hold(lower(std::move(values)), {}, "value of a limit");
-    values = std::move(held);
-    if (rows->rows != 1) return;
-    DataChunk row;
-    row.Initialize(client_, rows->types);
-    HoldScan scan(runner_.first_segment().exchange(),
-                  {.read = {.hold = rows->id, .routes = {{.motion = Motion::kGather}}}});
-    HoldScan::Cursor cursor;
-    scan.next(cursor, row);
-    for (BoundLimitNode* node : {&limit.limit_val, &limit.offset_val}) {
-      if (!is_pending(*node)) continue;
-      substitute(node->GetExpression(), row, below->children[0]->types.size());
-      fix_if_constant(*node, client_);
+void Lowering::put_in_single_values(ExpressionPtr& expression, OperatorPtr& input) {
+  duckdb::ExpressionIterator::VisitExpressionMutable<duckdb::BoundReferenceExpression>(
+      expression, [&](duckdb::BoundReferenceExpression& column, ExpressionPtr& place) {
+        if (ExpressionPtr value = single_value(input, column.index)) place = std::move(value);
+      });
+}
+
+// Null unless the column comes from an operator with one row, which is then run and held.
+ExpressionPtr Lowering::single_value(OperatorPtr& op, Column column) {
+  if (has_one_row(*op)) {
+    if (LogicalHeld::from(*op) == nullptr) {
+      auto held = duckdb::make_uniq<LogicalHeld>(*op);
+      held->held = runner_.hold(lower(std::move(op)), {}, "value of a limit");
+      op = std::move(held);
     }
+    const Held& rows = *LogicalHeld::from(*op)->held;
+    DataChunk row;
+    row.Initialize(client_, rows.types);
+    HoldScan scan(runner_.first_segment().exchange(),
+                  {.read = {.hold = rows.id, .routes = {{.motion = Motion::kGather}}}});
+    HoldScan::Cursor cursor;
+    return scan.next(cursor, row) ? constant(row.GetValue(column, 0)) : nullptr;
   }
+  if (op->type == duckdb::LogicalOperatorType::LOGICAL_PROJECTION) {
+    ExpressionPtr value = op->expressions[column]->Copy();
+    put_in_single_values(value, op->children[0]);
+    return value->IsFoldable() ? std::move(value) : nullptr;
+  }
+  if (!is_join(*op) || op->type == duckdb::LogicalOperatorType::LOGICAL_DELIM_JOIN) return nullptr;
+  const JoinParts join = take_apart(*op);
+  const auto [from, source] = join.outputs[column];
+  const bool is_probe = from == JoinOutput::From::kProbe;
+  const adapt::JoinTraits& traits = adapt::traits(join.type);
+  const bool may_be_padded =
+      traits.emits_pairs && (is_probe ? traits.keeps_unmatched_build : traits.keeps_unmatched_probe);
+  return from == JoinOutput::From::kMark || may_be_padded ? nullptr
+                                                          : single_value(op->children[is_probe ? 0 : 1], source);
 }
 
 Fragment Lowering::lower_limit(OperatorPtr op) {
   const bool is_plain = op->type == duckdb::LogicalOperatorType::LOGICAL_LIMIT && runner_.segments() > 1;
-  if (is_plain && !runner_.setup().explain_only) evaluate_limit_subqueries(op->Cast<duckdb::LogicalLimit>());
+  if (is_plain && !runner_.setup().explain_only) {
+    auto& limit = op->Cast<duckdb::LogicalLimit>();
+    for (BoundLimitNode* count : {&limit.limit_val, &limit.offset_val}) {
+      if (count->Type() != LimitNodeType::EXPRESSION_VALUE) continue;
+      put_in_single_values(count->GetExpression(), op->children[0]);
+      fix_if_constant(*count, client_);
+    }
+  }
   std::optional<idx_t> needed = rows_needed(*op);
   if (needed >= kLargestLimit) needed.reset();
-  if (is_plain && needed) limit_windows_below(*op, *needed, client_);
+  if (is_plain && needed) limit_windows(*op->children[0], *needed, client_);
   Fragment rows = lower(std::move(op->children[0]));
   if (!needed || needed > kLargestHeap) rows = settle(std::move(rows));
   if (needed && (!rows.is_single() || rows.unsettled_join)) {

@@ -54,7 +54,8 @@ class Lowering {
 
   // In lower_ordering.cpp.
   Fragment lower_sort(OperatorPtr op, Demand& demand);
-  void evaluate_limit_subqueries(duckdb::LogicalLimit& limit);
+  void put_in_single_values(ExpressionPtr& expression, OperatorPtr& input);
+  ExpressionPtr single_value(OperatorPtr& op, Column column);
   Fragment lower_limit(OperatorPtr op);
 
   StageRunner& runner_;

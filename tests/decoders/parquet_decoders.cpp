@@ -6,7 +6,7 @@
 #include "parquet/page_errors.h"
 #include "parquet/snappy.h"
 #include "thrift/protocol/TCompactProtocol.h"
-#include "thrift/transport/TBufferTransports.h"
+#include "thrift/transport/TVirtualTransport.h"
 
 namespace merganser::testing {
 namespace {
@@ -110,15 +110,20 @@ Bytes in_snappy(const Bytes& bytes) {
   return packed;
 }
 
+struct Appender : duckdb_apache::thrift::transport::TVirtualTransport<Appender> {
+  explicit Appender(Bytes& target) : bytes(target) {}
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): Thrift calls the derived class's
+  void write(const std::uint8_t* more, std::uint32_t size) { bytes.insert(bytes.end(), more, more + size); }
+
+  Bytes& bytes;
+};
+
 void append_page(Bytes& chunk, PageHeader header, const Bytes& body) {
   const Bytes stored = (chunk[0] & kSnappy) != 0 ? in_snappy(body) : body;
   header.uncompressed_page_size = static_cast<std::int32_t>(body.size());
   header.compressed_page_size = static_cast<std::int32_t>(stored.size());
-  const auto written = std::make_shared<duckdb_apache::thrift::transport::TMemoryBuffer>();
-  duckdb_apache::thrift::protocol::TCompactProtocol protocol(written);
+  duckdb_apache::thrift::protocol::TCompactProtocolT<Appender> protocol(std::make_shared<Appender>(chunk));
   header.write(&protocol);
-  const std::string text = written->getBufferAsString();
-  chunk.insert(chunk.end(), text.begin(), text.end());
   append(chunk, stored);
 }
 
