@@ -3,6 +3,7 @@
 #include "coordinator/distributed_operator.h"
 #include "coordinator/memory_share.h"
 #include "coordinator/plan_limits.h"
+#include "duck/optimizer_passes.h"
 #include "duckdb/main/config.hpp"
 #include "duckdb/optimizer/optimizer.hpp"
 #include "duckdb/optimizer/optimizer_extension.hpp"
@@ -12,10 +13,10 @@ namespace {
 
 using duckdb::OptimizerType;
 
-// The first two join on a file's index, which starts again on each segment. The third changes how keys are encoded.
-// Our own run-time filters replace the fourth.
-constexpr std::array kUnfitOptimizers{OptimizerType::LATE_MATERIALIZATION, OptimizerType::TOP_N_WINDOW_ELIMINATION,
-                                      OptimizerType::COMPRESSED_MATERIALIZATION, OptimizerType::JOIN_FILTER_PUSHDOWN};
+// The first joins on a file's index, which starts again on each segment. The second changes how keys are encoded.
+// Our own run-time filters replace the third.
+constexpr std::array kUnfitOptimizers{OptimizerType::LATE_MATERIALIZATION, OptimizerType::COMPRESSED_MATERIALIZATION,
+                                      OptimizerType::JOIN_FILTER_PUSHDOWN};
 
 }  // namespace
 
@@ -29,25 +30,16 @@ struct Engine::State : duckdb::OptimizerExtensionInfo {
     return runner;
   }
 
-  void before_optimizing(duckdb::ClientContext& client, const Operator& plan) {
-    restore_optimizers();
+  // A plan that this leaves alone is optimised by the guards' hook, which comes next.
+  void distribute(duckdb::Optimizer& optimizer, OperatorPtr& plan) {
     const std::shared_ptr<StageRunner> statement = current();
-    distributes =
-        statement && (dispatcher.segment_count() > 1 || statement->setup().write || gains_on_one_segment(plan));
-    if (!distributes) return;
-    check_plan_limits(plan);  // before the optimizer, whose time grows much faster than the plan
-    disabled_optimizers = &duckdb::DBConfig::GetConfig(client).options.disabled_optimizers;
-    for (const OptimizerType optimizer : kUnfitOptimizers) {
-      if (disabled_optimizers->insert(optimizer).second) disabled_by_us.push_back(optimizer);
-    }
-  }
-
-  void after_optimizing(duckdb::ClientContext& client, OperatorPtr& plan) {
-    restore_optimizers();
-    if (!std::exchange(distributes, false)) return;
-    const std::shared_ptr<StageRunner> statement = current();
-    check_plan_limits(*plan);  // inlined CTEs have made it larger
+    if (!statement) return;
     const bool writes = statement->setup().write.has_value();
+    if (dispatcher.segment_count() == 1 && !writes && !gains_on_one_segment(*plan)) return;
+    duckdb::ClientContext& client = optimizer.context;
+    check_plan_limits(*plan);  // before the optimizer, whose time grows much faster than the plan
+    run_optimizer_passes(optimizer, plan, kUnfitOptimizers);
+    check_plan_limits(*plan);  // inlined CTEs have made it larger
     split_plan(client, plan,
                {.one_segment = dispatcher.segment_count() == 1,
                 .whole_plan = writes,
@@ -55,10 +47,7 @@ struct Engine::State : duckdb::OptimizerExtensionInfo {
                   return make_distributed_operator(client, std::move(part), statement, dispatcher, driver,
                                                    writes && is_whole_plan);
                 }});
-  }
-
-  void restore_optimizers() {
-    for (const OptimizerType optimizer : std::exchange(disabled_by_us, {})) disabled_optimizers->erase(optimizer);
+    hide_from_optimizer(plan);
   }
 
   Dispatcher dispatcher;
@@ -66,9 +55,6 @@ struct Engine::State : duckdb::OptimizerExtensionInfo {
   duckdb::shared_ptr<DefaultMemoryShare> memory_share =
       duckdb::make_shared_ptr<DefaultMemoryShare>(dispatcher.first_segment().transport());
   QueryId last_query = 0;
-  bool distributes = false;
-  duckdb::set<OptimizerType>* disabled_optimizers = nullptr;
-  std::vector<OptimizerType> disabled_by_us;
 
   mutable std::mutex mutex;  // guards `runner`
   std::shared_ptr<StageRunner> runner;
@@ -84,10 +70,7 @@ void Engine::install(duckdb::DBConfig& config) {
   hook.optimizer_info =
       duckdb::shared_ptr<duckdb::OptimizerExtensionInfo>(state_.get(), [](auto* /*owned by the engine*/) {});
   hook.pre_optimize_function = [](duckdb::OptimizerExtensionInput& input, OperatorPtr& plan) {
-    State::of(input).before_optimizing(input.context, *plan);
-  };
-  hook.optimize_function = [](duckdb::OptimizerExtensionInput& input, OperatorPtr& plan) {
-    State::of(input).after_optimizing(input.context, plan);
+    State::of(input).distribute(input.optimizer, plan);
   };
   duckdb::OptimizerExtension::Register(config, std::move(hook));
   duckdb::ExtensionCallback::Register(config, state_->memory_share);
@@ -101,7 +84,6 @@ void Engine::begin_statement(StatementSetup setup) {
 }
 
 StatementOutcome Engine::end_statement() noexcept {
-  state_->restore_optimizers();
   std::unique_lock lock(state_->mutex);
   const std::shared_ptr<StageRunner> runner = std::exchange(state_->runner, nullptr);
   lock.unlock();

@@ -52,7 +52,8 @@ class Engine {
   Engine& operator=(Engine&&) = delete;
   ~Engine();
 
-  // Hooks the optimizer of the coordinator's database, which must not outlive the engine.
+  // Hooks the optimizer of the coordinator's database, which must not outlive the engine. Open the database with
+  // open_duckdb(): its guards finish the plan.
   void install(duckdb::DBConfig& config);
 
   // Between these two calls, plans are distributed. Outside them the database is a plain DuckDB.

@@ -1,6 +1,7 @@
 #include "coordinator/join_assembly.h"
 
 #include "adapt/size_partitions.h"
+#include "duck/guard_list.h"
 #include "duckdb/main/settings.hpp"
 #include "duckdb/planner/expression/list.hpp"
 #include "duckdb/planner/operator/list.hpp"
@@ -12,37 +13,6 @@ namespace {
 
 using duckdb::ExpressionType;
 using From = JoinOutput::From;
-
-ExpressionPtr is_null(ExpressionPtr value) {
-  auto test =
-      duckdb::make_uniq<duckdb::BoundOperatorExpression>(ExpressionType::OPERATOR_IS_NULL, LogicalType::BOOLEAN);
-  test->children.push_back(std::move(value));
-  return test;
-}
-
-// DuckDB's ASOF join looks for NULLs in the wrong keys, and so lets a NULL match. One more equality keeps every row
-// with such a NULL apart from the other side. With it first and the inequality last, DuckDB looks only at that key.
-void keep_null_keys_apart(duckdb::LogicalComparisonJoin& asof) {
-  duckdb::JoinCondition apart;
-  apart.comparison = ExpressionType::COMPARE_EQUAL;
-  apart.left = constant(duckdb::Value::TINYINT(0));
-  apart.right = constant(duckdb::Value::TINYINT(0));
-  const auto flag_null = [](ExpressionPtr& flag, const Expression& key, std::int8_t side) {
-    flag = duckdb::make_uniq<duckdb::BoundCaseExpression>(is_null(key.Copy()), constant(duckdb::Value::TINYINT(side)),
-                                                          std::move(flag));
-  };
-  for (const duckdb::JoinCondition& condition : asof.conditions) {
-    if (condition.comparison == ExpressionType::COMPARE_NOT_DISTINCT_FROM) continue;
-    flag_null(apart.left, *condition.left, 1);
-    flag_null(apart.right, *condition.right, 2);
-  }
-  std::ranges::stable_partition(asof.conditions, [](const duckdb::JoinCondition& condition) {
-    return condition.comparison == ExpressionType::COMPARE_EQUAL ||
-           condition.comparison == ExpressionType::COMPARE_NOT_DISTINCT_FROM;
-  });
-  // With no equality, DuckDB's check is right.
-  if (asof.conditions.size() > 1) asof.conditions.insert(asof.conditions.begin(), std::move(apart));
-}
 
 bool copies_rows(const HoldRead& read) {
   return std::ranges::count(read.routes, Motion::kBroadcast, &Route::motion) != 0;
@@ -212,7 +182,9 @@ class Assembly {
     const Column probe_columns = rows.types().size();
 
     auto& join = join_.op->Cast<duckdb::LogicalJoin>();
-    if (join_.parts.kernel == JoinKernel::kAsof) keep_null_keys_apart(join.Cast<duckdb::LogicalComparisonJoin>());
+    if (join_.parts.kernel == JoinKernel::kAsof) {
+      guard_asof_keys(lowering_.client(), join.Cast<duckdb::LogicalComparisonJoin>());
+    }
     if (folds_matches_) {
       // DuckDB finds the pairs and settles the probe rows. We settle the copied rows.
       join.join_type = join.join_type == duckdb::JoinType::OUTER ? duckdb::JoinType::LEFT : duckdb::JoinType::INNER;

@@ -191,16 +191,8 @@ class JoinLowering {
   }
 
   // Why no rule may touch this join, if none may.
-  std::optional<std::string> fixed_plan_reason(adapt::JoinPlan& plan) {
+  [[nodiscard]] std::optional<std::string> fixed_plan_reason(const adapt::JoinPlan& plan) const {
     const JoinParts& parts = join_.parts;
-    if (parts.kernel == JoinKernel::kAsof && traits().settles_build && runner_.segments() > 1) {
-      plan.motion = may_redistribute() ? Motion::kRedistribute : Motion::kBroadcast;
-      if (!may_redistribute()) {
-        runner_.note_single_segment("asof join");
-        join_.probe.rows = lowering_.gather(std::move(join_.probe.rows), purpose("probe side"));
-      }
-      return "an ASOF join cannot copy a side that it keeps";
-    }
     if (runner_.setup().explain_only) return "planned from estimates";
     if (!plan.keyed && (parts.kernel == JoinKernel::kAsof || parts.kernel == JoinKernel::kOtherMark))
       return "this join can only be broadcast";

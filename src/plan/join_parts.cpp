@@ -161,7 +161,7 @@ JoinParts take_apart(const Operator& join) {
   parts.residual = conjunction_of(std::move(others));
   parts.kernel = kernel_of(join, parts, is_grouped_mark);
   if (parts.kernel == JoinKernel::kOtherMark) parts.keys.clear();
-  if (parts.kernel == JoinKernel::kAsof && !adapt::traits(parts.type).settles_build) {
+  if (parts.kernel == JoinKernel::kAsof) {
     parts.type = adapt::traits(parts.type).keeps_unmatched_probe ? JoinType::kAsofLeft : JoinType::kAsof;
   }
   return parts;

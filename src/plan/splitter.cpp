@@ -1,5 +1,6 @@
 #include "plan/splitter.h"
 
+#include "duck/plan_edits.h"
 #include "duckdb/execution/column_binding_resolver.hpp"
 #include "duckdb/optimizer/optimizer.hpp"
 #include "duckdb/planner/operator/list.hpp"
@@ -39,11 +40,6 @@ bool refers_outside(const Operator& op, std::vector<idx_t>& ctes, bool has_outer
     if (refers_outside(*op.children[i], ctes, has_outer_query || is_subquery)) return true;
   }
   return false;
-}
-
-bool any_operator(const Operator& op, const std::function<bool(const Operator&)>& test) {
-  return test(op) ||
-         std::ranges::any_of(op.children, [&](const OperatorPtr& child) { return any_operator(*child, test); });
 }
 
 // The resolver does not look under a table function, as DuckDB plans that child on its own.

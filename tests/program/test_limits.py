@@ -19,20 +19,47 @@ def chain_of_limits(count):
     return f"WITH c0(k) AS (FROM range(10)), {', '.join(steps)} SELECT count(k) AS n FROM c{count}"
 
 
+def chain_of_groupings(count, step="SELECT k, sum(v) AS v FROM c{i} GROUP BY k"):
+    steps = (f"c{i + 1} AS ({step.format(i=i)})" for i in range(count))
+    first = "c0 AS (SELECT i % 20 AS k, i AS v FROM range(100) t(i))"
+    return f"WITH {first}, {', '.join(steps)} SELECT count(*) AS n FROM c{count} WHERE k < 10"
+
+
+def correlated_subqueries(count):
+    terms = (f"(SELECT count(*) FROM range({i + 1}) r(k) WHERE r.k < t.k) AS c{i}" for i in range(count))
+    return f"SELECT count(*) AS n FROM (SELECT {', '.join(terms)} FROM range(10) t(k)) WHERE greatest(*COLUMNS(*)) >= 0"
+
+
 @pytest.mark.parametrize("sql", [chain_of_joins(200), chain_of_limits(300)], ids=["joins", "CTEs"])
 def test_a_deep_plan_runs(sql):
     assert output("--adaptive", "--segments", "3", "--csv", stdin=sql) == "n\n10\n"
+
+
+@pytest.mark.parametrize("segments", ["1", "3"])
+@pytest.mark.parametrize(
+    "sql",
+    [
+        chain_of_groupings(100),
+        chain_of_groupings(40, "SELECT k, max(v) AS v FROM c{i} JOIN range(15) r(k) USING (k) GROUP BY k"),
+        chain_of_groupings(40, "SELECT DISTINCT k, sum(v) OVER (PARTITION BY k) % 7 AS v FROM c{i}"),
+        correlated_subqueries(200),
+    ],
+    ids=["groupings", "groupings and joins", "windows", "subqueries"],
+)
+def test_a_long_plan_leaves_the_optimizer(sql, segments):
+    assert output("--adaptive", "--segments", segments, "--csv", stdin=sql) == "n\n10\n"
 
 
 @pytest.mark.parametrize(
     ("sql", "message"),
     [
         (chain_of_joins(501), "has 501 joins, and the limit is 500"),
+        (correlated_subqueries(501), "has 501 joins, and the limit is 500"),
         (chain_of_joins(1000), "depth limit of 1000"),
         (chain_of_limits(900), "operators deep, and the limit is 2000"),
         ("SELECT " + "abs(" * 1001 + "1" + ")" * 1001, "depth limit of 1000"),
     ],
-    ids=["joins", "more joins", "CTEs", "expression"],
+    ids=["joins", "subqueries", "more joins", "CTEs", "expression"],
 )
 def test_a_plan_past_a_limit_is_refused(sql, message):
     done = run("--segments", "3", stdin=sql)
