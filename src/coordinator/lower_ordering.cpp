@@ -69,24 +69,32 @@ std::optional<idx_t> rows_read_ahead(Operator& window, duckdb::ClientContext& cl
 bool has_one_row(Operator& op) {
   if (const LogicalHeld* held = LogicalHeld::from(op)) return held->held->rows == 1;
   if (op.type == duckdb::LogicalOperatorType::LOGICAL_PROJECTION) return has_one_row(*op.children[0]);
+  if (op.type == duckdb::LogicalOperatorType::LOGICAL_CROSS_PRODUCT) {
+    return has_one_row(*op.children[0]) && has_one_row(*op.children[1]);
+  }
   const auto* aggregate = dynamic_cast<const duckdb::LogicalAggregate*>(&op);
   return op.type == duckdb::LogicalOperatorType::LOGICAL_DUMMY_SCAN ||
          (aggregate != nullptr && aggregate->groups.empty() && aggregate->grouping_sets.size() <= 1);
 }
 
-// A window with no partition gathers its input. If only its first rows are wanted, only the first need be gathered.
-void limit_windows(Operator& op, idx_t needed, duckdb::ClientContext& client) {
-  if (op.type == duckdb::LogicalOperatorType::LOGICAL_PROJECTION) return limit_windows(*op.children[0], needed, client);
-  for (std::size_t side = 0; op.type == duckdb::LogicalOperatorType::LOGICAL_CROSS_PRODUCT && side < 2; ++side) {
-    if (has_one_row(*op.children[1 - side])) return limit_windows(*op.children[side], needed, client);
+// A window with no partition holds its whole input, and so may a cross product with one row. If only their first rows
+// are wanted, their input needs a limit of its own.
+void push_limit_down(Operator& op, idx_t needed, duckdb::ClientContext& client) {
+  if (op.type == duckdb::LogicalOperatorType::LOGICAL_PROJECTION)
+    return push_limit_down(*op.children[0], needed, client);
+  OperatorPtr* input = nullptr;
+  if (op.type == duckdb::LogicalOperatorType::LOGICAL_WINDOW) {
+    const std::optional<idx_t> ahead = rows_read_ahead(op, client);
+    input = ahead ? op.children.data() : nullptr;
+    needed += ahead.value_or(0);
   }
-  const std::optional<idx_t> ahead =
-      op.type == duckdb::LogicalOperatorType::LOGICAL_WINDOW ? rows_read_ahead(op, client) : std::nullopt;
-  if (!ahead) return;
-  OperatorPtr& input = op.children[0];
-  OperatorPtr limit = make_limit(input->types, needed + *ahead);
-  limit->children.push_back(std::move(input));
-  input = std::move(limit);
+  for (std::size_t side = 0; op.type == duckdb::LogicalOperatorType::LOGICAL_CROSS_PRODUCT && side < 2; ++side) {
+    if (has_one_row(*op.children[1 - side]) && !has_one_row(*op.children[side])) input = &op.children[side];
+  }
+  if (input == nullptr) return;
+  OperatorPtr limit = make_limit((*input)->types, needed);
+  limit->children.push_back(std::move(*input));
+  *input = std::move(limit);
 }
 
 // A value that is no count is left for DuckDB's operator, which has the right words for it.
@@ -184,7 +192,7 @@ Fragment Lowering::lower_limit(OperatorPtr op) {
   }
   std::optional<idx_t> needed = rows_needed(*op);
   if (needed >= kLargestLimit) needed.reset();
-  if (is_plain && needed) limit_windows(*op->children[0], *needed, client_);
+  if (is_plain && needed) push_limit_down(*op->children[0], *needed, client_);
   Fragment rows = lower(std::move(op->children[0]));
   if (!needed || needed > kLargestHeap) rows = settle(std::move(rows));
   if (needed && (!rows.is_single() || rows.unsettled_join)) {
