@@ -12,6 +12,8 @@ from pathlib import Path
 
 from devtool.process import say
 
+_MARKER = ".complete"
+
 
 def root() -> Path:
     base = Path(os.environ.get("XDG_CACHE_HOME", ""))
@@ -35,6 +37,10 @@ def locked(lock_file: Path) -> Iterator[None]:
         yield
 
 
+def is_complete(name: str) -> bool:
+    return (root() / name / _MARKER).exists()
+
+
 def ensure(name: str, fill: Callable[[Path], None]) -> Path:
     """Returns the cache's folder `name`, first calling `fill` to create it unless an earlier call finished.
 
@@ -42,7 +48,7 @@ def ensure(name: str, fill: Callable[[Path], None]) -> Path:
     and a folder without one is the remains of an interrupted call.
     """
     folder = root() / name
-    marker = folder / ".complete"
+    marker = folder / _MARKER
     if marker.exists():
         return folder
     with locked(folder.with_name(f".{folder.name}.lock")):

@@ -182,7 +182,7 @@ def _dispatch(arguments: list[str]) -> int:
         cmake.build(["merganser-fuzz"])
         _become([str(BUILD / "bin" / "merganser-fuzz"), *arguments[1:]], environment.for_running())
     if arguments[:1] == ["run"] and arguments[1:2] not in ([], ["-h"], ["--help"]):
-        _become(arguments[1:], environment.for_running())
+        _become(arguments[1:], environment.for_command(arguments[1]))
 
     parser = _parser()
     options = parser.parse_args(arguments)

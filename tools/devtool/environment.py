@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 
 from devtool import toolchain, tpc
 from devtool.paths import PROGRAM
@@ -19,5 +20,12 @@ def for_building() -> dict[str, str]:
 
 
 def for_running() -> dict[str, str]:
-    env = {"MERGANSER_TPC_DIR": str(tpc.test_folder()), "MERGANSER_PROGRAM": str(PROGRAM), **for_building()}
-    return {**env, "PATH": os.pathsep.join([str(toolchain.linters()), env["PATH"]])}
+    return {"MERGANSER_TPC_DIR": str(tpc.test_folder()), "MERGANSER_PROGRAM": str(PROGRAM), **for_building()}
+
+
+def for_command(program: str) -> dict[str, str]:
+    """The linters are a large download, so only a command that is one of them installs them."""
+    env = for_running()
+    if "clang" in Path(program).name or toolchain.has_conda_environment("linters"):
+        env["PATH"] = os.pathsep.join([str(toolchain.linters()), env["PATH"]])
+    return env

@@ -42,8 +42,20 @@ def _install_rattler(folder: Path) -> None:
             run([Path(venv, "bin", "python"), *install, "--target", folder], quiet=True)
 
 
+def _conda_specs(section: str) -> list[str]:
+    return [f"{name}={version}" for name, version in pins(section).items()]
+
+
+def _conda_folder_name(section: str) -> str:
+    return f"{section}-{cache.digest(_conda_specs(section))}"
+
+
+def has_conda_environment(section: str) -> bool:
+    return cache.is_complete(_conda_folder_name(section))
+
+
 def conda_environment(section: str) -> Path:
-    specs = [f"{name}={version}" for name, version in pins(section).items()]
+    specs = _conda_specs(section)
 
     def create(prefix: Path) -> None:
         if shutil.which("micromamba"):
@@ -54,7 +66,7 @@ def conda_environment(section: str) -> Path:
             script = Path(__file__).with_name("rattler_install.py")
             run([sys.executable, script, prefix, *specs], env={**os.environ, "PYTHONPATH": str(rattler)}, quiet=True)
 
-    return cache.ensure(f"{section}-{cache.digest(specs)}", create)
+    return cache.ensure(_conda_folder_name(section), create)
 
 
 def prefix() -> Path:
