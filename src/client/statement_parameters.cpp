@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "duckdb/common/type_visitor.hpp"
+#include "duckdb/execution/expression_executor.hpp"
 #include "duckdb/main/client_context.hpp"
 #include "duckdb/parser/expression/parameter_expression.hpp"
 #include "duckdb/parser/expression/subquery_expression.hpp"
@@ -30,7 +31,8 @@ using ParameterValues = duckdb::case_insensitive_map_t<ParameterValue>;
 
 struct Appearance {
   duckdb::ParameterExpression* expression;
-  bool is_argument;  // of a function or of an operator such as +
+  bool is_argument;   // of a function or of an operator such as +
+  std::size_t group;  // The items of one IN list share a type, so they are decided together.
 };
 using Appearances = duckdb::case_insensitive_map_t<std::vector<Appearance>>;
 
@@ -65,27 +67,37 @@ duckdb::QueryNode* query_within(duckdb::SQLStatement& statement) {
 }
 
 // NOLINTBEGIN(misc-no-recursion): as deep as the statement, which DuckDB's parser limits.
-void find_appearances(duckdb::QueryNode& query, Appearances& found);
-
-void find_appearances(duckdb::ParsedExpression& expression, bool is_argument, Appearances& found) {
-  const duckdb::ExpressionClass kind = expression.GetExpressionClass();
-  if (kind == duckdb::ExpressionClass::PARAMETER) {
-    auto& parameter = expression.Cast<duckdb::ParameterExpression>();
-    found[parameter.identifier].push_back({.expression = &parameter, .is_argument = is_argument});
-  } else if (kind == duckdb::ExpressionClass::SUBQUERY) {
-    find_appearances(*expression.Cast<duckdb::SubqueryExpression>().subquery->node, found);
+class AppearanceFinder {
+ public:
+  void visit(duckdb::QueryNode& query) {
+    duckdb::ParsedExpressionIterator::EnumerateQueryNodeChildren(
+        query, [&](auto& expression) { visit(*expression, /*is_argument=*/false, ++groups_); });
   }
-  const bool is_call = kind == duckdb::ExpressionClass::FUNCTION || kind == duckdb::ExpressionClass::WINDOW;
-  duckdb::ParsedExpressionIterator::EnumerateChildren(
-      expression, [&](duckdb::ParsedExpression& child) { find_appearances(child, is_argument || is_call, found); });
-}
+  [[nodiscard]] Appearances take() { return std::move(found_); }
 
-void find_appearances(duckdb::QueryNode& query, Appearances& found) {
-  duckdb::ParsedExpressionIterator::EnumerateQueryNodeChildren(
-      query, [&](auto& expression) { find_appearances(*expression, /*is_argument=*/false, found); });
-}
+ private:
+  void visit(duckdb::ParsedExpression& expression, bool is_argument, std::size_t group) {
+    const duckdb::ExpressionClass kind = expression.GetExpressionClass();
+    if (kind == duckdb::ExpressionClass::PARAMETER) {
+      auto& parameter = expression.Cast<duckdb::ParameterExpression>();
+      found_[parameter.identifier].push_back({.expression = &parameter, .is_argument = is_argument, .group = group});
+    } else if (kind == duckdb::ExpressionClass::SUBQUERY) {
+      visit(*expression.Cast<duckdb::SubqueryExpression>().subquery->node);
+    }
+    const bool is_call = kind == duckdb::ExpressionClass::FUNCTION || kind == duckdb::ExpressionClass::WINDOW;
+    const bool is_list = expression.GetExpressionType() == duckdb::ExpressionType::COMPARE_IN ||
+                         expression.GetExpressionType() == duckdb::ExpressionType::COMPARE_NOT_IN;
+    duckdb::ParsedExpressionIterator::EnumerateChildren(expression, [&](duckdb::ParsedExpression& child) {
+      visit(child, is_argument || is_call, is_list ? group : ++groups_);
+    });
+  }
 
-std::size_t count_casts_of_text(duckdb::LogicalOperator& plan) {
+  Appearances found_;
+  std::size_t groups_ = 0;
+};
+
+// A constant that casts well, as in `? < '2024-01-01'`, does not count.
+std::size_t count_casts_of_text(duckdb::LogicalOperator& plan, duckdb::ClientContext& context) {
   const auto holds_text = [](const duckdb::LogicalType& type) {
     return duckdb::TypeVisitor::Contains(type, duckdb::LogicalTypeId::VARCHAR);
   };
@@ -94,12 +106,17 @@ std::size_t count_casts_of_text(duckdb::LogicalOperator& plan) {
     duckdb::ExpressionIterator::EnumerateExpression(*root, [&](duckdb::Expression& expression) {
       if (expression.GetExpressionClass() == duckdb::ExpressionClass::BOUND_CAST) {
         const duckdb::Expression& input = *expression.Cast<duckdb::BoundCastExpression>().child;
-        count += holds_text(input.return_type) && !holds_text(expression.return_type) && !input.IsFoldable() ? 1 : 0;
+        if (holds_text(input.return_type) && !holds_text(expression.return_type)) {
+          duckdb::Value ignored;
+          const bool is_safe =
+              input.IsFoldable() && duckdb::ExpressionExecutor::TryEvaluateScalar(context, expression, ignored);
+          count += is_safe ? 0 : 1;
+        }
       }
     });
   });
   for (const auto& child : plan.children) {
-    count += count_casts_of_text(*child);
+    count += count_casts_of_text(*child, context);
   }
   return count;
 }
@@ -123,7 +140,7 @@ class LiteralSearch {
       // A BIGINT that is no argument always binds, and leaving it out spares most statements a second binding.
       for (std::size_t i = 0; i < found->second.size(); ++i) {
         if (!is_integer || found->second[i].is_argument) {
-          uses_.push_back({.name = name, .appearance = i, .is_integer = is_integer});
+          uses_.push_back({.name = name, .appearance = i, .group = found->second[i].group, .is_integer = is_integer});
         }
       }
     }
@@ -135,7 +152,8 @@ class LiteralSearch {
       return apply_choice(*statement_);
     }
     // Text loses more of a value's meaning than an integer's literal does, so it is the first to get its type back.
-    const std::span<Use> integers(std::ranges::partition(uses_, std::not_fn(&Use::is_integer)));
+    std::ranges::sort(uses_, {}, [](const Use& use) { return std::pair(use.is_integer, use.group); });
+    const std::span<Use> integers(std::ranges::find_if(uses_, &Use::is_integer), uses_.end());
     for (const std::span<Use> literals : {std::span(uses_), integers}) {
       choose(literals, /*as_literal=*/true);
       casts_ = try_binding();
@@ -154,16 +172,17 @@ class LiteralSearch {
   struct Use {
     std::string name;
     std::size_t appearance = 0;
+    std::size_t group = 0;  // 0 if it is in none
     bool is_integer = false;
     bool as_literal = false;
   };
 
   static Appearances appearances_in(duckdb::SQLStatement& statement) {
-    Appearances found;
+    AppearanceFinder finder;
     if (duckdb::QueryNode* query = query_within(statement)) {
-      find_appearances(*query, found);
+      finder.visit(*query);
     }
-    return found;
+    return finder.take();
   }
 
   static void choose(std::span<Use> uses, bool as_literal) {
@@ -174,7 +193,7 @@ class LiteralSearch {
 
   // `uses` are literals, and cannot all have their types.
   void restore_types_by_halves(std::span<Use> uses) {
-    if (uses.size() <= 1) {
+    if (uses.size() <= 1 || (uses.front().group != 0 && uses.front().group == uses.back().group)) {
       return;
     }
     for (const std::span<Use> half : {uses.first(uses.size() / 2), uses.subspan(uses.size() / 2)}) {
@@ -224,7 +243,7 @@ class LiteralSearch {
         duckdb::Planner planner(*context_);
         planner.parameter_data = apply_choice(*copy);
         planner.CreatePlan(std::move(copy));
-        casts = planner.plan ? count_casts_of_text(*planner.plan) : kDoesNotBind;
+        casts = planner.plan ? count_casts_of_text(*planner.plan, *context_) : kDoesNotBind;
       });
       return casts;
     } catch (const std::exception&) {

@@ -58,6 +58,7 @@ TEST_P(ParametersTest, AreTextOnlyWhereTheyMeetText) {
   EXPECT_EQ(answer("SELECT sum(100 * ?) FROM t WHERE starts_with(s, ?)", {Parameter::decimal("0.175"), kNewYear}),
             "17.500");
   EXPECT_EQ(answer("SELECT count(*) FROM t WHERE s < $1 AND (SELECT DATE '2024-01-01' < $1)", {kNoon}), "3");
+  EXPECT_EQ(answer("SELECT count(*) FROM t WHERE s IN (?, ?) AND 'n/a' > ?", {kNewYear, kNoon, kNewYear}), "1");
   connection.query("COMMIT");
 }
 
