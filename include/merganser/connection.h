@@ -38,12 +38,22 @@ struct Progress {
   double done = 0;  // of the stage, on segment 0: from 0 to 1
 };
 
+struct SavedSession {
+  // For restore_session() of the same build. It holds the session's secrets.
+  std::string state;
+  // False if the session has tables or sequences in memory, which the state leaves out.
+  bool is_complete = true;
+  // The state is then that of a rollback.
+  bool in_transaction = false;
+};
+
 // Fills its argument with a new stream over the same rows, each time that it is called.
 using ArrowStreamFactory = std::function<void(ArrowArrayStream&)>;
 
 // Runs one statement at a time. interrupt() and progress() are for any thread; the rest, and the
 // results, for one thread at a time. Failures are the classes of error.h. The segments stop once the
-// connection, its results and their batches are all destroyed.
+// connection, its results and their batches are all destroyed. In the child of a fork(), an inherited
+// connection throws UsageError, and destroying it does nothing.
 class Connection {
  public:
   explicit Connection(const Options& options = {});
@@ -74,9 +84,18 @@ class Connection {
   // Makes a temporary view of Arrow data, which the coordinator reads. DROP VIEW removes it.
   void register_arrow(const std::string& name, ArrowStreamFactory factory);
 
-  // Sorted, for completion. These end the open result, and leave last_profile() as it is.
+  // The values of settings and variables, and the extensions, secrets, attached databases, schemas, types, macros,
+  // views and prepared statements. Inside a transaction, it must also have been called just before that began.
+  [[nodiscard]] SavedSession save_session();
+  // For a new connection with the same options, after the same names have been given to register_arrow().
+  void restore_session(const std::string& state);
+
+  // These four end the open result, and leave last_profile() as it is. The first two are sorted.
   [[nodiscard]] std::vector<std::string> table_names();
   [[nodiscard]] std::vector<std::string> setting_names();
+  [[nodiscard]] std::vector<std::string> column_names(const std::string& table);
+  // A CREATE statement for each table and view of this name, or for all.
+  [[nodiscard]] std::vector<std::string> table_definitions(const std::string& name = {});
 
   [[nodiscard]] int segment_count() const;
 

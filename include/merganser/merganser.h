@@ -7,6 +7,7 @@
 #include "merganser/error.h"
 #include "merganser/launcher.h"
 #include "merganser/parameter.h"
+#include "merganser/resources.h"
 #include "merganser/result.h"
 #include "merganser/script.h"
 #include "merganser/statement_profile.h"

@@ -8,12 +8,13 @@ namespace merganser {
 
 enum class StatementEffect : std::uint8_t {
   kNone,         // a query
-  kDefinition,   // a setting, secret, view, macro, type or the like: repeating it sets up a new connection alike
+  kDefinition,   // a setting, secret, view, macro, type or the like: it changes only the session
   kTransaction,  // BEGIN, COMMIT or ROLLBACK
   kOther,        // may change tables or files; or does not parse
 };
 
 // `statement` is one statement, as split_statements() cuts them.
 [[nodiscard]] StatementEffect effect_of(std::string_view statement);
+[[nodiscard]] bool is_rollback(std::string_view statement);
 
 }  // namespace merganser

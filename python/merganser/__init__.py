@@ -3,6 +3,20 @@
 from merganser import _native
 from merganser.connection import Connection, connect
 from merganser.cursor import Cursor
+from merganser.dbapi_types import (
+    BINARY,
+    DATETIME,
+    NUMBER,
+    ROWID,
+    STRING,
+    Binary,
+    Date,
+    DateFromTicks,
+    Time,
+    TimeFromTicks,
+    Timestamp,
+    TimestampFromTicks,
+)
 from merganser.errors import (
     ClusterError,
     DatabaseError,
@@ -32,11 +46,19 @@ threadsafety = 2
 paramstyle = "qmark"
 
 __all__ = [
+    "BINARY",
+    "DATETIME",
+    "NUMBER",
+    "ROWID",
+    "STRING",
+    "Binary",
     "ClusterError",
     "Connection",
     "Cursor",
     "DataError",
     "DatabaseError",
+    "Date",
+    "DateFromTicks",
     "Error",
     "FileError",
     "IntegrityError",
@@ -49,6 +71,10 @@ __all__ = [
     "Profile",
     "ProgrammingError",
     "Result",
+    "Time",
+    "TimeFromTicks",
+    "Timestamp",
+    "TimestampFromTicks",
     "UsageError",
     "Warning",
     "apilevel",

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import Any, Self
 
-from merganser import _native, values
+from merganser import _native, errors, frames
 from merganser.cursor import Cursor
 from merganser.engine import Engine, Options
 from merganser.errors import OperationalError, UsageError
@@ -15,12 +15,18 @@ from merganser.session import Session
 class Connection(Cursor):
     """As in DuckDB, a connection is a cursor too, and each statement commits by itself until `begin`."""
 
+    # PEP 249 offers these to code that has a connection but not its module.
+    Warning, Error, InterfaceError = errors.Warning, errors.Error, errors.InterfaceError
+    DatabaseError, DataError, IntegrityError = errors.DatabaseError, errors.DataError, errors.IntegrityError
+    InternalError, NotSupportedError = errors.InternalError, errors.NotSupportedError
+    OperationalError, ProgrammingError = errors.OperationalError, errors.ProgrammingError
+
     def cursor(self) -> Cursor:
-        return Cursor(self._session)
+        return Cursor(self._session, self)
 
     def register(self, name: str, frame: Any) -> Self:
         """Makes a temporary view of an Arrow, pandas or Polars frame, or of anything with `__arrow_c_stream__`."""
-        table = values.to_table(frame)
+        table = frames.to_table(frame)
         with self._session.engine() as engine:
             self._session.reader = None
             engine.register(name, table)

@@ -1,14 +1,15 @@
 """The cursor of PEP 249."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Self
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Self, cast
 
 import pyarrow as pa
 
-from merganser import _native, values
+from merganser import _native
 from merganser.engine import Statement
-from merganser.errors import UsageError
+from merganser.errors import WrongCallError
+from merganser.parameters import Parameters, to_parameters
 from merganser.profile import Profile
 from merganser.result import Description, Result
 from merganser.session import Session
@@ -18,30 +19,33 @@ if TYPE_CHECKING:
     import pandas
     import polars
 
+    from merganser.connection import Connection
+
 
 class Cursor:
     """Cursors of one connection share its tables, settings and transaction. Each has a result of its own."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, connection: "Connection | None" = None) -> None:
         self._session = session
+        self._connection = connection
         self._result: Result | None = None
         self._closed = False
         self.arraysize = 1
         self.rowcount = -1
 
-    def sql(self, query: str, params: Sequence[object] | None = None) -> Result:
+    def sql(self, query: str, params: Parameters | None = None) -> Result:
         """Runs the statements of `query`, and returns the last one's result. That one takes `params`."""
         if self._closed:
-            raise UsageError(f"The {type(self).__name__.lower()} is closed")
-        parameters = values.to_parameters(params)
+            raise WrongCallError(f"The {type(self).__name__.lower()} is closed")
+        parameters = to_parameters(params)
         *earlier, last = _native.split_statements(query) or [""]
         with self._session.engine():
             for sql in earlier:
-                for _ in Result(self._session, Statement(sql, [], _native.effect_of(sql))).to_arrow_reader():
+                for _ in Result(self._session, Statement(sql, {}, _native.effect_of(sql))).to_arrow_reader():
                     pass
             return Result(self._session, Statement(last, parameters, _native.effect_of(last)))
 
-    def execute(self, query: str, parameters: Sequence[object] | None = None) -> Self:
+    def execute(self, query: str, parameters: Parameters | None = None) -> Self:
         """Like `sql`, but runs to the end and keeps the rows here."""
         self._result, self.rowcount = None, -1
         with self._session.engine():
@@ -50,10 +54,14 @@ class Cursor:
         self._result, self.rowcount = result, result.rowcount
         return self
 
-    def executemany(self, query: str, parameter_sets: Iterable[Sequence[object]]) -> Self:
+    def executemany(self, query: str, parameter_sets: Iterable[Parameters]) -> Self:
         counts = [self.execute(query, parameters).rowcount for parameters in parameter_sets]
         self.rowcount = -1 if -1 in counts else sum(counts)
         return self
+
+    @property
+    def connection(self) -> "Connection":
+        return cast("Connection", self) if self._connection is None else self._connection
 
     @property
     def description(self) -> Description | None:
@@ -110,5 +118,5 @@ class Cursor:
 
     def _executed(self) -> Result:
         if self._result is None:
-            raise UsageError("There is no result to fetch from. Call execute() first.")
+            raise WrongCallError("There is no result to fetch from. Call execute() first.")
         return self._result

@@ -1,14 +1,13 @@
 """What a connection asks of a cluster, wherever its coordinator runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import pyarrow as pa
 
 from merganser._native import Effect, ResultKind
+from merganser.parameters import Parameter
 from merganser.profile import Profile
-
-Parameter = bool | int | float | str | bytes | None
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class Options:
 @dataclass(frozen=True)
 class Statement:
     sql: str
-    parameters: list[Parameter]
+    parameters: dict[str, Parameter]
     effect: Effect
 
 
@@ -36,6 +35,13 @@ class Header:
 class Page:
     rows: pa.RecordBatch
     profile: Profile | None  # only the last page has one
+
+
+@dataclass(frozen=True)
+class SavedSession:
+    state: bytes = field(repr=False)  # It holds secrets.
+    is_complete: bool  # False if it leaves out tables or sequences
+    in_transaction: bool
 
 
 class Engine(Protocol):

@@ -1,5 +1,7 @@
 """The exceptions of PEP 249, and ours beneath them."""
 
+import re
+
 
 class Warning(Exception):  # noqa: N818
     """PEP 249 asks for it. Nothing raises it."""
@@ -61,19 +63,80 @@ class ClusterError(OperationalError):
     """A segment died or cannot be reached."""
 
 
+# Each class below has two bases: the one that PEP 249 names for its cause, and another that callers may already catch.
+
+
+class WrongCallError(UsageError, ProgrammingError):
+    """Parameters that are not a collection, a fetch before any statement, or a closed cursor or connection."""
+
+
+class EndedResultError(UsageError, InternalError):
+    """A result that is no longer valid."""
+
+
+class NoDataFolderError(UsageError, OperationalError):
+    pass
+
+
+class UnsupportedParameterError(NotSupportedError, ProgrammingError):
+    pass
+
+
+class UnsupportedStatementError(NotSupportedError, ProgrammingError):
+    pass
+
+
+class StoredConstraintError(IntegrityError, DataError):
+    pass
+
+
+class StatementValueError(DataError, ProgrammingError):
+    pass
+
+
+class RefusedOperationError(OperationalError, ProgrammingError):
+    """A conflict with another connection, a missing permission or extension, or a database that cannot be read."""
+
+
+class SegmentInternalError(InternalError, ProgrammingError):
+    pass
+
+
 _BY_DUCKDB_KIND: dict[str, type[DatabaseError]] = {
     "Constraint": IntegrityError,
     "Conversion": DataError,
     "Divide by Zero": DataError,
     "Invalid Input": DataError,
     "Out of Range": DataError,
+    "Decimal": StatementValueError,
+    "Mismatch Type": StatementValueError,
+    "Sequence": StatementValueError,
     "FATAL": InternalError,
     "INTERNAL": InternalError,
+    "Executor": SegmentInternalError,
     "Not implemented": NotSupportedError,
     "TransactionContext": OperationalError,
+    "Extension Autoloading": RefusedOperationError,
+    "Missing Extension": RefusedOperationError,
+    "Permission": RefusedOperationError,
+    "Serialization": RefusedOperationError,
+}
+
+# Merganser's own messages name no kind, so they go by how they begin.
+_BY_PATTERN: dict[str, type[DatabaseError]] = {
+    "Invalid Input Error: NOT NULL constraint failed": StoredConstraintError,
+    "Stored tables do not|Cannot store the column|The data folder stores|EXPORT DATABASE": UnsupportedStatementError,
+    "[A-Z ]+ (is not supported on|would change|cannot run inside a transaction)": UnsupportedStatementError,
+    "Files cannot be changed|The table .* by another connection": RefusedOperationError,
 }
 
 
 def sql_error(message: str) -> DatabaseError:
-    """Goes by the kind that DuckDB's messages begin with."""
+    for pattern, kind in _BY_PATTERN.items():
+        if re.match(pattern, message):
+            return kind(message)
     return _BY_DUCKDB_KIND.get(message.partition(" Error: ")[0], ProgrammingError)(message)
+
+
+def usage_error(message: str) -> UsageError:
+    return (NoDataFolderError if re.match("Cannot use .* as the data folder", message) else UsageError)(message)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from merganser import _native
-from merganser.engine import Header, Options, Page, Statement
+from merganser.engine import Header, Options, Page, SavedSession, Statement
 from merganser.profile import Profile
 
 ROWS_PER_PAGE = 1 << 16
@@ -35,6 +35,10 @@ class _Source:
         return self.table.to_reader(ROWS_PER_PAGE).__arrow_c_stream__()
 
 
+def _no_rows(schema: pa.Schema) -> pa.RecordBatch:
+    return pa.record_batch([pa.nulls(0, field.type) for field in schema], schema=schema)
+
+
 class LocalEngine:
     attempts = 1
 
@@ -49,7 +53,7 @@ class LocalEngine:
     def next_page(self) -> Page:
         capsules = _Capsules(*self._native.next_batch())
         if capsules.rows is None:
-            rows = pa.RecordBatch.from_pylist([], pa.schema(capsules))
+            rows = _no_rows(pa.schema(capsules))
         else:
             rows = pa.record_batch(capsules)
         if rows.num_rows == ROWS_PER_PAGE:
@@ -66,12 +70,18 @@ class LocalEngine:
 
     def unregister(self, name: str) -> None:
         quoted = name.replace('"', '""')
-        self._native.start(f'DROP VIEW IF EXISTS temp.main."{quoted}"', [], ROWS_PER_PAGE)
+        self._native.start(f'DROP VIEW IF EXISTS temp.main."{quoted}"', {}, ROWS_PER_PAGE)
         self._release(name)
 
     def _release(self, name: str) -> None:
         if source := self._sources.pop(name, None):
             source.table = pa.Table.from_batches([], source.table.schema)
+
+    def save(self) -> SavedSession:
+        return SavedSession(*self._native.save_session())
+
+    def restore(self, state: bytes) -> None:
+        self._native.restore_session(state)
 
     def interrupt(self) -> None:
         self._native.interrupt()

@@ -1,6 +1,8 @@
 """Starts the segments as Ray actors, talks to the coordinator among them, and replaces those that die."""
 
 import contextlib
+import math
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,24 +11,22 @@ import pyarrow as pa
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from merganser._native import Effect
-from merganser.engine import Header, Options, Page, Statement
+from merganser._native import Effect, is_rollback
+from merganser.engine import Header, Options, Page, SavedSession, Statement
 from merganser.errors import ClusterError, Error
-from merganser.ray_segment import Actor, Segment
+from merganser.ray_segment import Actor, Reservation, Segment
 
 PLACEMENT_SECONDS = 120
 ANSWER_SECONDS = 30
+GRACE_SECONDS = 1
 # A sliver of a CPU keeps segments off nodes that have none, such as a head node, and never makes them wait.
 DEFAULT_ACTOR_OPTIONS = {"num_cpus": 0.01, "scheduling_strategy": "SPREAD"}
 # Beside its peers' deliveries on two lanes: coordinate, interrupt, watch and leave, with room to spare.
 OTHER_CALLS = 8
-STORED_ON_COORDINATOR = Statement(
-    "SELECT table_name FROM duckdb_tables() UNION ALL SELECT sequence_name FROM duckdb_sequences()", [], Effect.NONE
-)
 
 
 class RayEngine:
-    """The coordinator's catalog dies with any actor. The calls that built it are kept, and repeated on the next one."""
+    """The coordinator's session dies with any actor. Its state is kept here after each change, for the next one."""
 
     attempts = 3
 
@@ -41,8 +41,13 @@ class RayEngine:
         self.actors: list[Actor] = [None] * self._options.segments
         self._generation = 0
         self._watches: list[Any] = []  # empty while there is no cluster
-        self._definitions: list[tuple[Any, ...]] = []
-        self._unrepeatable: dict[str, str] = {}  # what a new cluster would lack, by kind
+        self._reserved = Reservation(
+            math.ceil(actor_options.get("num_cpus") or 0), int(actor_options.get("memory") or 0)
+        )
+        self._folder: str | None = None  # the actors' working folder
+        self._frames: dict[str, pa.Table] = {}
+        self._saved: SavedSession | None = None
+        self._lost_transaction = False
         try:
             self._start_cluster()
         except BaseException:
@@ -50,35 +55,25 @@ class RayEngine:
             raise
 
     def start(self, statement: Statement) -> tuple[Header, Page]:
-        self._heal()
-        header, page = self._coordinate("start", statement)
-        if statement.effect is Effect.DEFINITION:
-            self._definitions.append(("start", statement))
-        elif statement.effect is Effect.TRANSACTION:
-            self._unrepeatable["transaction"] = "what its transactions did"
-        elif statement.effect is Effect.OTHER:
-            self._unrepeatable["tables"] = "the tables or sequences that it may hold"
-            # The check would end an open result. After a failure of its own, the statement has still succeeded.
-            with contextlib.suppress(Error):
-                if page.profile is not None and self._coordinate("start", STORED_ON_COORDINATOR)[1].rows.num_rows == 0:
-                    del self._unrepeatable["tables"]
-        return header, page
+        self._prepare(statement)
+        started: tuple[Header, Page] = self._coordinate("start", statement, saves=statement.effect is not Effect.NONE)
+        return started
 
     def next_page(self) -> Page:
         page: Page = self._coordinate("next_page")
         return page
 
     def register(self, name: str, table: pa.Table) -> None:
-        self._heal()
-        self._coordinate("register", name, table)
-        self._forget_rows(name)
-        self._definitions.append(("register", name, table))
+        self._prepare()
+        self._coordinate("register", name, table, saves=True)
+        self._frames[name] = table
 
     def unregister(self, name: str) -> None:
-        self._heal()
-        self._coordinate("unregister", name)
-        self._forget_rows(name)
-        self._definitions.append(("unregister", name))
+        self._prepare()
+        self._coordinate("unregister", name, saves=True)
+        if name in self._frames:
+            # A rollback may bring its view back, with no rows.
+            self._frames[name] = pa.Table.from_batches([], self._frames[name].schema)
 
     def interrupt(self) -> None:
         if coordinator := self.actors[0]:
@@ -92,21 +87,43 @@ class RayEngine:
                 self._leave()
                 for actor in filter(None, self.actors):
                     ray.kill(actor)
-        self._definitions.clear()
+        self._frames.clear()
 
-    def _forget_rows(self, name: str) -> None:
-        """A view that was defined on the old frame still needs its columns."""
-        for index, call in enumerate(self._definitions):
-            if call[:2] == ("register", name):
-                self._definitions[index] = ("register", name, pa.Table.from_batches([], call[2].schema))
+    def _prepare(self, statement: Statement | None = None) -> None:
+        self._heal()
+        if self._lost_transaction:
+            # Were the next statements run, each would commit by itself without the earlier ones.
+            if statement is None or statement.effect is not Effect.TRANSACTION:
+                raise ClusterError("A segment was lost, and the open transaction with it. Call rollback() to go on.")
+            self._lost_transaction = False
+            if not is_rollback(statement.sql):
+                raise ClusterError("A segment was lost, and the open transaction was rolled back")
+            self._coordinate("start", Statement("BEGIN", {}, Effect.TRANSACTION))  # for the ROLLBACK to end
+        try:
+            self._follow_working_folder()
+        except RayError as error:
+            self._watches = []
+            raise _to_ours(error) from None
+
+    def _follow_working_folder(self) -> None:
+        try:
+            folder = os.getcwd()
+        except FileNotFoundError:
+            folder = ""
+        if folder != self._folder:
+            self._folder = None  # until every actor is there
+            ray.get([actor.enter_folder.remote(folder) for actor in self.actors])
+            self._folder = folder
 
     def _heal(self) -> None:
         if self._watches and not ray.wait(self._watches, timeout=0)[0]:
             return
         self._leave()
-        if self._unrepeatable:
-            lost = " and ".join(self._unrepeatable.values())
-            raise ClusterError(f"A segment was lost. The connection cannot restore {lost}, so open a new one.")
+        if self._saved is not None and not self._saved.is_complete:
+            raise ClusterError(
+                "A segment was lost. The connection cannot restore the tables or sequences that it held in memory, "
+                "so open a new one."
+            )
         self._start_cluster()
 
     def _leave(self) -> None:
@@ -125,11 +142,13 @@ class RayEngine:
     def _start_cluster(self) -> None:
         self._generation += 1
         self.actors = [actor or self._actor_class.remote() for actor in self.actors]
+        self._folder = None
         try:
-            hosts = self._place()
+            limits = self._place()
+            self._follow_working_folder()
             joining = [
-                actor.join.remote(self._generation, segment, self.actors, hosts.count(host), self._options.threads)
-                for segment, (actor, host) in enumerate(zip(self.actors, hosts, strict=True))
+                actor.join.remote(self._generation, segment, self.actors, limits, self._reserved, self._options.threads)
+                for segment, actor in enumerate(self.actors)
             ]
             ray.get(joining)
             ray.get(self.actors[0].open.remote(self._generation, self._options))
@@ -137,16 +156,25 @@ class RayEngine:
             raise _to_ours(error) from None
         self._watches = [actor.watch.remote() for actor in self.actors]
         try:
-            for call in self._definitions:
-                self._coordinate(*call)
+            self._restore()
         except BaseException as error:
             self._watches = []
             if isinstance(error, Error) and not isinstance(error, ClusterError):
                 raise ClusterError(f"A segment was lost, and the session cannot be restored: {error}") from error
             raise
 
-    def _place(self) -> list[str]:
-        asked = [actor.host.remote() for actor in self.actors]
+    def _restore(self) -> None:
+        if self._saved is None:
+            self._saved = self._coordinate("save")
+            return
+        for name, table in self._frames.items():
+            self._coordinate("register", name, table)
+        self._lost_transaction |= self._saved.in_transaction
+        self._coordinate("restore", self._saved.state, saves=True)
+
+    def _place(self) -> list[bytes]:
+        """Gives what limits each actor."""
+        asked = [actor.limits.remote() for actor in self.actors]
         _, waiting = ray.wait(asked, num_returns=len(asked), timeout=PLACEMENT_SECONDS)
         if waiting:
             for segment in map(asked.index, waiting):
@@ -157,27 +185,40 @@ class RayEngine:
             )
         return list(ray.get(asked))
 
-    def _coordinate(self, method: str, *arguments: object) -> Any:
-        call = self.actors[0].coordinate.remote(method, *arguments)
+    def _coordinate(self, method: str, *arguments: object, saves: bool = False) -> Any:
+        call = self.actors[0].coordinate.remote(method, arguments, saves)
         try:
-            (first,), _ = self._wait(call)
-            answer = ray.get(first)
-        except RayError as error:
-            answer = _to_ours(error)
-        if isinstance(answer, ClusterError):
-            self._watches = []
+            ray.wait([call, *self._watches])
+        except BaseException:
+            self._cancel(call)
+            self._answer_to(call)  # The statement may have changed the session before it heard.
+            raise
+        answer = self._answer_to(call)
         if isinstance(answer, Exception):
             raise answer
         return answer
 
-    def _wait(self, call: Any) -> Any:
+    def _answer_to(self, call: Any) -> Any:
+        """Once the call has ended, or a watch has."""
+        (first,), _ = ray.wait([call, *self._watches])
         try:
-            return ray.wait([call, *self._watches])
-        except BaseException:
-            # Ctrl-C. An interrupt that overtakes its statement is forgotten, so it is repeated.
+            answer, saved = ray.get(first) if first == call else (ray.get(first), None)
+            self._saved = saved or self._saved
+        except RayError as error:
+            answer = _to_ours(error)
+        if isinstance(answer, ClusterError):
+            self._watches = []
+        return answer
+
+    def _cancel(self, call: Any) -> None:
+        """After Ctrl-C. An interrupt that overtakes its statement is forgotten, so it is repeated."""
+        try:
             while not ray.wait([call, *self._watches], timeout=0.05)[0]:
                 self.interrupt()
-            raise
+        except KeyboardInterrupt:
+            # The user will not wait for a statement that does not stop. The next one starts a new coordinator.
+            if not ray.wait([call, *self._watches], timeout=GRACE_SECONDS)[0]:
+                ray.kill(self.actors[0])
 
 
 def _to_ours(error: Exception) -> Exception:

@@ -1,20 +1,30 @@
 """One segment, as a Ray actor. Segment 0 also hosts the coordinator."""
 
-import socket
+import os
+import tempfile
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 import ray
 
 from merganser import _native
-from merganser.engine import Options
+from merganser.engine import Options, SavedSession
 from merganser.errors import ClusterError, Error
 from merganser.local_engine import LocalEngine
 
 Actor = Any
+
+
+@dataclass(frozen=True)
+class Reservation:
+    """What the actor options set aside for each segment. 0 leaves it a share of its machine."""
+
+    cores: int
+    memory_bytes: int
 
 
 class Segment:
@@ -27,11 +37,27 @@ class Segment:
         self._served: Future[ClusterError] = Future()
         self._threads: list[threading.Thread] = []
 
-    def host(self) -> str:
-        return socket.gethostname()
+    def limits(self) -> bytes:
+        return _native.own_limits()
 
-    def join(self, generation: int, segment: int, peers: list[Actor], segments_on_machine: int, threads: int) -> None:
-        link = _native.Link(segment, len(peers), segments_on_machine)
+    def enter_folder(self, folder: str) -> None:
+        """Where this node lacks the client's working folder, a relative path must fail rather than name another file."""
+        try:
+            os.chdir(folder)
+        except OSError:
+            with tempfile.TemporaryDirectory() as soon_gone:
+                os.chdir(soon_gone)
+
+    def join(
+        self,
+        generation: int,
+        segment: int,
+        peers: list[Actor],
+        limits: list[bytes],
+        reserved: Reservation,
+        threads: int,
+    ) -> None:
+        link = _native.Link(segment, limits, reserved.cores, reserved.memory_bytes)
         self._links, self._served = {generation: link}, Future()
         if segment != 0:
             self._spawn(_serve, link, threads, self._served)
@@ -44,15 +70,22 @@ class Segment:
         with self._coordinating:
             self._engine = LocalEngine(options, self._links[generation])
 
-    def coordinate(self, method: str, *arguments: object) -> Any:
-        """Returns an error rather than raising it, as Ray prints those of calls that nobody waits for any more."""
+    def coordinate(self, method: str, arguments: tuple[object, ...], saves: bool) -> tuple[Any, SavedSession | None]:
+        """Returns an error rather than raising it, as Ray prints those of calls that nobody waits for any more.
+
+        The session's state comes in the same answer, so the client never learns of a change that it could not restore.
+        """
         with self._coordinating:
             if self._engine is None:
-                return ClusterError("The coordinator has left its cluster")
+                return ClusterError("The coordinator has left its cluster"), None
             try:
-                return getattr(self._engine, method)(*arguments)
+                answer = getattr(self._engine, method)(*arguments)
             except Error as error:
-                return error
+                answer = error  # A failed COMMIT also ends its transaction.
+            try:
+                return answer, self._engine.save() if saves and not isinstance(answer, ClusterError) else None
+            except Error as error:
+                return ClusterError(f"The session cannot be saved, so it goes back to its last state: {error}"), None
 
     def interrupt(self) -> None:
         if engine := self._engine:

@@ -1,16 +1,16 @@
 """A statement's rows."""
 
-from collections import deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from merganser import values
+from merganser import frames
 from merganser._native import Effect, ResultKind
 from merganser.engine import Engine, Header, Page, Statement
-from merganser.errors import ClusterError, UsageError
+from merganser.errors import ClusterError, EndedResultError, UsageError
 from merganser.profile import Profile
+from merganser.row_buffer import RowBuffer
 from merganser.session import Session
 from merganser.values import Row
 
@@ -35,12 +35,12 @@ class Result:
 
     _header: Header
     _schema: pa.Schema
+    _rows: RowBuffer
 
     def __init__(self, session: Session, statement: Statement) -> None:
         self._session = session
         self._statement = statement
         self._identity = object()
-        self._batches: deque[pa.RecordBatch] = deque()  # produced, and not yet taken
         self._profile: Profile | None = None  # set with the last rows
         self._may_run = True
         with session.engine():
@@ -76,27 +76,26 @@ class Result:
 
     def arrow(self) -> pa.Table:
         self._produce_all()
-        return pa.Table.from_batches(self._batches, self._schema)
+        return pa.Table.from_batches(self._rows.batches(), self._schema)
 
     def df(self) -> "pandas.DataFrame":
-        return values.to_pandas(values.with_unique_names(self.arrow()))
+        return frames.to_pandas(self.arrow(), self.types)
 
     def pl(self) -> "polars.DataFrame":
-        import polars
-
-        return polars.DataFrame(values.with_unique_names(self.arrow()))
+        return frames.to_polars(self.arrow(), self.types)
 
     def fetchall(self) -> list[Row]:
-        return [row for batch in self.arrow().to_batches() for row in values.to_rows(batch, self._header.columns)]
+        self._produce_all()
+        return self._rows.rows(len(self._rows))
 
     def fetchmany(self, size: int = 1) -> list[Row]:
-        rows: list[Row] = []
-        while len(rows) < size and (batch := self._take(size - len(rows))) is not None:
-            rows += values.to_rows(batch, self._header.columns)
+        self._produce_at_least(size)
+        rows = self._rows.take_rows(size)
+        self._may_run &= not rows
         return rows
 
     def fetchone(self) -> Row | None:
-        return next(iter(self.fetchmany()), None)
+        return self._rows.take_converted_row() or next(iter(self.fetchmany()), None)
 
     def to_arrow_reader(self, batch_size: int = 1_000_000) -> pa.RecordBatchReader:
         """Streams the rows, in batches of at most `batch_size`."""
@@ -113,38 +112,32 @@ class Result:
         return self.arrow().__arrow_c_stream__(requested_schema)
 
     def __iter__(self) -> Iterator[Row]:
-        while (batch := self._take(2048)) is not None:
-            yield from values.to_rows(batch, self._header.columns)
+        return iter(self.fetchone, None)
 
     def __repr__(self) -> str:
         if self._header.kind is ResultKind.NOTHING:
             return "Done"
-        table = pa.Table.from_batches(self._batches, self._schema)
         if self._header.kind is ResultKind.PLAN:
-            return "\n".join(table.column(0).to_pylist())
-        shown = [
-            row for batch in table[:PREVIEW_ROWS].to_batches() for row in values.to_rows(batch, self._header.columns)
-        ]
+            return "\n".join(line for (line,) in self._rows.rows(len(self._rows)))
+        shown = self._rows.rows(PREVIEW_ROWS)
         cells = [self.columns, *(["NULL" if value is None else str(value) for value in row] for row in shown)]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
-        count = f"{table.num_rows:,} {'row' if table.num_rows == 1 else 'rows'}"
+        count = f"{len(self._rows):,} {'row' if len(self._rows) == 1 else 'rows'}"
         return "\n".join([*lines, f"({count}{' so far' if self._profile is None else ''})"])
 
-    def _take(self, most_rows: int) -> pa.RecordBatch | None:
-        while not self._batches and self._profile is None:
-            self._produce()
-        if not self._batches:
-            return None
-        self._may_run = False
-        batch = self._batches.popleft()
-        if batch.num_rows > most_rows:
-            self._batches.appendleft(batch[most_rows:])
-        return batch[:most_rows]
-
     def _take_all(self, most_rows: int) -> Iterator[pa.RecordBatch]:
-        while (batch := self._take(most_rows)) is not None:
-            yield batch
+        while self._produce_at_least(1):
+            self._may_run = False
+            yield self._rows.take_batch(most_rows)
+
+    def _produce_at_least(self, count: int) -> bool:
+        """False if the result has fewer rows left."""
+        if len(self._rows) < count and self._profile is None:
+            with self._session.engine():
+                while len(self._rows) < count and self._profile is None:
+                    self._produce()
+        return len(self._rows) >= count
 
     def _produce_all(self) -> Profile:
         if self._profile is None:
@@ -168,20 +161,19 @@ class Result:
     def _read_page(self, engine: Engine) -> None:
         is_open = self._session.reader is self._identity
         if not is_open and not self._may_run:
-            raise UsageError("This result was partly read, and then ended by a failure or by another statement")
+            raise EndedResultError("This result was partly read, and then ended by a failure or by another statement")
         # If anything raises, even a KeyboardInterrupt, rows may be lost, so the result must not stay open.
         self._session.reader = None
         page = engine.next_page() if is_open else self._start(engine)
-        if page.rows.num_rows > 0:
-            self._batches.append(page.rows)
+        self._rows.add(page.rows)
         if page.profile is None:
             self._session.reader = self._identity
         else:
             self._profile = self._session.last_profile = page.profile
 
     def _start(self, engine: Engine) -> Page:
-        self._batches.clear()
         self._header, page = engine.start(self._statement)
+        self._rows = RowBuffer(self.types)
         self._schema = page.rows.schema
         counts = self._header.kind is ResultKind.COUNT and page.rows.num_rows > 0
         self._rowcount = int(page.rows.column(0)[0].as_py()) if counts else -1

@@ -1,12 +1,13 @@
 """What a connection, its cursors and their results share."""
 
+import os
 import threading
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from merganser.engine import Engine
-from merganser.errors import UsageError
+from merganser.errors import WrongCallError
 from merganser.profile import Profile
 
 
@@ -14,8 +15,9 @@ class Session:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._lock = threading.RLock()
+        self._process = os.getpid()
         # Also when the last user goes, and before the interpreter does.
-        self._close = weakref.finalize(self, engine.close)
+        self._close = weakref.finalize(self, _close_unless_inherited, engine, self._process)
         # Stands for the result whose rows the engine is producing.
         self.reader: object = None
         self.last_profile: Profile | None = None
@@ -23,15 +25,30 @@ class Session:
     @contextmanager
     def engine(self) -> Iterator[Engine]:
         """Gives one thread at a time the engine, and the members above."""
+        # Before the lock, which a thread of the parent may have held.
+        if self._is_inherited():
+            raise WrongCallError(
+                "This connection belongs to the process that called fork(). Open a new one in the child."
+            )
         with self._lock:
             if not self._close.alive:
-                raise UsageError("The connection is closed")
+                raise WrongCallError("The connection is closed")
             yield self._engine
 
     def interrupt(self) -> None:
-        if self._close.alive:
+        if self._close.alive and not self._is_inherited():
             self._engine.interrupt()
 
     def close(self) -> None:
-        with self._lock:
-            self._close()
+        if not self._is_inherited():
+            with self._lock:
+                self._close()
+
+    def _is_inherited(self) -> bool:
+        return os.getpid() != self._process
+
+
+def _close_unless_inherited(engine: Engine, process: int) -> None:
+    """The segments, and their files or actors, are still the parent's."""
+    if os.getpid() == process:
+        engine.close()

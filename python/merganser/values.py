@@ -1,121 +1,146 @@
-"""Python's values and frames, to the engine's and back."""
+"""A result's Arrow columns as the Python values that DuckDB's package gives."""
 
 import datetime
-import decimal
-import numbers
-import os
-import sys
+import json
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import pyarrow as pa
 
-from merganser.engine import Parameter
-from merganser.errors import DataError, NotSupportedError, UsageError
+from merganser.errors import DataError
 
 Row = tuple[Any, ...]
-Conversion = Callable[[Any], Any]
 
-# Arrow has no type for these, so they arrive as decimals or text.
-_BY_SQL_TYPE: dict[str, Conversion] = {"HUGEINT": int, "UHUGEINT": int, "UUID": lambda text: uuid.UUID(str(text))}
-
-
-def to_parameters(values: Sequence[object] | None) -> list[Parameter]:
-    if isinstance(values, Mapping):
-        raise NotSupportedError("Parameters go by position. Pass a list or a tuple, for ? or $1, $2…")
-    if isinstance(values, str | bytes):
-        raise UsageError("Parameters must be a list or a tuple, even if there is only one")
-    return [] if values is None else [_to_parameter(value) for value in values]
+_TICKS_PER_DAY = {"us": 86_400 * 10**6, "ns": 86_400 * 10**9}
+_INFINITY = 2**63 - 1
 
 
-def _to_parameter(value: object) -> Parameter:
-    """What has no form of its own travels as text, which SQL casts as it would a quoted literal."""
-    if value is None or isinstance(value, bool | str | bytes):
-        return value
-    if isinstance(value, numbers.Integral):
-        return int(value) if -(2**63) <= int(value) < 2**63 else str(value)
-    if isinstance(value, numbers.Real):
-        return float(value)
-    if isinstance(value, bytearray | memoryview):
-        return bytes(value)
-    if isinstance(value, decimal.Decimal):
-        return format(value, "f")
-    if isinstance(value, datetime.timedelta):
-        return f"{value.days} days {value.seconds} seconds {value.microseconds} microseconds"
-    if isinstance(value, datetime.date | datetime.time | uuid.UUID):
-        return str(value)
-    if isinstance(value, os.PathLike):
-        return os.fsdecode(value)
-    raise NotSupportedError(f"A {type(value).__name__} cannot be a parameter. Register many values as a table.")
+def _to_integer(value: Any, signed: bool) -> int:
+    return int.from_bytes(value, "little", signed=signed) if isinstance(value, bytes) else int(value)
 
 
-def to_table(frame: Any) -> pa.Table:
-    """Reads a stream to its end, because a view may be scanned many times."""
-    pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
-    if pandas and isinstance(frame, pandas.DataFrame):
-        return pa.Table.from_pandas(frame, preserve_index=False)
-    if polars and isinstance(frame, polars.LazyFrame):
-        frame = frame.collect()
-    if not hasattr(frame, "__arrow_c_stream__"):
-        raise UsageError(f"A {type(frame).__name__} is not an Arrow, pandas or Polars frame")
-    return pa.table(frame)
+def _from_bignum(stored: bytes) -> int:
+    """Three bytes give the sign and the length. The magnitude follows, inverted if the number is negative."""
+    magnitude = int.from_bytes(stored[3:])
+    return magnitude if stored[0] & 0x80 else magnitude + 1 - (1 << 8 * len(stored[3:]))
 
 
-def _to_timedelta(interval: Any) -> datetime.timedelta:
+def _from_bits(stored: bytes) -> str:
+    """The first byte counts the unused bits at the start of the second."""
+    return "".join(f"{byte:08b}" for byte in stored[1:])[stored[0] :]
+
+
+def _from_time_with_offset(value: str | bytes) -> datetime.time:
+    if isinstance(value, str):
+        if value.startswith("24"):
+            raise ValueError("24:00:00 is past the end of a day")
+        return datetime.time.fromisoformat(value)
+    # The upper 40 bits are microseconds. The rest count seconds down from the largest offset, of 15:59:59.
+    microseconds, below_largest = divmod(int.from_bytes(value, "little"), 1 << 24)
+    zone = datetime.timezone(datetime.timedelta(seconds=57_599 - below_largest))
+    seconds, fraction = divmod(microseconds, 10**6)
+    return datetime.time(seconds // 3600, seconds // 60 % 60, seconds % 60, fraction, zone)
+
+
+def _from_interval(interval: Any) -> datetime.timedelta:
     return datetime.timedelta(days=interval.months * 30 + interval.days, microseconds=interval.nanoseconds // 1000)
 
 
-def _convert(conversion: Conversion | None, value: Any) -> Any:
-    return value if conversion is None or value is None else conversion(value)
+# Each takes both the usual form and the one that arrow_lossless_conversion gives.
+_BY_LABEL: dict[str, Callable[[Any], Any]] = {
+    "HUGEINT": lambda value: _to_integer(value, signed=True),
+    "UHUGEINT": lambda value: _to_integer(value, signed=False),
+    "BIGNUM": _from_bignum,
+    "BIT": _from_bits,
+    "TIMETZ": _from_time_with_offset,
+    "VARIANT": json.loads,
+    "INTERVAL": _from_interval,
+}
 
 
-def _conversion(arrow_type: pa.DataType) -> Conversion | None:
-    """From what pyarrow gives to what DuckDB gives, where they differ."""
-    if pa.types.is_interval(arrow_type):
-        return _to_timedelta
-    if pa.types.is_map(arrow_type):
-        of_key, of_item = _conversion(arrow_type.key_type), _conversion(arrow_type.item_type)
-        if pa.types.is_nested(arrow_type.key_type):
-            return None  # Such keys cannot be hashed, so the map stays a list of pairs.
-        return lambda pairs: {_convert(of_key, key): _convert(of_item, item) for key, item in pairs}
-    if pa.types.is_struct(arrow_type):
-        of_field = {field.name: _conversion(field.type) for field in arrow_type}
-        if any(of_field.values()):
-            return lambda struct: {name: _convert(of_field[name], value) for name, value in struct.items()}
-    if pa.types.is_list(arrow_type) and (of_element := _conversion(arrow_type.value_type)):
-        return lambda elements: [_convert(of_element, element) for element in elements]
-    return None
+def label_of(field: pa.Field) -> str:
+    """The SQL type, where pyarrow would not give the value that DuckDB does. Otherwise it is empty."""
+    if isinstance(field.type, pa.OpaqueType):
+        return str(field.type.type_name).upper().replace("_", "")
+    if pa.types.is_interval(field.type):
+        return "INTERVAL"
+    return str((field.metadata or {}).get(b"merganser.type", b"").decode())
 
 
-def _to_values(column: pa.Array, name: str, sql_type: str) -> list[Any]:
-    conversion = _BY_SQL_TYPE.get(sql_type) or _conversion(column.type)
+def holds(field: pa.Field, is_wanted: Callable[[pa.Field], bool]) -> bool:
+    """Whether the field or any within it is wanted."""
+    return is_wanted(field) or any(holds(field.type.field(i), is_wanted) for i in range(field.type.num_fields))
+
+
+def needs_converting(field: pa.Field) -> bool:
+    return bool(label_of(field)) or pa.types.is_map(field.type) or pa.types.is_union(field.type)
+
+
+def _may_be_out_of_range(field: pa.Field) -> bool:
+    """pyarrow would wrap the time 24:00:00 round, and give an infinite TIMESTAMP_NS as a day in 2262."""
+    return bool(pa.types.is_time64(field.type) or field.type == pa.timestamp("ns"))
+
+
+def _values(array: pa.Array, field: pa.Field) -> list[Any]:
+    kind = field.type
+    if not holds(field, lambda part: needs_converting(part) or _may_be_out_of_range(part)):
+        return list(array.to_pylist())
+    if pa.types.is_union(kind):
+        members = [_values(array.field(i), kind.field(i)) for i in range(kind.num_fields)]
+        tags = array.buffers()[1][array.offset : array.offset + len(array)].to_pybytes() if len(array) else b""
+        return [members[tag][row] for row, tag in enumerate(tags)]
+    if kind.num_fields > 0:
+        nested = _structs(array, field) if pa.types.is_struct(kind) else _lists(array, kind)
+        return [
+            value if is_valid else None for value, is_valid in zip(nested, array.is_valid().to_pylist(), strict=True)
+        ]
+    if convert := _BY_LABEL.get(label_of(field)):
+        return [None if value is None else convert(value) for value in array.to_pylist()]
+    if _may_be_out_of_range(field):
+        end = _TICKS_PER_DAY[kind.unit] if pa.types.is_time64(kind) else _INFINITY
+        if not {end, -end}.isdisjoint(array.view(pa.int64()).to_pylist()):
+            raise ValueError("it is 24:00:00 or infinite")
+    return list(array.to_pylist())
+
+
+def _structs(array: pa.Array, field: pa.Field) -> list[Any]:
+    rows = zip(*(_values(array.field(i), part) for i, part in enumerate(field.type)), strict=True)
+    if label_of(field) == "TUPLE":
+        return list(rows)
+    names = [part.name for part in field.type]
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def _lists(array: pa.Array, kind: pa.DataType) -> list[Any]:
+    if pa.types.is_fixed_size_list(kind):
+        spans = list(pairwise((array.offset + row) * kind.list_size for row in range(len(array) + 1)))
+    elif pa.types.is_list_view(kind) or pa.types.is_large_list_view(kind):
+        spans = [(at, at + size) for at, size in zip(array.offsets.to_pylist(), array.sizes.to_pylist(), strict=True)]
+    else:
+        spans = list(pairwise(array.offsets.to_pylist()))
+    first = min((start for start, end in spans if start < end), default=0)
+    within = array.values[first : max((end for start, end in spans if start < end), default=0)]
+
+    def cut(values: list[Any]) -> list[list[Any]]:
+        return [values[start - first : end - first] for start, end in spans]
+
+    if not pa.types.is_map(kind):
+        return cut(_values(within, kind.value_field))
+    keys, items = cut(_values(within.field(0), kind.key_field)), cut(_values(within.field(1), kind.item_field))
+    if pa.types.is_nested(kind.key_type) or label_of(kind.key_field) == "VARIANT":  # Such keys cannot be hashed.
+        return [{"key": row_keys, "value": row_items} for row_keys, row_items in zip(keys, items, strict=True)]
+    return [dict(zip(row_keys, row_items, strict=True)) for row_keys, row_items in zip(keys, items, strict=True)]
+
+
+def to_values(array: pa.Array, field: pa.Field, sql_type: str) -> list[Any]:
     try:
-        values = list(column.to_pylist())
-        return values if conversion is None else [_convert(conversion, value) for value in values]
+        values = _values(array, field)
     except (OverflowError, ValueError) as error:
-        raise DataError(f'A value of the {sql_type} column "{name}" has no Python form: {error}') from error
+        raise DataError(f'A value of the {sql_type} column "{field.name}" has no Python form: {error}') from error
+    return [None if value is None else uuid.UUID(str(value)) for value in values] if sql_type == "UUID" else values
 
 
-def to_rows(batch: pa.RecordBatch, columns: list[tuple[str, str]]) -> list[Row]:
-    values = [_to_values(column, *description) for column, description in zip(batch.columns, columns, strict=True)]
-    return list(zip(*values, strict=True))
-
-
-def with_unique_names(table: pa.Table) -> pa.Table:
-    names: dict[str, None] = {}
-    for name in table.column_names:
-        unique, repeats = name, 0
-        while unique in names:
-            repeats += 1
-            unique = f"{name}_{repeats}"
-        names[unique] = None
-    return table.rename_columns(list(names))
-
-
-def to_pandas(table: pa.Table) -> Any:
-    """Decimals become floats and dates become datetime64, as in DuckDB, rather than columns of Python objects."""
-    for index, field in enumerate(table.schema):
-        if pa.types.is_decimal(field.type):
-            table = table.set_column(index, field.name, table.column(index).cast(pa.float64()))
-    return table.to_pandas(date_as_object=False)
+def to_rows(batch: pa.RecordBatch, sql_types: list[str]) -> list[Row]:
+    return list(zip(*map(to_values, batch.columns, batch.schema, sql_types), strict=True))

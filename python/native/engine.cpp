@@ -1,8 +1,11 @@
 #include "engine.h"
 
+#include <nanobind/stl/string.h>
+
 #include <cerrno>
 #include <chrono>
 #include <future>
+#include <thread>
 
 #include "merganser/error.h"
 
@@ -12,6 +15,8 @@ namespace {
 namespace nb = nanobind;
 
 constexpr std::chrono::milliseconds kSignalPollInterval{20};
+// A double tap on Ctrl-C must not close a connection whose statement is already stopping.
+constexpr int kGracePolls = 50;
 
 Value to_value(nb::handle parameter) {
   if (parameter.is_none()) return Null();
@@ -28,6 +33,32 @@ Value to_value(nb::handle parameter) {
   if (text == nullptr) throw nb::python_error();
   return std::string(text, static_cast<std::size_t>(size));
 }
+
+// NOLINTBEGIN(misc-no-recursion): as deep as the parameter, which Python's own recursion limits.
+Parameter to_parameter(nb::handle given);
+
+std::vector<Parameter> to_parameters(nb::handle list) {
+  std::vector<Parameter> parameters;
+  for (const nb::handle item : list) parameters.push_back(to_parameter(item));
+  return parameters;
+}
+
+Parameter to_parameter(nb::handle given) {
+  if (nb::isinstance<nb::list>(given)) return Parameter::List{to_parameters(given)};
+  if (nb::isinstance<nb::dict>(given)) {
+    Parameter::Struct fields;
+    for (const auto [name, field] : nb::borrow<nb::dict>(given)) {
+      fields.fields.emplace_back(std::get<std::string>(to_value(name)), to_parameter(field));
+    }
+    return fields;
+  }
+  if (!nb::isinstance<nb::tuple>(given)) return to_value(given);
+  const auto type = nb::cast<std::string>(given[0]);
+  if (type == "MAP") return Parameter::Map{.keys = to_parameters(given[1]), .values = to_parameters(given[2])};
+  const auto text = nb::cast<std::string>(given[1]);
+  return type == "DECIMAL" ? Parameter::decimal(text) : Parameter::Typed{.text = text, .type = type};
+}
+// NOLINTEND(misc-no-recursion)
 
 // Undoes what Result::export_arrow does to an exception.
 void check_stream(ArrowArrayStream& stream, int code) {
@@ -68,7 +99,8 @@ ArrowStreamFactory to_factory(nb::callable open) {
   };
 }
 
-bool ends_soon(const std::future<void>& work) {
+template <class Outcome>
+bool ends_soon(const std::future<Outcome>& work) {
   const nb::gil_scoped_release no_gil;
   return work.wait_for(kSignalPollInterval) == std::future_status::ready;
 }
@@ -77,53 +109,69 @@ bool ends_soon(const std::future<void>& work) {
 
 Engine::Engine(const Options& options, Link* link) {
   const nb::gil_scoped_release no_gil;
-  connection_ = std::make_shared<Connection>(options, link != nullptr ? link->transport() : nullptr);
+  core_ = std::make_shared<Core>(Connection(options, link != nullptr ? link->transport() : nullptr));
 }
 
 Engine::~Engine() { release(); }
 
 void Engine::check_idle() const {
-  if (!connection_) throw UsageError("The connection is closed");
+  if (!core_) throw UsageError("The connection is closed");
   if (busy_) throw UsageError("The connection is running a statement");
 }
 
-void Engine::run_interruptibly(const std::function<void(Connection&)>& work) {
+template <class Work>
+auto Engine::run_interruptibly(Work work) {
   check_idle();
-  std::future<void> running = std::async(std::launch::async, work, std::ref(*connection_));
+  std::packaged_task<std::invoke_result_t<Work, Core&>(Core&)> task(std::move(work));
+  auto outcome = task.get_future();
+  std::thread worker([core = core_, task = std::move(task)]() mutable { task(*core); });
   busy_ = true;
   std::exception_ptr raised;
-  while (!ends_soon(running)) {
-    if (!raised && PyErr_CheckSignals() != 0) raised = std::make_exception_ptr(nb::python_error());
+  int polls_since_second_signal = -1;
+  while (!ends_soon(outcome)) {
+    if (PyErr_CheckSignals() != 0) {
+      if (raised) polls_since_second_signal = std::max(polls_since_second_signal, 0);
+      raised = std::make_exception_ptr(nb::python_error());
+    }
     // Again and again, because an interrupt that comes before its statement starts is forgotten.
     if (raised) interrupt();
+    if (polls_since_second_signal >= 0 && ++polls_since_second_signal > kGracePolls) {
+      worker.detach();
+      release();
+      std::rethrow_exception(raised);
+    }
+  }
+  {
+    // The worker takes the GIL if it lets go of a frame.
+    const nb::gil_scoped_release no_gil;
+    worker.join();
   }
   busy_ = false;
   if (raised) std::rethrow_exception(raised);
-  running.get();
+  return outcome.get();
 }
 
-Engine::Header Engine::start(const std::string& sql, const nb::list& parameters, std::size_t rows_per_batch) {
-  std::vector<Value> values;
-  for (const nb::handle parameter : parameters) values.push_back(to_value(parameter));
-  Header header;
-  run_interruptibly([&](Connection& connection) {
-    rows_ = nullptr;
-    Result result = connection.query(sql, values);
-    header.first = result.kind();
+Engine::Header Engine::start(const std::string& sql, const nb::dict& parameters, std::size_t rows_per_batch) {
+  NamedParameters named;
+  for (const auto [name, value] : parameters) named.emplace(std::get<std::string>(to_value(name)), to_parameter(value));
+  return run_interruptibly([sql, named = std::move(named), rows_per_batch](Core& core) {
+    core.rows = nullptr;
+    Result result = core.connection.execute_named(sql, named);
+    Header header{result.kind(), {}};
     for (const Column& column : result.columns()) header.second.emplace_back(column.name, column.type);
-    rows_ = make_owned<ArrowArrayStream>();
-    std::move(result).export_arrow(*rows_, rows_per_batch);
+    core.rows = make_owned<ArrowArrayStream>();
+    std::move(result).export_arrow(*core.rows, rows_per_batch);
+    return header;
   });
-  return header;
 }
 
 nb::tuple Engine::next_batch() {
-  auto schema = make_owned<ArrowSchema>();
-  auto batch = make_owned<ArrowArray>();
-  run_interruptibly([&](Connection& /*connection*/) {
-    if (!rows_) throw UsageError("No result is open");
-    check_stream(*rows_, rows_->get_schema(rows_.get(), schema.get()));
-    check_stream(*rows_, rows_->get_next(rows_.get(), batch.get()));
+  auto [schema, batch] = run_interruptibly([](Core& core) {
+    if (!core.rows) throw UsageError("No result is open");
+    std::pair page(make_owned<ArrowSchema>(), make_owned<ArrowArray>());
+    check_stream(*core.rows, core.rows->get_schema(core.rows.get(), page.first.get()));
+    check_stream(*core.rows, core.rows->get_next(core.rows.get(), page.second.get()));
+    return page;
   });
   nb::object rows = nb::none();
   if (batch->release != nullptr) rows = to_capsule(std::move(batch), "arrow_array");
@@ -131,33 +179,41 @@ nb::tuple Engine::next_batch() {
 }
 
 void Engine::register_arrow(const std::string& name, nb::callable open) {
-  const ArrowStreamFactory factory = to_factory(std::move(open));
-  run_interruptibly([&](Connection& connection) { connection.register_arrow(name, factory); });
+  run_interruptibly(
+      [name, factory = to_factory(std::move(open))](Core& core) { core.connection.register_arrow(name, factory); });
 }
 
 std::optional<StatementProfile> Engine::last_profile() {
   check_idle();
-  return connection_->last_profile();
+  return core_->connection.last_profile();
+}
+
+nb::tuple Engine::save_session() {
+  const SavedSession saved = run_interruptibly([](Core& core) { return core.connection.save_session(); });
+  return nb::make_tuple(nb::bytes(saved.state.data(), saved.state.size()), saved.is_complete, saved.in_transaction);
+}
+
+void Engine::restore_session(const nb::bytes& state) {
+  run_interruptibly(
+      [bytes = std::string(state.c_str(), state.size())](Core& core) { core.connection.restore_session(bytes); });
 }
 
 void Engine::close() {
-  if (connection_) check_idle();
+  if (core_) check_idle();
   release();
 }
 
 void Engine::release() noexcept {
-  std::shared_ptr<Connection> connection = std::move(connection_);
-  Owned<ArrowArrayStream> rows = std::move(rows_);
+  std::shared_ptr<Core> core = std::move(core_);
   const nb::gil_scoped_release no_gil;
-  rows = nullptr;
-  connection = nullptr;
+  core = nullptr;
 }
 
 void Engine::interrupt() {
-  std::shared_ptr<Connection> connection = connection_;
+  std::shared_ptr<Core> core = core_;
   const nb::gil_scoped_release no_gil;
-  if (connection) connection->interrupt();
-  connection = nullptr;  // It may be the last owner by now.
+  if (core) core->connection.interrupt();
+  core = nullptr;  // It may be the last owner by now.
 }
 
 }  // namespace merganser::python

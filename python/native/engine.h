@@ -32,25 +32,35 @@ class Engine {
   ~Engine();
 
   // Gives the result's kind, and its columns' names and types.
-  Header start(const std::string& sql, const nanobind::list& parameters, std::size_t rows_per_batch);
+  // merganser/parameters.py gives the form of `parameters`.
+  Header start(const std::string& sql, const nanobind::dict& parameters, std::size_t rows_per_batch);
   // Capsules of the schema and of the next rows. The second is None at the end.
   nanobind::tuple next_batch();
   // `open` returns the capsule of a new Arrow stream.
   void register_arrow(const std::string& name, nanobind::callable open);
   [[nodiscard]] std::optional<StatementProfile> last_profile();
+  // The state as bytes, whether it is complete, and whether a transaction is open.
+  nanobind::tuple save_session();
+  void restore_session(const nanobind::bytes& state);
   void close();
 
   // May be called while another method runs.
   void interrupt();
 
  private:
+  struct Core {
+    Connection connection;
+    Owned<ArrowArrayStream> rows;
+  };
+
   // Runs `work` on another thread, while this one runs Python's signal handlers. If one raises, `work` is interrupted.
-  void run_interruptibly(const std::function<void(Connection&)>& work);
+  // If one raises again, `work` is left running and the engine is closed, so `work` must own all that it uses.
+  template <class Work>
+  auto run_interruptibly(Work work);
   void check_idle() const;
   void release() noexcept;
 
-  std::shared_ptr<Connection> connection_;  // null once closed
-  Owned<ArrowArrayStream> rows_;
+  std::shared_ptr<Core> core_;  // null once closed
   bool busy_ = false;
 };
 

@@ -10,6 +10,7 @@ class Link::End final : public Transport {
   [[nodiscard]] int segment() const override { return link_->segment_; }
   [[nodiscard]] int segment_count() const override { return link_->segment_count_; }
   [[nodiscard]] int segments_on_machine() const override { return link_->segments_on_machine_; }
+  [[nodiscard]] std::optional<MachineShare> resources() const override { return link_->resources_; }
 
   void start(TransportHandlers handlers) override { link_->inbox_.open(std::move(handlers)); }
   void send(int to, Lane lane, Bytes message) override { link_->send(to, lane, std::move(message)); }

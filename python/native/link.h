@@ -16,8 +16,11 @@ namespace merganser::python {
 // Thread-safe, and never needs the GIL. The engine fills the outboxes through transport(), and Python empties them.
 class Link : public std::enable_shared_from_this<Link> {
  public:
-  Link(int segment, int segment_count, int segments_on_machine)
-      : segment_(segment), segment_count_(segment_count), segments_on_machine_(segments_on_machine) {}
+  Link(int segment, int segment_count, int segments_on_machine, MachineShare resources)
+      : segment_(segment),
+        segment_count_(segment_count),
+        segments_on_machine_(segments_on_machine),
+        resources_(resources) {}
 
   [[nodiscard]] std::unique_ptr<Transport> transport();
   [[nodiscard]] transport::Mailbox& inbox() { return inbox_; }
@@ -38,6 +41,7 @@ class Link : public std::enable_shared_from_this<Link> {
   const int segment_;
   const int segment_count_;
   const int segments_on_machine_;
+  const MachineShare resources_;
   transport::Mailbox inbox_;
 
   std::mutex mutex_;  // guards all below

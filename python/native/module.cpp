@@ -6,6 +6,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "engine.h"
@@ -31,7 +32,7 @@ void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const UsageError& error) {
-    set_python_error("UsageError", error);
+    set_python_error("usage_error", error);
   } catch (const IoError& error) {
     set_python_error("FileError", error);
   } catch (const MemoryError& error) {
@@ -68,16 +69,39 @@ void deliver_message(Link& link, int from, bool bulk, nb::handle message) {
   link.inbox().deliver(from, lane_of(bulk), std::move(bytes));
 }
 
+nb::bytes own_limits() {
+  const ProcessLimits limits = read_process_limits();
+  return nb::bytes(&limits, sizeof limits);
+}
+
+// What Ray has set aside for an actor is its own, so only what it has not is shared with other segments.
+std::shared_ptr<Link> make_link(int segment, const nb::list& limits, int reserved_cores, std::uint64_t reserved_bytes) {
+  std::vector<ProcessLimits> segments;
+  for (const nb::handle item : limits) {
+    const auto bytes = nb::cast<nb::bytes>(item);
+    if (bytes.size() != sizeof(ProcessLimits)) throw ClusterError("The segments run different builds of Merganser");
+    std::memcpy(&segments.emplace_back(), bytes.data(), bytes.size());
+  }
+  const ProcessLimits& own = segments.at(static_cast<std::size_t>(segment));
+  const MachineShare undivided = share_of(own, {});
+  MachineShare resources = share_of(own, segments);
+  if (reserved_cores > 0) resources.cores = std::min(reserved_cores, undivided.cores);
+  if (reserved_bytes > 0) resources.memory_bytes = std::min(reserved_bytes, undivided.memory_bytes);
+  const auto on_machine = static_cast<int>(std::ranges::count(segments, own.machine, &ProcessLimits::machine));
+  return std::make_shared<Link>(segment, static_cast<int>(segments.size()), on_machine, resources);
+}
+
 // Python's share of a link. The engine's transport has the other.
 struct SharedLink {
-  SharedLink(int segment, int segment_count, int segments_on_machine)
-      : link(std::make_shared<Link>(segment, segment_count, segments_on_machine)) {}
+  SharedLink(int segment, const nb::list& limits, int reserved_cores, std::uint64_t reserved_bytes)
+      : link(make_link(segment, limits, reserved_cores, reserved_bytes)) {}
   std::shared_ptr<Link> link;
 };
 
 void bind_link(nb::module_& module) {
+  module.def("own_limits", &own_limits);
   nb::class_<SharedLink>(module, "Link")
-      .def(nb::init<int, int, int>())
+      .def(nb::init<int, const nb::list&, int, std::uint64_t>())
       .def("take", [](SharedLink& self, int to, bool bulk) { return take_messages(*self.link, to, bulk); })
       .def("deliver", [](SharedLink& self, int from, bool bulk,
                          nb::handle message) { deliver_message(*self.link, from, bulk, message); })
@@ -113,6 +137,8 @@ void bind_engine(nb::module_& module) {
       .def("next_batch", &Engine::next_batch)
       .def("register_arrow", &Engine::register_arrow)
       .def("last_profile", &Engine::last_profile)
+      .def("save_session", &Engine::save_session)
+      .def("restore_session", &Engine::restore_session)
       .def("interrupt", &Engine::interrupt)
       .def("close", &Engine::close);
 }
@@ -124,6 +150,7 @@ void bind_functions(nb::module_& module) {
       .value("TRANSACTION", StatementEffect::kTransaction)
       .value("OTHER", StatementEffect::kOther);
   module.def("effect_of", &effect_of);
+  module.def("is_rollback", &is_rollback);
   module.def("split_statements", &split_statements);
   module.def("version", &version);
   module.def("duckdb_version", &duckdb_version);

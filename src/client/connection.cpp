@@ -2,11 +2,13 @@
 
 #include <format>
 
-#include "client/arrow_streams.h"
+#include "client/arrow_frames.h"
 #include "client/dispatch.h"
 #include "client/errors.h"
 #include "client/option_limits.h"
 #include "client/result_state.h"
+#include "client/saved_session.h"
+#include "client/table_definitions.h"
 #include "duck/sql_text.h"
 #include "merganser/error.h"
 #include "merganser/script.h"
@@ -44,7 +46,11 @@ std::shared_ptr<Session> open_session(const Options& options, std::unique_ptr<Tr
   }
   std::shared_ptr<Session> session;
   try {
-    session = std::make_shared<Session>(options, std::move(transports));
+    session.reset(std::make_unique<Session>(options, std::move(transports)).release(), [](const Session* ended) {
+      if (!ended->is_inherited()) {
+        std::default_delete<const Session>()(ended);
+      }
+    });
   } catch (...) {
     rethrow_as_public_error();
   }
@@ -57,12 +63,14 @@ std::shared_ptr<Session> open_session(const Options& options, std::unique_ptr<Tr
     }
   }
   session->set_last_profile(nullptr);
+  session->journal().entries.clear();  // A connection that restores this one has its own options.
   return session;
 }
 
 // Runs `action` as a statement that is not the user's, and so leaves no profile.
 template <typename Action>
 void run_unprofiled(Session& session, const Action& action) {
+  session.throw_if_inherited();
   session.end_statement();
   session.clear_interrupt();
   const auto finish = [&, profile = session.last_profile()] {
@@ -114,6 +122,7 @@ Result Connection::execute(std::string_view sql, const std::vector<Parameter>& p
 }
 
 Result Connection::execute_named(std::string_view sql, const NamedParameters& parameters) {
+  state_->session->throw_if_inherited();
   state_->session->clear_interrupt();
   const std::vector<std::string> statements = split_statements(sql);
   for (std::size_t i = 0; i + 1 < statements.size(); ++i) {
@@ -129,15 +138,49 @@ std::optional<StatementProfile> Connection::last_profile() const {
   return profile ? std::optional(StatementProfile(std::move(profile))) : std::nullopt;
 }
 
-void Connection::interrupt() { state_->session->interrupt(); }
+void Connection::interrupt() {
+  if (!state_->session->is_inherited()) {
+    state_->session->interrupt();
+  }
+}
 
 Progress Connection::progress() const {
-  StageProgress progress = state_->session->progress();
+  StageProgress progress = state_->session->is_inherited() ? StageProgress() : state_->session->progress();
   return {progress.stage, std::move(progress.description), progress.done};
 }
 
 void Connection::register_arrow(const std::string& name, ArrowStreamFactory factory) {
-  run_unprofiled(*state_->session, [&] { create_arrow_view(name, std::move(factory), *state_->session); });
+  Session& session = *state_->session;
+  run_unprofiled(session, [&] { session.frames().create_view(name, std::move(factory), session.connection()); });
+}
+
+SavedSession Connection::save_session() {
+  state_->session->throw_if_inherited();
+  try {
+    return save_state(*state_->session);
+  } catch (...) {
+    rethrow_as_public_error();
+  }
+}
+
+void Connection::restore_session(const std::string& state) {
+  run_unprofiled(*state_->session, [&] { restore_state(state, *state_->session); });
+}
+
+std::vector<std::string> Connection::table_definitions(const std::string& name) {
+  std::vector<std::string> definitions;
+  run_unprofiled(*state_->session, [&] { definitions = definitions_of_tables(name, *state_->session); });
+  return definitions;
+}
+
+std::vector<std::string> Connection::column_names(const std::string& table) {
+  std::vector<std::string> names;
+  run_unprofiled(*state_->session, [&] {
+    for (const auto& [name, type] : columns_of_table(table, *state_->session)) {
+      names.push_back(name);
+    }
+  });
+  return names;
 }
 
 std::vector<std::string> Connection::table_names() {

@@ -1,5 +1,7 @@
 #include "merganser/result.h"
 
+#include <tuple>
+
 #include "client/arrow_streams.h"
 #include "client/errors.h"
 #include "client/json_text.h"
@@ -36,12 +38,15 @@ Result::State::State(std::shared_ptr<Session> owner, Answer answer)
 }
 
 Result::State::~State() {
-  if (statement != 0 && statement == session->open_statement()) {
+  if (session->is_inherited()) {
+    std::ignore = rows.release();  // Freeing them could wait for a lock, or delete the parent's spill files.
+  } else if (statement != 0 && statement == session->open_statement()) {
     session->end_statement();
   }
 }
 
 duckdb::unique_ptr<duckdb::DataChunk> Result::State::fetch() {
+  session->throw_if_inherited();
   if (failure) {
     std::rethrow_exception(failure);
   }

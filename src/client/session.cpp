@@ -2,6 +2,7 @@
 
 #include <format>
 
+#include "client/arrow_frames.h"
 #include "client/setting_options.h"
 #include "client/task_error.h"
 #include "duck/database.h"
@@ -27,6 +28,15 @@ Path find_data_folder(const std::string& name) {
   return folder;
 }
 
+// The segments in this process wait while the coordinator works, so it does not divide the cores with them.
+int coordinator_threads(const Options& options, const Transport& transport) {
+  if (options.threads > 0) {
+    return options.threads;
+  }
+  const std::optional<MachineShare> resources = transport.resources();
+  return resources ? resources->cores : share_of(read_process_limits(), {}).cores;
+}
+
 void throw_if_failed(const duckdb::BaseQueryResult& result) {
   if (result.HasError()) {
     result.ThrowError();
@@ -36,7 +46,11 @@ void throw_if_failed(const duckdb::BaseQueryResult& result) {
 }  // namespace
 
 Session::Session(const Options& options, std::vector<std::unique_ptr<Transport>> transports)
-    : engine_(std::move(transports), options.threads), database_(open_database(options)), connection_(database_) {
+    : default_threads_(coordinator_threads(options, *transports.at(0))),
+      engine_(std::move(transports), options.threads),
+      database_(open_database()),
+      connection_(database_),
+      frames_(&ArrowFrames::install(*database_.instance)) {
   if (options.segments != 0 && options.segments != segment_count()) {
     throw UsageError(std::format("{} segments were asked for, but the cluster has {}: each of its processes is one",
                                  options.segments, segment_count()));
@@ -53,11 +67,9 @@ Session::Session(const Options& options, std::vector<std::unique_ptr<Transport>>
 
 Session::~Session() { end_statement(); }
 
-duckdb::DuckDB Session::open_database(const Options& options) {
+duckdb::DuckDB Session::open_database() {
   duckdb::DBConfig config;
-  if (options.threads > 0) {
-    config.options.maximum_threads = static_cast<duckdb::idx_t>(options.threads);
-  }
+  config.options.maximum_threads = static_cast<duckdb::idx_t>(default_threads_);
   const std::optional<Path> spill_folder = make_spill_folder(std::nullopt);
   config.options.use_temporary_directory = spill_folder.has_value();
   config.options.temporary_directory = spill_folder.value_or("");
@@ -253,6 +265,12 @@ void Session::interrupt() {
   context().Interrupt();
   if (folder_) {
     folder_->interrupt();
+  }
+}
+
+void Session::throw_if_inherited() const {
+  if (is_inherited()) {
+    throw UsageError("This connection belongs to the process that called fork(). Open a new one in the child.");
   }
 }
 

@@ -1,6 +1,8 @@
 // The coordinator's database and the engine behind it, and the life of a statement on them.
 #pragma once
 
+#include <unistd.h>
+
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -11,6 +13,7 @@
 #include <string>
 #include <vector>
 
+#include "client/session_journal.h"
 #include "client/statement_parameters.h"
 #include "coordinator/engine.h"
 #include "duckdb/main/client_context.hpp"
@@ -21,6 +24,8 @@
 #include "tables/scratch_folder.h"
 
 namespace merganser {
+
+class ArrowFrames;
 
 using Statement = duckdb::unique_ptr<duckdb::SQLStatement>;
 using Rows = duckdb::unique_ptr<duckdb::QueryResult>;
@@ -63,12 +68,18 @@ class Session {
   [[nodiscard]] const Profile& profile();
 
   void reload_settings();
-  // Every segment runs `sql` before its next stage.
-  void tell_segments(std::string sql) { session_statements_.push_back(std::move(sql)); }
+  // Every segment makes the change before its next stage.
+  void tell_segments(SessionStatement change) { session_statements_.push_back(std::move(change)); }
+  [[nodiscard]] SessionJournal& journal() { return journal_; }
+  [[nodiscard]] int default_threads() const { return default_threads_; }
   // A new private folder in `parent`, or in the system's temporary folder; nothing if none can be made there.
   [[nodiscard]] std::optional<Path> make_spill_folder(const std::optional<Path>& parent);
-  // Keeps `object` for as long as the database.
-  void keep(std::shared_ptr<void> object) { kept_.push_back(std::move(object)); }
+  [[nodiscard]] ArrowFrames& frames() const { return *frames_; }
+
+  // After fork() the child has none of our threads, and the files are still the parent's. It must not use or destroy
+  // the session.
+  [[nodiscard]] bool is_inherited() const { return getpid() != process_; }
+  void throw_if_inherited() const;
 
   void interrupt();
   void clear_interrupt() { interrupted_ = false; }
@@ -84,22 +95,25 @@ class Session {
   void set_last_profile(std::shared_ptr<const Profile> profile) { last_profile_ = std::move(profile); }
 
  private:
-  [[nodiscard]] duckdb::DuckDB open_database(const Options& options);
+  [[nodiscard]] duckdb::DuckDB open_database();
   void start_engine(const std::optional<WriteRequest>& request, bool explain_only);
   std::vector<WrittenFile> stop_engine() noexcept;
   [[nodiscard]] Rows execute(Statement statement, bool stream);
   void throw_if_stream_failed(const duckdb::QueryResult& rows) const;
 
-  // The database must go before these three.
+  pid_t process_ = getpid();
+  int default_threads_;
+  // The database must go before these two.
   Engine engine_;
   std::list<ScratchFolder> spill_folders_;
-  std::vector<std::shared_ptr<void>> kept_;
   duckdb::DuckDB database_;
   duckdb::Connection connection_;
+  ArrowFrames* frames_;
   std::unique_ptr<FolderCatalog> folder_;
 
   Settings settings_;
-  std::vector<std::string> session_statements_;
+  std::vector<SessionStatement> session_statements_;
+  SessionJournal journal_;
   // DuckDB and the engine forget an interrupt that comes before they start, so we keep it too.
   std::atomic<bool> interrupted_ = false;
 

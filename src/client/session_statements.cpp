@@ -7,9 +7,12 @@
 #include "client/setting_table.h"
 #include "duck/sql_text.h"
 #include "duckdb/execution/expression_executor.hpp"
+#include "duckdb/main/attached_database.hpp"
 #include "duckdb/main/config.hpp"
+#include "duckdb/main/database_manager.hpp"
 #include "duckdb/parser/expression/constant_expression.hpp"
 #include "duckdb/parser/parsed_data/create_secret_info.hpp"
+#include "duckdb/parser/statement/attach_statement.hpp"
 #include "duckdb/parser/statement/create_statement.hpp"
 #include "duckdb/parser/statement/drop_statement.hpp"
 #include "duckdb/parser/statement/load_statement.hpp"
@@ -17,6 +20,7 @@
 #include "duckdb/planner/binder.hpp"
 #include "duckdb/planner/expression_binder/constant_binder.hpp"
 #include "merganser/error.h"
+#include "segment/setting_change.h"
 
 namespace merganser {
 namespace {
@@ -81,52 +85,53 @@ std::string canonical_name(const std::string& name) {
   return lower_case(option ? option->name : name);
 }
 
-std::string_view scope_word(duckdb::SetScope scope) {
-  if (scope == duckdb::SetScope::GLOBAL) {
-    return "GLOBAL ";
+// Left to itself DuckDB spills to files that others can read, under names that collide between processes. Its RESET
+// would spill to the working directory, and use cores that are not ours.
+SettingChange change_for_coordinator(const SettingChange& change, const std::optional<duckdb::Value>& value,
+                                     Session& session) {
+  if (change.name == kThreadsSetting && !value) {
+    return setting_change(kThreadsSetting, duckdb::Value::BIGINT(session.default_threads()));
   }
-  return scope == duckdb::SetScope::SESSION ? "SESSION " : "";
-}
-
-// Left to itself DuckDB spills to files that others can read, under names that collide between
-// processes, and after RESET to the working directory.
-Statement private_spill_setting(const std::optional<Path>& parent, const std::string& query, Session& session) {
+  if (change.name != kSpillSetting) {
+    return change;
+  }
+  const std::optional<Path> parent = value ? std::optional<Path>(value->ToString()) : std::nullopt;
   const Path folder = parent && parent->empty() ? "" : session.make_spill_folder(parent).value_or(parent.value_or(""));
-  auto statement = duckdb::make_uniq<duckdb::SetVariableStatement>(
-      "temp_directory", duckdb::make_uniq<duckdb::ConstantExpression>(duckdb::Value(folder.string())),
-      duckdb::SetScope::AUTOMATIC);
-  statement->query = query;
-  return statement;
+  return setting_change(kSpillSetting, duckdb::Value(folder.string()));
 }
 
-Rows run_set(Statement statement, Session& session) {
-  auto& set = statement->Cast<duckdb::SetStatement>();
+Rows run_set(duckdb::SetStatement& set, Session& session) {
   const std::string name = canonical_name(set.name);
   const bool is_ours = find_setting(name) != nullptr;
-  if (is_ours) {
-    set.scope = duckdb::SetScope::AUTOMATIC;  // The database has one session, so scopes could only hide each other.
-  }
-  std::string sql = std::format("RESET {}{}", scope_word(set.scope), quote_name(lower_case(set.name)));
-  std::optional<Path> spill_parent;
+  std::optional<duckdb::Value> value;
   if (set.set_type == duckdb::SetType::SET) {
-    const duckdb::Value value = fix_value(set.Cast<duckdb::SetVariableStatement>().value, session.context());
-    sql = std::format("SET {}{} = {}", scope_word(set.scope), quote_name(lower_case(set.name)), literal_of(value));
-    spill_parent = value.IsNull() ? "" : value.ToString();
+    value = fix_value(set.Cast<duckdb::SetVariableStatement>().value, session.context());
   }
-  if (name == "temp_directory") {
-    statement = private_spill_setting(spill_parent, statement->query, session);
+  if (name == kSpillSetting && value) {
+    // The working directory may change before a segment hears of it.
+    const bool is_none = value->IsNull() || value->ToString().empty();
+    value = duckdb::Value(is_none ? "" : std::filesystem::absolute(value->ToString()).string());
   }
+  // The database has one session, so the scopes of our settings could only hide each other.
+  const SettingChange change = setting_change(name, value, is_ours ? duckdb::SetScope::AUTOMATIC : set.scope);
+  Statement statement = statement_for(change_for_coordinator(change, value, session), session.context());
+  statement->Cast<duckdb::SetStatement>().name = set.name;  // lock_configuration and errors go by the user's spelling.
+  statement->query = set.query;
   Rows rows = session.run_locally(std::move(statement));
   if (is_ours) {
     session.reload_settings();
   } else if (std::ranges::count(kCoordinatorSettings, name) == 0) {
-    session.tell_segments(std::move(sql));
+    session.tell_segments(change);
+  }
+  // The search path is saved as it stands, since the schemas that it once named may be gone.
+  if (name != "schema" && name != "search_path") {
+    session.journal().entries.push_back({.statement = change});
   }
   return rows;
 }
 
-// Segments keep secrets in memory only. The coordinator alone stores a persistent one.
-std::string secret_for_segments(duckdb::CreateSecretInfo& secret, duckdb::ClientContext& context) {
+// The secret's name and options, as they follow CREATE SECRET.
+std::string secret_definition(duckdb::CreateSecretInfo& secret, duckdb::ClientContext& context) {
   std::vector<std::string> options;
   const auto add_option = [&](const std::string& name, Expression& expression) {
     if (expression) {
@@ -139,23 +144,71 @@ std::string secret_for_segments(duckdb::CreateSecretInfo& secret, duckdb::Client
   for (auto& [name, expression] : secret.options) {
     add_option(name, expression);
   }
-  const bool keeps_existing = secret.on_conflict == duckdb::OnCreateConflict::IGNORE_ON_CONFLICT;
-  return std::format("CREATE {} {} ({})",
-                     keeps_existing ? "TEMPORARY SECRET IF NOT EXISTS" : "OR REPLACE TEMPORARY SECRET",
-                     quote_name(secret.name), join(options));
+  return std::format("{} ({})", quote_name(secret.name), join(options));
 }
 
-std::string sql_for_segments(duckdb::SQLStatement& statement, duckdb::ClientContext& context) {
-  if (statement.type == duckdb::StatementType::LOAD_STATEMENT) {
-    return "LOAD " + quote_string(statement.Cast<duckdb::LoadStatement>().info->filename);
+// Segments keep secrets in memory only. The coordinator alone stores a persistent one.
+Rows create_secret(Statement statement, Session& session) {
+  auto& secret = statement->Cast<duckdb::CreateStatement>().info->Cast<duckdb::CreateSecretInfo>();
+  const std::string definition = secret_definition(secret, session.context());
+  const bool keeps_existing = secret.on_conflict == duckdb::OnCreateConflict::IGNORE_ON_CONFLICT;
+  const bool is_persistent = secret.persist_type == duckdb::SecretPersistType::PERSISTENT;
+  const JournalEntry entry{
+      .statement = std::format("CREATE {} SECRET IF NOT EXISTS {}", is_persistent ? "PERSISTENT" : "", definition),
+      .secret = lower_case(secret.name)};
+  Rows rows = session.run_locally(std::move(statement));
+  session.tell_segments(std::format(
+      "CREATE {} {}", keeps_existing ? "TEMPORARY SECRET IF NOT EXISTS" : "OR REPLACE TEMPORARY SECRET", definition));
+  std::vector<JournalEntry>& journal = session.journal().entries;
+  if (const auto earlier = std::ranges::find(journal, entry.secret, &JournalEntry::secret); earlier == journal.end()) {
+    journal.push_back(entry);
+  } else if (!keeps_existing) {
+    *earlier = entry;
   }
-  if (!context.transaction.IsAutoCommit()) {
-    throw SqlError("A secret cannot be created or dropped inside a transaction: the segments could not roll it back");
+  return rows;
+}
+
+Rows drop_secret(Statement statement, Session& session) {
+  const std::string name = lower_case(statement->Cast<duckdb::DropStatement>().info->name);
+  Rows rows = session.run_locally(std::move(statement));
+  session.tell_segments("DROP TEMPORARY SECRET IF EXISTS " + quote_name(name));
+  std::erase_if(session.journal().entries, [&](const JournalEntry& entry) { return entry.secret == name; });
+  return rows;
+}
+
+Rows load_extension(Statement statement, Session& session) {
+  const std::string sql = "LOAD " + quote_string(statement->Cast<duckdb::LoadStatement>().info->filename);
+  Rows rows = session.run_locally(std::move(statement));
+  session.tell_segments(sql);
+  session.journal().entries.push_back({.statement = sql});
+  return rows;
+}
+
+// Only the coordinator reads an attached database, so the segments are not told.
+Rows attach_database(Statement statement, Session& session) {
+  duckdb::AttachInfo& attach = *statement->Cast<duckdb::AttachStatement>().info;
+  std::vector<std::string> options;
+  for (auto& [name, expression] : attach.parsed_options) {
+    options.push_back(std::format("{} ({})", quote_name(name), literal_of(fix_value(expression, session.context()))));
   }
-  if (statement.type == duckdb::StatementType::DROP_STATEMENT) {
-    return "DROP TEMPORARY SECRET IF EXISTS " + quote_name(statement.Cast<duckdb::DropStatement>().info->name);
+  const std::string path = attach.path;
+  duckdb::DatabaseManager& databases = duckdb::DatabaseManager::Get(session.context());
+  const auto before = databases.GetDatabases();
+  Rows rows = session.run_locally(std::move(statement));
+  for (const auto& database : databases.GetDatabases()) {
+    if (std::ranges::count(before, database) != 0 || database->GetVisibility() == duckdb::AttachVisibility::HIDDEN) {
+      continue;
+    }
+    std::error_code no_such_file;
+    const Path file = std::filesystem::canonical(path, no_such_file);
+    const std::string& name = database->GetName();
+    std::erase_if(session.journal().entries, [&](const JournalEntry& entry) { return entry.database == name; });
+    session.journal().entries.push_back(
+        {.statement = std::format("ATTACH OR REPLACE {} AS {} {}", quote_string(no_such_file ? path : file.string()),
+                                  quote_name(name), options.empty() ? "" : "(" + join(options) + ")"),
+         .database = name});
   }
-  return secret_for_segments(statement.Cast<duckdb::CreateStatement>().info->Cast<duckdb::CreateSecretInfo>(), context);
+  return rows;
 }
 
 }  // namespace
@@ -164,6 +217,8 @@ bool is_session_statement(const duckdb::SQLStatement& statement) {
   switch (statement.type) {
     case duckdb::StatementType::SET_STATEMENT:
       return statement.Cast<duckdb::SetStatement>().scope != duckdb::SetScope::VARIABLE;
+    case duckdb::StatementType::ATTACH_STATEMENT:
+      return statement.named_param_map.empty();
     case duckdb::StatementType::LOAD_STATEMENT:
       return statement.Cast<duckdb::LoadStatement>().info->load_type == duckdb::LoadType::LOAD;
     case duckdb::StatementType::CREATE_STATEMENT:
@@ -180,12 +235,19 @@ Rows run_session_statement(Statement statement, Session& session) {
     throw SqlError("Settings and secrets take no parameters. Use SET VARIABLE and getvariable().");
   }
   if (statement->type == duckdb::StatementType::SET_STATEMENT) {
-    return run_set(std::move(statement), session);
+    return run_set(statement->Cast<duckdb::SetStatement>(), session);
   }
-  std::string sql = sql_for_segments(*statement, session.context());
-  Rows rows = session.run_locally(std::move(statement));
-  session.tell_segments(std::move(sql));
-  return rows;
+  if (statement->type == duckdb::StatementType::LOAD_STATEMENT) {
+    return load_extension(std::move(statement), session);
+  }
+  if (statement->type == duckdb::StatementType::ATTACH_STATEMENT) {
+    return attach_database(std::move(statement), session);
+  }
+  if (!session.context().transaction.IsAutoCommit()) {
+    throw SqlError("A secret cannot be created or dropped inside a transaction: the segments could not roll it back");
+  }
+  const bool drops = statement->type == duckdb::StatementType::DROP_STATEMENT;
+  return drops ? drop_secret(std::move(statement), session) : create_secret(std::move(statement), session);
 }
 
 }  // namespace merganser

@@ -1,4 +1,4 @@
-// Statements whose effect every segment needs too: SET, RESET, LOAD and secrets.
+// Statements whose effect the segments or a restored session need too: SET, RESET, LOAD, ATTACH and secrets.
 #pragma once
 
 #include "client/session.h"

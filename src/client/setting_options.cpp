@@ -77,10 +77,10 @@ void list_settings(duckdb::ClientContext& context, duckdb::TableFunctionInput& i
     add_row({name, value, duckdb::Value(), accepts, description});
   };
   add_duckdb_row("memory_limit", "a size, such as '4GiB'",
-                 "The memory of each segment. Until it is set, the segments on a machine share the value shown.");
+                 "The memory of each segment. Until it is set, each takes its share of the machine.");
   add_duckdb_row("temp_directory", "a folder", "Where each segment makes a private folder to spill to.");
   add_duckdb_row("threads", "a whole number",
-                 "The threads of each segment. Until it is set, the segments on a machine share the value shown.");
+                 "The threads of each segment. Until it is set, the segments in a process share the value shown.");
 }
 
 }  // namespace

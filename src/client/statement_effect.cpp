@@ -7,6 +7,7 @@
 #include "duckdb/parser/statement/drop_statement.hpp"
 #include "duckdb/parser/statement/explain_statement.hpp"
 #include "duckdb/parser/statement/multi_statement.hpp"
+#include "duckdb/parser/statement/transaction_statement.hpp"
 
 namespace merganser {
 namespace {
@@ -48,16 +49,28 @@ StatementEffect effect_of_parsed(const duckdb::SQLStatement& statement) {
   }
 }
 
+// Null if the text holds no statement. Throws if it does not parse.
+duckdb::unique_ptr<duckdb::SQLStatement> parse_last(std::string_view statement) {
+  duckdb::Parser parser;
+  parser.ParseQuery(to_plain_sql(statement).text);
+  return parser.statements.empty() ? nullptr : std::move(parser.statements.back());
+}
+
 }  // namespace
 
 StatementEffect effect_of(std::string_view statement) {
   try {
-    duckdb::Parser parser;
-    parser.ParseQuery(to_plain_sql(statement).text);
-    return parser.statements.empty() ? StatementEffect::kNone : effect_of_parsed(*parser.statements.back());
+    const auto parsed = parse_last(statement);
+    return parsed ? effect_of_parsed(*parsed) : StatementEffect::kNone;
   } catch (const std::exception&) {
     return StatementEffect::kOther;  // Running it reports the mistake.
   }
+}
+
+bool is_rollback(std::string_view statement) {
+  const auto parsed = effect_of(statement) == StatementEffect::kTransaction ? parse_last(statement) : nullptr;
+  return parsed && parsed->type == duckdb::StatementType::TRANSACTION_STATEMENT &&
+         parsed->Cast<duckdb::TransactionStatement>().info->type == duckdb::TransactionType::ROLLBACK;
 }
 
 }  // namespace merganser

@@ -71,7 +71,7 @@ std::optional<Dispatcher::Envelope> Dispatcher::receive(std::optional<Clock::tim
   return envelope;
 }
 
-Replies Dispatcher::run(Command command, const std::vector<std::string>& session_statements,
+Replies Dispatcher::run(Command command, const std::vector<SessionStatement>& session_statements,
                         std::chrono::milliseconds summary_timeout) {
   command.first_statement = statements_run_;
   command.session_statements.assign(session_statements.begin() + static_cast<std::ptrdiff_t>(statements_run_),

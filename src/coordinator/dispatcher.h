@@ -32,7 +32,7 @@ class Dispatcher {
   [[nodiscard]] Segment& first_segment() { return *segments_[0]; }
 
   // Throws the first failure, once every segment has stopped.
-  Replies run(Command command, const std::vector<std::string>& session_statements,
+  Replies run(Command command, const std::vector<SessionStatement>& session_statements,
               std::chrono::milliseconds summary_timeout);
   // By segment. Empty if the cluster has failed.
   std::vector<Usage> end_query(QueryId query);

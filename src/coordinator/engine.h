@@ -8,6 +8,7 @@
 
 #include "coordinator/profile.h"
 #include "coordinator/settings.h"
+#include "protocol/session_statement.h"
 #include "tables/layout.h"
 #include "transport/transport.h"
 
@@ -20,9 +21,9 @@ namespace merganser {
 // What the engine needs to know of the statement that is about to run.
 struct StatementSetup {
   Settings settings;
-  // SET, RESET, LOAD and secret statements, with literal values, that every segment must have run.
+  // The changes to settings, extensions and secrets that every segment must have made.
   // The list only grows over a connection's life. It is never shown, as it may hold secrets.
-  std::vector<std::string> session_statements;
+  std::vector<SessionStatement> session_statements;
   // Preparing the statement then fills the profile's stages and planned motions, and runs nothing.
   bool explain_only = false;
   // The statement is a query whose rows the segments write to files. It yields no rows itself.

@@ -6,6 +6,7 @@
 #include "duckdb/main/database.hpp"
 #include "duckdb/planner/extension_callback.hpp"
 #include "duckdb/storage/buffer_manager.hpp"
+#include "segment/segment_database.h"
 #include "transport/transport.h"
 
 namespace merganser {
@@ -13,7 +14,7 @@ namespace merganser {
 // DuckDB's default limit is for the whole machine, and the coordinator's is that of a segment.
 class DefaultMemoryShare : public duckdb::ExtensionCallback {
  public:
-  explicit DefaultMemoryShare(Transport& transport) : segments_on_machine_(transport.segments_on_machine()) {}
+  explicit DefaultMemoryShare(Transport& transport) : share_(default_memory_limit(resources_of(transport))) {}
 
   void OnConnectionOpened(duckdb::ClientContext& client) override {
     if (database_ != nullptr) return;
@@ -25,13 +26,13 @@ class DefaultMemoryShare : public duckdb::ExtensionCallback {
   void apply() {
     if (database_ == nullptr) return;
     idx_t& limit = database_->config.options.maximum_memory;
-    if (limit == machine_memory_) limit /= segments_on_machine_;
+    if (limit == machine_memory_) limit = share_;
     duckdb::BufferManager& buffers = database_->GetBufferManager();
     if (buffers.GetMaxMemory() != limit) buffers.SetMemoryLimit(limit);
   }
 
  private:
-  int segments_on_machine_;
+  idx_t share_;
   duckdb::DatabaseInstance* database_ = nullptr;
   idx_t machine_memory_ = 0;
 };

@@ -21,6 +21,7 @@ Segment::Segment(std::unique_ptr<Transport> transport, int threads, bool has_pro
                  CoordinatorInbox coordinator)
     : transport_(std::move(transport)),
       threads_(threads),
+      resources_(resources_of(*transport_)),
       coordinator_(std::move(coordinator)),
       cpu_(has_process_to_itself),
       exchange_(*transport_, cancellation_, cpu_.thread_name()),
@@ -89,7 +90,7 @@ void Segment::cancel(QueryId query) {
     last_cancelled_ = std::max(last_cancelled_, query);
     if (query_ > last_cancelled_) return;
     cancellation_.set(true);
-    if (database_) database_->client().Interrupt();
+    if (database_ && !is_catching_up_) database_->client().Interrupt();
   }
   exchange_.wake_readers();
 }
@@ -98,7 +99,7 @@ MemoryBudget& Segment::memory() { return database().memory(); }
 
 SegmentDatabase& Segment::database() {
   if (!database_) {
-    auto started = std::make_unique<SegmentDatabase>(threads_, transport_->segments_on_machine());
+    auto started = std::make_unique<SegmentDatabase>(threads_, resources_);
     const std::scoped_lock lock(mutex_);
     database_ = std::move(started);
   }
@@ -118,13 +119,29 @@ double Segment::cpu_seconds() {
   return cpu_.seconds(thread_count(database().client()) + (exchange_.has_served() ? 1 : 0));
 }
 
+// A cancel must not stop a change halfway, or this segment would go on with a setting that the others do not have.
+void Segment::catch_up(const Command& command) {
+  const auto mark = [this](bool is_catching_up) {
+    const std::scoped_lock lock(mutex_);
+    is_catching_up_ = is_catching_up;
+  };
+  mark(true);
+  try {
+    database().catch_up(command.first_statement, command.session_statements);
+  } catch (...) {
+    mark(false);
+    throw;
+  }
+  mark(false);
+}
+
 void Segment::execute(Command command) {
   if (late_summary_) tell_coordinator(*std::exchange(late_summary_, std::nullopt));
   begin_query(command.query);
   Done facts{.query = command.query};
   try {
     for (const HoldId hold : command.released) exchange_.drop(hold);
-    database().catch_up(command.first_statement, command.session_statements);
+    catch_up(command);
     exchange_.compress_replies(command.compress_replies);
     memory().force_spill(command.force_spill);
     adapt::Summary summary = do_work(command, facts);

@@ -47,6 +47,7 @@ class Segment {
   SegmentDatabase& database();
   void begin_query(QueryId query);
   double cpu_seconds();
+  void catch_up(const Command& command);
   void execute(Command command);
   adapt::Summary do_work(Command& command, Done& facts);
   adapt::Summary fill_filters(FillFilters fill);
@@ -56,16 +57,18 @@ class Segment {
 
   std::unique_ptr<Transport> transport_;
   int threads_;
+  MachineShare resources_;
   CoordinatorInbox coordinator_;
   CpuMeter cpu_;
   double reported_cpu_seconds_ = 0;
   Cancellation cancellation_;
   std::atomic<double> stage_done_{0};
 
-  std::mutex mutex_;  // guards these four
+  std::mutex mutex_;  // guards these five
   std::unique_ptr<SegmentDatabase> database_;
   QueryId query_ = 0;
   QueryId last_cancelled_ = 0;
+  bool is_catching_up_ = false;
   bool wait_has_ended_ = false;
 
   std::promise<void> shutdown_;

@@ -8,17 +8,24 @@
 #include "duckdb/main/connection.hpp"
 #include "duckdb/main/database.hpp"
 #include "hold/memory.h"
+#include "merganser/resources.h"
+#include "protocol/session_statement.h"
 #include "tables/scratch_folder.h"
 
 namespace merganser {
 
+// As in DuckDB, a fifth is left for what is not counted.
+[[nodiscard]] inline std::uint64_t default_memory_limit(const MachineShare& resources) {
+  return resources.memory_bytes * 8 / 10;
+}
+
 class SegmentDatabase {
  public:
-  // With 0 threads it takes its share of the machine's cores, as it does of its memory.
-  SegmentDatabase(int threads, int segments_on_machine);
+  // With 0 threads it has one for each of its cores.
+  SegmentDatabase(int threads, const MachineShare& resources);
 
   // Runs those of the session's statements, from number `first`, that it has not run yet.
-  void catch_up(std::uint64_t first, std::span<const std::string> statements);
+  void catch_up(std::uint64_t first, std::span<const SessionStatement> statements);
   [[nodiscard]] std::uint64_t statements_run() const { return statements_run_; }
   // Throws the statement's error.
   duckdb::unique_ptr<duckdb::MaterializedQueryResult> run(const std::string& sql);
@@ -28,17 +35,18 @@ class SegmentDatabase {
   [[nodiscard]] MemoryBudget& memory() { return memory_; }
 
  private:
-  void take_share_of_machine(bool memory, bool threads);
+  void change_setting(const SettingChange& change);
   void make_spill_folder(const Path& parent);
 
+  // The defaults, to which RESET returns.
   int threads_;
-  int segments_on_machine_;
+  std::uint64_t memory_limit_;
+
   std::list<ScratchFolder> spill_folders_;
   duckdb::DuckDB database_;
   duckdb::Connection connection_;
   duckdb::ClientContext* client_ = connection_.context.get();
   MemoryBudget memory_;
-  std::uint64_t machine_memory_;
   std::uint64_t statements_run_ = 0;
 };
 

@@ -21,6 +21,6 @@ struct MpiModule {
 
 inline constexpr const char* kMpiModuleFile = "libmerganser_mpi.so";
 // The name of the module's one MpiModule. Its number changes with this file and with Transport.
-inline constexpr const char* kMpiModuleSymbol = "merganser_mpi_module_1";
+inline constexpr const char* kMpiModuleSymbol = "merganser_mpi_module_2";
 
 }  // namespace merganser::transport

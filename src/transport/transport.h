@@ -4,10 +4,12 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "adapt/wire.h"
+#include "merganser/resources.h"
 
 namespace merganser {
 
@@ -41,7 +43,13 @@ class Transport {
   virtual void send(int to, Lane lane, Bytes message) = 0;
   // Delivers what was sent. No handler runs after it returns.
   virtual void stop() = 0;
+
+  // This segment's share, if the transport knows the limits of the others: see share_of(). Otherwise the limits of this
+  // process are divided by segments_on_machine().
+  [[nodiscard]] virtual std::optional<MachineShare> resources() const { return std::nullopt; }
 };
+
+[[nodiscard]] MachineShare resources_of(const Transport& transport);
 
 // The ends of `segment_count` segments in this process.
 [[nodiscard]] std::vector<std::unique_ptr<Transport>> make_in_process_transports(int segment_count);

@@ -42,7 +42,7 @@ def test_a_wrong_argument_is_named(arguments: dict[str, Any], cause: str) -> Non
         ("FROM nowhere", None, merganser.ProgrammingError),
         ("SELECT ?", [], merganser.ProgrammingError),
         ("SELECT ?", "a", merganser.UsageError),
-        ("SELECT $a", {"a": 1}, merganser.NotSupportedError),
+        ("SELECT $a", {"b": 1}, merganser.ProgrammingError),
         ("SELECT ?", [object()], merganser.NotSupportedError),
         ("SELECT 'x'::INTEGER", None, merganser.DataError),
         ("SELECT DATE '12000-01-01'", None, merganser.DataError),

@@ -8,7 +8,7 @@ from typing import Any
 import cases
 import pyarrow as pa
 import pytest
-from queries import ENDLESS, JOIN, JOIN_ROWS, repeatedly
+from queries import ENDLESS, JOIN, JOIN_ROWS, PATIENCE_SECONDS, repeatedly
 from ray_cluster import two_nodes
 
 import merganser
@@ -93,6 +93,56 @@ def test_a_query_and_its_session_outlive_an_actor(connection: merganser.Connecti
     assert connection.sql(query).fetchall() == [(12, 9)]
     replaced = [old != new for old, new in zip(before, process_ids(connection), strict=True)]
     assert replaced == [segment == victim for segment in range(3)]
+
+
+def lose_the_coordinator(connection: merganser.Connection) -> None:
+    import ray
+
+    os.kill(process_ids(connection)[0], signal.SIGKILL)
+    assert ray.wait(connection._session._engine._watches, timeout=PATIENCE_SECONDS)[0]
+
+
+@pytest.mark.usefixtures("connection")
+def test_state_is_restored_and_not_the_text_that_made_it(tmp_path: Path) -> None:
+    gone = tmp_path / "gone.csv"
+    gone.write_text("n\n1\n")
+    with merganser.connect(ray=True, segments=1) as alone:
+        alone.register("frame", pa.table({"k": [7]}))
+        alone.sql(f"""
+            SET VARIABLE x = now(); CREATE VIEW dropped AS FROM '{gone}'; DROP VIEW dropped;
+            BEGIN; CREATE VIEW kept AS FROM frame; COMMIT; BEGIN; CREATE VIEW undone AS SELECT 1; ROLLBACK""")
+        query = (
+            "SELECT getvariable('x'), (FROM kept), list_sort(list(view_name)) FROM duckdb_views() WHERE NOT internal"
+        )
+        before = alone.sql(query).fetchall()
+        gone.unlink()
+        lose_the_coordinator(alone)
+        assert alone.sql(query).fetchall() == before
+
+        alone.sql("BEGIN; DROP VIEW kept")
+        lose_the_coordinator(alone)
+        with pytest.raises(merganser.ClusterError, match="rollback"):
+            alone.sql("SELECT 1")
+        alone.rollback()
+        assert alone.sql(query).fetchall() == before
+
+
+def test_relative_paths_are_the_clients(
+    connection: merganser.Connection, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    for count in (10, 20):
+        (tmp_path / str(count)).mkdir()
+        monkeypatch.chdir(tmp_path / str(count))
+        connection.sql(f"COPY (FROM range({count})) TO 'numbers.parquet'")
+        assert Path("numbers.parquet").exists()
+        assert connection.sql("SELECT sum(range) FROM 'numbers.parquet'").fetchall() == [(sum(range(count)),)]
+
+
+@pytest.mark.usefixtures("connection")
+def test_an_actor_uses_what_ray_set_aside_for_it() -> None:
+    with merganser.connect(ray={"num_cpus": 0.5, "memory": 250 << 20}, segments=1) as alone:
+        query = "SELECT current_setting('threads'), current_setting('memory_limit')"
+        assert alone.sql(query).fetchall() == [(1, "200.0 MiB")]
 
 
 def test_a_write_is_not_repeated(connection: merganser.Connection, tmp_path: Path) -> None:

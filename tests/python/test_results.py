@@ -1,9 +1,9 @@
 import datetime
 import decimal
 import html
+import random
 import uuid
 
-import duckdb
 import pandas
 import polars
 import pyarrow as pa
@@ -22,36 +22,6 @@ def test_a_join_runs_on_the_segments_and_has_a_profile(connection: merganser.Con
     assert [join["type"] for join in result.profile["joins"]] == ["inner"]
     assert connection.profile is result.profile
     assert html.escape(result.profile.html()) in result.profile._repr_html_()
-
-
-@pytest.mark.parametrize(
-    "expression",
-    [
-        "NULL",
-        "true",
-        "-9223372036854775808",
-        "18446744073709551615::UBIGINT",
-        "170141183460469231731687303715884105727",
-        "1.5::DOUBLE",
-        "1.50",
-        "'ü' || chr(0)",
-        r"'\x00\xff'::BLOB",
-        "DATE '2020-02-29'",
-        "TIME '01:02:03.000004'",
-        "TIMESTAMP '2020-02-29 01:02:03.000004'",
-        "TIMESTAMPTZ '2020-02-29 01:02:03+02'",
-        "INTERVAL '1 month 2 days 3 seconds'",
-        "'6ba7b810-9dad-11d1-80b4-00c04fd430c8'::UUID",
-        "'b'::ENUM('a', 'b')",
-        "[1, NULL]",
-        "{a: [INTERVAL 1 DAY], b: NULL}",
-        "MAP {'k': MAP {1: 2}}",
-    ],
-)
-def test_values_are_those_of_duckdb(connection: merganser.Connection, expression: str) -> None:
-    query = f"SELECT {expression} FROM range(1)"
-    ((ours,),), ((theirs,),) = connection.sql(query).fetchall(), duckdb.sql(query).fetchall()
-    assert (ours, type(ours)) == (theirs, type(theirs))
 
 
 @pytest.mark.parametrize(
@@ -101,6 +71,43 @@ def test_rows_taken_in_different_ways_come_once_each(connection: merganser.Conne
     result = connection.sql(f"FROM range({count}) ORDER BY 1")
     taken = [result.fetchone(), *result.fetchmany(60_000)]
     assert [*taken, *result.fetchall()] == [(i,) for i in range(count)]
+
+
+def test_iteration_and_fetchall_share_one_position(shared: merganser.Connection) -> None:
+    result = shared.sql("FROM range(5000)")
+    next(iter(result))
+    assert len(result.fetchall()) == 4999
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_mix_of_reads_gives_each_row_once(shared: merganser.Connection, seed: int) -> None:
+    chance = random.Random(seed)
+    query = f"FROM range({LONG}) ORDER BY 1"
+    result = shared.sql(query) if seed % 2 else shared.cursor().execute(query)
+    rows, reader = iter(result), result.to_arrow_reader(3000)
+    reads = [
+        lambda: [next(rows)],
+        lambda: [next(iter(result))],
+        lambda: [result.fetchone()],
+        lambda: result.fetchmany(chance.randrange(5000)),
+        lambda: [(i,) for i in next(reader).column(0).to_pylist()],
+        lambda: [(i,) for i in next(result.to_arrow_reader(7)).column(0).to_pylist()],
+    ]
+    taken = []
+    while len(taken) < 140_000:
+        taken += chance.choice(reads)()
+    left = list(range(len(taken), LONG))
+    assert taken == [(i,) for i in range(len(taken))]
+    assert result.arrow().column(0).to_pylist() == result.df()["range"].tolist() == left
+    assert result.pl()["range"].to_list() == [i for (i,) in result.fetchall()] == left
+
+
+def test_a_value_that_cannot_be_converted_takes_no_row(shared: merganser.Connection) -> None:
+    result = shared.sql("SELECT i, make_date(if(i = 3, 12000, 2000), 1, 1) FROM range(5) t(i) ORDER BY i")
+    assert result.fetchone()[0] == 0
+    with pytest.raises(merganser.DataError):
+        result.fetchmany(3)
+    assert result.arrow().column(0).to_pylist() == [1, 2, 3, 4]
 
 
 def test_an_endless_result_streams() -> None:

@@ -67,6 +67,7 @@ class MpiTransport final : public Transport {
   [[nodiscard]] int segment() const override { return session_.rank; }
   [[nodiscard]] int segment_count() const override { return session_.rank_count; }
   [[nodiscard]] int segments_on_machine() const override { return session_.ranks_on_machine; }
+  [[nodiscard]] std::optional<MachineShare> resources() const override { return session_.resources; }
 
   void start(TransportHandlers handlers) override { mailbox_.open(std::move(handlers)); }
 
@@ -188,5 +189,5 @@ std::unique_ptr<Transport> connect(const JobExpectation& expected) {
 }  // namespace merganser::transport::mpi
 
 // NOLINTNEXTLINE(readability-identifier-naming): named by kMpiModuleSymbol
-extern "C" [[gnu::visibility("default")]] const merganser::transport::MpiModule merganser_mpi_module_1{
+extern "C" [[gnu::visibility("default")]] const merganser::transport::MpiModule merganser_mpi_module_2{
     .connect = merganser::transport::mpi::connect, .abort = merganser::transport::mpi::abort_session};

@@ -125,6 +125,11 @@ Session begin_session(const JobExpectation& expected) {
   refuse_mixed_builds(session, greetings);
   session.ranks_on_machine = static_cast<int>(
       std::ranges::count_if(greetings, [&](const Greeting& other) { return same_machine(own, other); }));
+
+  const ProcessLimits limits = read_process_limits();
+  std::vector<ProcessLimits> of_ranks(greetings.size());
+  check(MPI_Allgather(&limits, sizeof limits, MPI_BYTE, of_ranks.data(), sizeof limits, MPI_BYTE, session.world));
+  session.resources = share_of(limits, of_ranks);
   return session;
 }
 

@@ -22,6 +22,7 @@ struct Session {
   int rank = 0;
   int rank_count = 0;
   int ranks_on_machine = 0;
+  MachineShare resources{};
 };
 
 // Collective. If the ranks are of different builds, rank 0 throws and the others exit.
