@@ -42,10 +42,10 @@ void declare_cluster_options(CLI::App& app, Options& options, std::vector<std::s
 
 void declare_input_and_output(CLI::App& app, Arguments& arguments) {
   auto* csv = app.add_flag_callback("--csv", [&] { arguments.format = Format::kCsv; }, "Print CSV with a header");
-  app.add_flag_callback(
-         "--json", [&] { arguments.format = Format::kJson; }, "Print a JSON object a row")
-      ->option_text(" ")
-      ->excludes(csv->option_text(" "));
+  auto* json = app.add_flag_callback("--json", [&] { arguments.format = Format::kJson; }, "Print a JSON object a row");
+  auto* line = app.add_flag_callback("--line", [&] { arguments.format = Format::kLine; }, "Print a value to a line");
+  json->option_text(" ")->excludes(csv->option_text(" "));
+  line->option_text(" ")->excludes(csv, json);
   app.add_option("--profile", arguments.profile_file, "Write a JSON line a statement, or a page if FILE is *.html")
       ->option_text("FILE");
   // Bound directly, an empty text would count as no -c at all, and standard input would be run.

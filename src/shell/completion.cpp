@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <set>
 
 #include "merganser/error.h"
+#include "merganser/script.h"
 
 namespace merganser::shell {
 namespace {
@@ -44,29 +46,86 @@ std::string as_identifier(const std::string& name) {
   return quoted + '"';
 }
 
+// Its words and quoted names, without AS.
+std::vector<std::string> names_in(std::string_view text) {
+  std::vector<std::string> names;
+  while (!text.empty()) {
+    const std::size_t quote = text.front() == '"' ? 1 : 0;
+    text.remove_prefix(quote);
+    const auto* end = quote == 1 ? std::ranges::find(text, '"') : std::ranges::find_if_not(text, is_word_byte);
+    const std::string_view name(text.begin(), end);
+    if (!name.empty() && !is_word(name, "AS")) names.emplace_back(name);
+    text.remove_prefix(std::min(text.size(), std::max<std::size_t>(name.size() + quote, 1)));
+  }
+  return names;
+}
+
+// Those that `qualifier` names or is the alias of; failing that, those in the statement; failing that, any.
+std::vector<std::string> tables_in_scope(const std::vector<std::string>& tables, std::string_view statement,
+                                         std::string_view qualifier) {
+  constexpr std::size_t kMostUnnamedTables = 30;  // Each may have a file to open.
+  const std::vector<std::string> names = names_in(statement);
+  std::vector<std::string> qualified;
+  std::vector<std::string> named;
+  for (const std::string& table : tables) {
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (!is_word(names[i], table)) continue;
+      named.push_back(table);
+      const bool has_alias = i + 1 < names.size() && is_word(names[i + 1], qualifier);
+      if (has_alias || is_word(table, qualifier)) qualified.push_back(table);
+    }
+  }
+  if (!qualified.empty()) return qualified;
+  return named.empty() && tables.size() <= kMostUnnamedTables ? tables : named;
+}
+
+std::vector<std::string> columns_of(const std::vector<std::string>& tables, Connection& connection) {
+  std::vector<std::string> columns;
+  for (const std::string& table : tables) {
+    try {
+      std::ranges::copy(connection.column_names(table), std::back_inserter(columns));
+    } catch (const Error&) {
+      continue;  // A bad file harms no other table.
+    }
+  }
+  return columns;
+}
+
 }  // namespace
 
-Completion complete(std::string_view statement, Connection& connection) {
+Completion complete(std::string_view statement, std::string_view rest, Connection& connection) {
+  if (!ends_in_complete_statement(std::string(statement) + "\n;")) return {.choices = {}, .is_quoted = true};
   const std::string_view typed = word_at_end(statement);
   statement.remove_suffix(typed.size());
   const std::string_view previous = word_at_end(statement.substr(0, statement.find_last_not_of(" \t\n") + 1));
   const bool wants_setting = is_word(previous, "SET") || is_word(previous, "RESET");
-  const bool wants_table = is_word(previous, "FROM") || is_word(previous, "JOIN");
+  const bool wants_table = is_word(previous, "FROM") || is_word(previous, "JOIN") || is_word(previous, "schema");
+  const bool wants_column = statement.ends_with('.');
+  const bool wants_anything = !wants_setting && !wants_table && !wants_column;
+  if (typed.empty() && wants_anything) return {};
 
-  Completion completion{.typed_bytes = typed.size(), .choices = {}};
-  if (typed.empty() && !wants_setting && !wants_table) return completion;
+  std::set<std::string> choices;
+  const auto offer = [&](const std::vector<std::string>& names) {
+    for (const std::string& name : names) {
+      if (begins_with(name, typed)) choices.insert(as_identifier(name));
+    }
+  };
   try {
-    for (const std::string& name : wants_setting ? connection.setting_names() : connection.table_names()) {
-      if (begins_with(name, typed)) completion.choices.push_back(wants_setting ? name : as_identifier(name));
+    const std::vector<std::string> tables = connection.table_names();
+    if (wants_setting) offer(connection.setting_names());
+    if (wants_table || wants_anything) offer(tables);
+    if (wants_column || (wants_anything && !split_statements(statement).empty())) {
+      const std::string_view qualifier = wants_column ? word_at_end(statement.substr(0, statement.size() - 1)) : "";
+      const std::string whole = std::string(statement) + ' ' + std::string(rest);
+      offer(columns_of(tables_in_scope(tables, whole, qualifier), connection));
     }
   } catch (const Error&) {
-    return completion;  // the next statement will report it
+    choices.clear();  // The next statement will report it.
   }
-  if (wants_setting || wants_table) return completion;
   for (const std::string_view keyword : kKeywords) {
-    if (begins_with(keyword, typed)) completion.choices.emplace_back(keyword);
+    if (wants_anything && begins_with(keyword, typed)) choices.emplace(keyword);
   }
-  return completion;
+  return {.typed_bytes = typed.size(), .choices = {choices.begin(), choices.end()}};
 }
 
 }  // namespace merganser::shell

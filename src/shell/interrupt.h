@@ -1,4 +1,5 @@
 // Ctrl-C, as a flag. It also makes a blocked read or write on the main thread return.
+// After a second Ctrl-C the program ends within a second, unless the interrupt has been dealt with and forgotten.
 #pragma once
 
 namespace merganser::shell {

@@ -1,10 +1,14 @@
 #include "shell/line_editor.h"
 
 #include <histedit.h>
+#include <poll.h>
+#include <strings.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdio>
+#include <cstdlib>
 #include <utility>
 #include <vector>
 
@@ -27,7 +31,37 @@ std::string shared_prefix(const std::vector<std::string>& choices) {
   return {first.begin(), end};
 }
 
+void tell_terminal(std::string_view escape) {
+  const char* kind = std::getenv("TERM");
+  if (isatty(STDERR_FILENO) != 0 && kind != nullptr && std::string_view(kind) != "dumb") tell(escape);
+}
+
+// For terminals that do not mark pasted text. A tab was pasted if a word or the like is already waiting after it. What
+// may follow a completed name does not count, as it may have been typed ahead.
+bool is_followed_by_pasted_text(EditLine* editor) {
+  std::wstring ahead;
+  pollfd input{.fd = STDIN_FILENO, .events = POLLIN, .revents = 0};
+  wchar_t next = L'\t';
+  while (next == L'\t' && poll(&input, 1, 0) == 1 && el_wgetc(editor, &next) == 1) ahead += next;
+  const bool is_pasted = std::wstring_view(L"\t ;,)").find(next) == std::wstring_view::npos;
+  if (is_pasted) {
+    el_winsertstr(editor, std::wstring(ahead.size() - 1, L'\t').c_str());
+    ahead = next;
+  }
+  if (!ahead.empty()) el_wpush(editor, ahead.c_str());
+  return is_pasted;
+}
+
+unsigned char insert_text(EditLine* editor, const char* text) {
+  el_insertstr(editor, text);
+  return CC_REFRESH;
+}
+
 }  // namespace
+
+PasteMarks::PasteMarks() { tell_terminal("\x1B[?2004h"); }
+
+PasteMarks::~PasteMarks() { tell_terminal("\x1B[?2004l"); }
 
 LineEditor::LineEditor(std::string history_file, Completer completer)
     : history_file_(std::move(history_file)),
@@ -51,6 +85,11 @@ LineEditor::LineEditor(std::string history_file, Completer completer)
     el_set(editor, EL_BIND, key, action, nullptr);
   }
   el_source(editor, nullptr);
+  // These come last, as choosing vi's keys in ~/.editrc drops every binding.
+  el_set(editor, EL_ADDFN, "paste-begins", "Take tabs as text", on_paste_mark<true>);
+  el_set(editor, EL_ADDFN, "paste-ends", "Take tabs as keys", on_paste_mark<false>);
+  el_set(editor, EL_BIND, "\\e[200~", "paste-begins", nullptr);
+  el_set(editor, EL_BIND, "\\e[201~", "paste-ends", nullptr);
 }
 
 LineEditor::HistoryList LineEditor::load_history() const {
@@ -66,8 +105,9 @@ std::optional<std::string> LineEditor::read_line(std::string prompt) {
   prompt_ = std::move(prompt);
   int length = 0;
   const char* line = el_gets(editor_.get(), &length);
-  if (line == nullptr || length <= 0) return std::nullopt;
-  return line;
+  if (line != nullptr && length > 0) return line;
+  is_pasting_ = false;  // Ctrl-C has dropped the rest of the paste, and its closing mark.
+  return std::nullopt;
 }
 
 void LineEditor::remember(const std::string& entry, bool save) {
@@ -88,21 +128,26 @@ LineEditor& LineEditor::owner_of(EditLine* editor) {
 
 char* LineEditor::on_prompt(EditLine* editor) { return owner_of(editor).prompt_.data(); }
 
+template <bool Begins>
+unsigned char LineEditor::on_paste_mark(EditLine* editor, int /*key*/) {
+  owner_of(editor).is_pasting_ = Begins;
+  return CC_NORM;
+}
+
 unsigned char LineEditor::on_tab(EditLine* editor, int /*key*/) {
+  if (owner_of(editor).is_pasting_ || is_followed_by_pasted_text(editor)) return insert_text(editor, "\t");
   const LineInfo* info = el_line(editor);
   const std::string line(info->buffer, info->cursor);
-  const auto [typed_bytes, choices] = owner_of(editor).completer_(line);
-  if (choices.empty()) {
-    if (typed_bytes > 0) return CC_ERROR;
-    el_insertstr(editor, "  ");  // as in pasted, indented SQL
-    return CC_REFRESH;
-  }
-  const std::string_view typed = std::string_view(line).substr(line.size() - typed_bytes);
+  const auto [typed_bytes, choices, is_quoted] = owner_of(editor).completer_(line, {info->cursor, info->lastchar});
+  if (is_quoted) return insert_text(editor, "\t");
+  // With nothing to complete, a tab parts words or indents.
+  if (choices.empty()) return insert_text(editor, typed_bytes > 0 ? " " : "  ");
+  const std::string typed = line.substr(line.size() - typed_bytes);
   const std::string replacement = shared_prefix(choices);
+  if (choices.size() == 1 && strcasecmp(typed.c_str(), replacement.c_str()) == 0) return insert_text(editor, " ");
   if (choices.size() == 1 || replacement.size() > typed.size()) {
     el_deletestr(editor, static_cast<int>(std::ssize(typed) - std::ranges::count_if(typed, continues_character)));
-    el_insertstr(editor, replacement.c_str());
-    return CC_REFRESH;
+    return insert_text(editor, replacement.c_str());
   }
   std::string list = "\n";
   for (const std::string& choice : choices) list += displayed(choice).text + "  ";

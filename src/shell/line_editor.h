@@ -14,10 +14,21 @@ struct history;   // NOLINT(readability-identifier-naming)
 
 namespace merganser::shell {
 
+// While it lives, the terminal marks where pasted text begins and ends.
+class PasteMarks {
+ public:
+  PasteMarks();
+  PasteMarks(const PasteMarks&) = delete;
+  PasteMarks& operator=(const PasteMarks&) = delete;
+  PasteMarks(PasteMarks&&) = delete;
+  PasteMarks& operator=(PasteMarks&&) = delete;
+  ~PasteMarks();
+};
+
 class LineEditor {
  public:
-  // Takes the line up to the cursor.
-  using Completer = std::function<Completion(std::string_view)>;
+  // Takes the line before the cursor, and after it.
+  using Completer = std::function<Completion(std::string_view, std::string_view)>;
 
   // An empty `history_file` keeps the history in memory only.
   LineEditor(std::string history_file, Completer completer);
@@ -39,10 +50,13 @@ class LineEditor {
   static LineEditor& owner_of(editline* editor);
   static char* on_prompt(editline* editor);
   static unsigned char on_tab(editline* editor, int key);
+  template <bool Begins>
+  static unsigned char on_paste_mark(editline* editor, int key);
 
   std::string history_file_;
   Completer completer_;
   std::string prompt_;
+  bool is_pasting_ = false;
   HistoryList history_;
   std::unique_ptr<editline, void (*)(editline*)> editor_;
 };

@@ -70,6 +70,34 @@ class JsonPrinter final : public Printer {
   }
 };
 
+// A value to a line, after its column's name, with an empty line between rows.
+class LinePrinter final : public Printer {
+ public:
+  explicit LinePrinter(const std::vector<Column>& columns) {
+    for (const Column& column : columns) {
+      name_width_ = std::max(name_width_, names_.emplace_back(displayed(column.name)).columns);
+    }
+  }
+
+  void add(const Batch& batch, Output& out) override {
+    for (std::size_t row = 0; row < batch.row_count(); ++row) {
+      if (std::exchange(has_rows_, true)) out.put('\n');
+      for (std::size_t column = 0; column < names_.size(); ++column) {
+        out.pad(name_width_ - names_[column].columns);
+        out.put(names_[column].text);
+        out.put(" = ");
+        out.put(displayed(batch.text(row, column).value_or("NULL")).text);
+        out.put('\n');
+      }
+    }
+  }
+
+ private:
+  std::vector<DisplayText> names_;
+  std::size_t name_width_ = 0;
+  bool has_rows_ = false;
+};
+
 class PlanPrinter final : public Printer {
  public:
   void add(const Batch& batch, Output& out) override {
@@ -86,6 +114,7 @@ std::unique_ptr<Printer> make_printer(Format format, const Result& result) {
   if (format == Format::kCsv) return std::make_unique<CsvPrinter>(result.columns());
   if (format == Format::kJson) return std::make_unique<JsonPrinter>();
   if (result.kind() == ResultKind::kPlan) return std::make_unique<PlanPrinter>();
+  if (format == Format::kLine) return std::make_unique<LinePrinter>(result.columns());
   return std::make_unique<TablePrinter>(result.columns(), terminal_columns(STDOUT_FILENO));
 }
 

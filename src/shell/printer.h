@@ -9,7 +9,7 @@
 
 namespace merganser::shell {
 
-enum class Format : std::uint8_t { kTable, kCsv, kJson };
+enum class Format : std::uint8_t { kTable, kLine, kCsv, kJson };
 
 // It writes nothing before its first batch or its end, so a statement that fails at once prints no header.
 class Printer {

@@ -1,9 +1,12 @@
 #include "shell/script_runner.h"
 
+#include <algorithm>
 #include <format>
 #include <memory>
 
+#include "merganser/error.h"
 #include "merganser/script.h"
+#include "shell/commands.h"
 #include "shell/interrupt.h"
 #include "shell/statement_watcher.h"
 
@@ -16,18 +19,59 @@ ScriptRunner::ScriptRunner(Connection& connection, Format format, const std::opt
 
 void ScriptRunner::run(std::string_view script) {
   try {
-    for (const std::string& sql : split_statements(script)) {
-      throw_if_interrupted();
-      run_statement(sql);
-      const auto profile = connection_->last_profile();
-      if (profile && profile_file_) profile_file_->add(*profile);
-      if (profile && timer_) tell(std::format("Time: {:.3f} s\n", profile->seconds()));
-    }
+    run_lines(script);
   } catch (...) {
     if (profile_file_) profile_file_->save();
     throw;
   }
   if (profile_file_) profile_file_->save();
+}
+
+void ScriptRunner::run_file(const std::string& path) {
+  constexpr int kDeepestFile = 25;
+  if (files_open_ == kDeepestFile) {
+    throw UsageError(std::format(".read is nested {} deep at {}. Does a file read itself?", kDeepestFile, path));
+  }
+  ++files_open_;
+  try {
+    run_lines(read_script(path));
+  } catch (...) {
+    --files_open_;
+    throw;
+  }
+  --files_open_;
+}
+
+void ScriptRunner::print(std::string_view text) {
+  out_.put(text);
+  out_.flush();
+}
+
+// A dot begins a command only between statements. Inside one it may call a function, or be part of a string.
+void ScriptRunner::run_lines(std::string_view script) {
+  std::size_t sql_start = 0;
+  for (std::size_t start = 0, end = 0; start < script.size() && !has_quit_; start = end) {
+    end = std::min(script.find('\n', start), script.size() - 1) + 1;
+    const std::string_view line = script.substr(start, end - start);
+    const std::string_view sql = script.substr(sql_start, start - sql_start);
+    if (looks_like_command(line) && (ends_in_complete_statement(sql) || split_statements(sql).empty())) {
+      run_statements(sql);
+      throw_if_interrupted();
+      run_command(line, *connection_, *this);
+      sql_start = end;
+    }
+  }
+  if (!has_quit_) run_statements(script.substr(sql_start));
+}
+
+void ScriptRunner::run_statements(std::string_view sql) {
+  for (const std::string& statement : split_statements(sql)) {
+    throw_if_interrupted();
+    run_statement(statement);
+    const auto profile = connection_->last_profile();
+    if (profile && profile_file_) profile_file_->add(*profile);
+    if (profile && timer_) tell(std::format("Time: {:.3f} s\n", profile->seconds()));
+  }
 }
 
 void ScriptRunner::run_statement(const std::string& sql) {

@@ -11,7 +11,8 @@ namespace {
 constexpr std::size_t kHeaderRows = 2;
 constexpr std::size_t kPageRows = 10'000;
 constexpr std::uint64_t kScreenRows = 100;
-constexpr std::size_t kNarrowestCut = 8;
+constexpr std::size_t kNarrowestCut = 10;  // a whole date
+constexpr std::size_t kBorderPerColumn = 3;
 
 }  // namespace
 
@@ -38,7 +39,10 @@ void TablePrinter::add(const Batch& batch, Output& out) {
 }
 
 void TablePrinter::finish(Output& out) {
-  if (screen_columns_) fit_to_screen(*screen_columns_);
+  if (screen_columns_) {
+    leave_out_columns(*screen_columns_);
+    fit_to_screen(*screen_columns_);
+  }
   put_page(out);
   put_rule("└", "┴", "┘", out);
   if (screen_columns_ && row_count_ > kScreenRows) {
@@ -46,17 +50,58 @@ void TablePrinter::finish(Output& out) {
   } else if (row_count_ != 1) {
     out.put(std::format("{} rows\n", row_count_));
   }
+  if (columns_left_out_ > 0) {
+    const std::size_t shown = columns_.size() - 1;
+    out.put(
+        std::format("{} columns, of which {} are shown. To see all: .mode line\n", shown + columns_left_out_, shown));
+  }
 }
 
-// Narrows the widest columns. Numbers are never cut.
-void TablePrinter::fit_to_screen(std::size_t screen_columns) {
-  std::vector<std::size_t> needed(columns_.size(), kNarrowestCut);
+// Numbers are never cut.
+std::vector<std::size_t> TablePrinter::narrowest_widths() const {
+  std::vector<std::size_t> narrowest;
+  narrowest.reserve(widths_.size());
+  for (const std::size_t width : widths_) narrowest.push_back(std::min(width, kNarrowestCut));
   for (std::size_t cell = kHeaderRows * columns_.size(); cell < page_.size(); ++cell) {
     const std::size_t column = cell % columns_.size();
-    if (columns_[column].is_numeric) needed[column] = std::max(needed[column], page_[cell].columns);
+    if (columns_[column].is_numeric) narrowest[column] = std::max(narrowest[column], page_[cell].columns);
   }
+  return narrowest;
+}
+
+// Keeps as many as fit at their narrowest, taken from both ends in turn.
+void TablePrinter::leave_out_columns(std::size_t screen_columns) {
+  const std::vector<std::size_t> narrowest = narrowest_widths();
+  const std::size_t count = columns_.size();
+  if (count == 1 || std::reduce(narrowest.begin(), narrowest.end(), (kBorderPerColumn * count) + 1) <= screen_columns) {
+    return;
+  }
+  const DisplayText dots = displayed("…");
+  std::size_t first = 1;  // those from `first` up to `end` are left out
+  std::size_t end = count;
+  std::size_t used = narrowest[0] + dots.columns + (2 * kBorderPerColumn) + 1;
+  while (true) {
+    const bool from_left = first <= count - end;
+    used += narrowest[from_left ? first : end - 1] + kBorderPerColumn;
+    if (used > screen_columns) break;
+    from_left ? ++first : --end;
+  }
+  columns_left_out_ = end - first;
+  const auto replace = [&](auto& items, std::size_t row_start, const auto& stand_in) {
+    const auto at = items.begin() + static_cast<std::ptrdiff_t>(row_start + first);
+    *at = stand_in;
+    items.erase(at + 1, at + static_cast<std::ptrdiff_t>(columns_left_out_));
+  };
+  for (std::size_t row = page_.size() / count; row > 0; --row) replace(page_, (row - 1) * count, dots);
+  replace(columns_, 0, Column{});
+  replace(widths_, 0, dots.columns);
+}
+
+// Narrows the widest columns.
+void TablePrinter::fit_to_screen(std::size_t screen_columns) {
+  const std::vector<std::size_t> needed = narrowest_widths();
   const std::vector<std::size_t> natural = widths_;
-  const std::size_t borders = (3 * columns_.size()) + 1;
+  const std::size_t borders = (kBorderPerColumn * columns_.size()) + 1;
   for (std::size_t limit = screen_columns; limit >= kNarrowestCut; --limit) {
     for (std::size_t column = 0; column < columns_.size(); ++column) {
       widths_[column] = std::min(natural[column], std::max(limit, needed[column]));

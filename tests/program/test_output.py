@@ -1,4 +1,4 @@
-"""The three formats, and output that cannot be written."""
+"""The formats, and output that cannot be written."""
 
 import csv
 import io
@@ -46,6 +46,11 @@ def test_a_table_off_a_terminal_is_whole() -> None:
     text = output("-c", "SELECT if(n = 29999, repeat('x', 500), 'y') FROM range(30000) t(n) ORDER BY n")
     assert text.count("│ y ") == 29999
     assert "x" * 500 in text
+
+
+def test_line_mode_has_a_value_to_a_line() -> None:
+    text = output("--line", "-c", "FROM (VALUES (1, E'a\\nb'), (2, NULL)) t(n, name) ORDER BY n")
+    assert text == "   n = 1\nname = a\\nb\n\n   n = 2\nname = NULL\n"
 
 
 def test_explain_is_printed_bare() -> None:

@@ -42,6 +42,9 @@ class Terminal:
         # The prompt comes a moment before the editor takes the terminal, which would swallow the key.
         assert eventually(lambda: not termios.tcgetattr(self._descriptor)[3] & termios.ICANON)
         self.press(CTRL_D, until="\n")
+        return self.exit_code()
+
+    def exit_code(self) -> int:
         self._ended = True
         return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
 
@@ -91,6 +94,41 @@ def test_tab_completes_tables_and_settings(terminal: Terminal) -> None:
     terminal.enter('CREATE TEMP VIEW "order lines" AS SELECT 6 * 7 AS n;')
     assert " 42 │" in terminal.enter("sel\t n FROM ord\t;")
     assert "adaptive_join  adaptive_policy" in terminal.press("SET adap\t\t", until=PROMPT)
+
+
+def test_a_pasted_tab_is_a_tab(terminal: Terminal) -> None:
+    terminal.enter("CREATE TEMP VIEW events AS SELECT 6 * 7 AS e;")
+    assert " 42 │" in terminal.enter("SELECT\te\t\tFROM\tevents;")
+    assert r"│ a\tb " in terminal.enter("SELECT 'a\tb' AS text;")
+    assert " 42 │" in terminal.enter("\x1b[200~SELECT e\t FROM\r\tevents\t;\x1b[201~")
+    terminal.press("FROM\t", until="[17G")  # The cursor moves past a space.
+    assert " 42 │" in terminal.enter("ev\t;")
+
+
+def test_tab_completes_columns(terminal: Terminal) -> None:
+    terminal.enter('CREATE TEMP VIEW a AS SELECT 6 * 7 AS "price paid"; CREATE TEMP VIEW b AS SELECT 1 AS priority;')
+    assert " 42 │" in terminal.enter("FROM a SELECT pri\t;")
+    assert " 42 │" in terminal.enter("FROM a AS x, b SELECT x.pri\t;")
+    assert " 42 │" in terminal.enter("SELECT price\t FROM a;")
+
+
+def test_a_wide_result_leaves_out_its_middle_columns(terminal: Terminal) -> None:
+    query = "SELECT " + ", ".join(f"'value of {i}' AS column_{i}" for i in range(12)) + ";"
+    shown = terminal.enter(query)
+    table = [line for line in shown.splitlines() if line.startswith(("│", "┌", "├", "└"))]
+    assert len({len(line) for line in table}) == 1
+    assert len(table[0]) <= 80
+    assert table[1].replace(" ", "") == "│column_0│column_1│column_2│…│column_10│column_11│"
+    assert "12 columns, of which 5 are shown" in shown
+    terminal.enter(".mode line")
+    assert " column_5 = value of 5" in terminal.enter(query)
+
+
+def test_a_second_ctrl_c_ends_a_statement_that_cannot_stop(terminal: Terminal) -> None:
+    terminal.press("SELECT levenshtein(repeat('a', 300000), repeat('b', 300000));\r", until=" s  ")
+    terminal.press(CTRL_C, until="^C")
+    terminal.press(CTRL_C, until="Interrupted twice")
+    assert terminal.exit_code() == 130
 
 
 def test_a_long_result_is_cut_to_the_screen(terminal: Terminal) -> None:
