@@ -106,6 +106,7 @@ void restore_definition(const NamedText& saved, duckdb::ClientContext& context) 
   duckdb::MetaTransaction::Get(context).ModifyDatabase(catalog.GetAttached(),
                                                        duckdb::DatabaseModificationType::CREATE_CATALOG_ENTRY);
   const auto definition = deserialized<duckdb::CreateInfo>(saved.text, context);
+  definition->temporary = catalog.IsTemporaryCatalog();
   definition->on_conflict = duckdb::OnCreateConflict::REPLACE_ON_CONFLICT;  // A view may hide a table of the folder.
   if (definition->type == CatalogType::SCHEMA_ENTRY) {
     catalog.CreateSchema(context, definition->Cast<duckdb::CreateSchemaInfo>());

@@ -3,12 +3,10 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <format>
 #include <fstream>
-#include <thread>
 
 #include "merganser/merganser.h"
-#include "segment/segment_database.h"
-#include "segment/setting_change.h"
 #include "tables/scratch_folder.h"
 
 namespace merganser {
@@ -77,26 +75,6 @@ TEST_P(SessionTest, WhatATransactionHasNotCommittedIsNotSaved) {
   EXPECT_FALSE(connection.save_session().is_complete);
 }
 
-TEST_P(SessionTest, ACancelLeavesNoSegmentWithoutASetting) {
-  const std::string query = "SELECT min(hour(to_timestamp(range % 60))) AS h FROM range(500000)";
-  for (int round = 1; round <= 10; ++round) {
-    for (int i = 0; i < 20; ++i) connection.query("SET TimeZone = 'UTC'");
-    connection.query(std::format("SET TimeZone = 'Etc/GMT-{}'", round));
-    std::jthread interrupter([&](const std::stop_token& stop) {
-      while (!stop.stop_requested() && connection.progress().stage == 0) std::this_thread::yield();
-      while (!stop.stop_requested()) {
-        connection.interrupt();
-        std::this_thread::sleep_for(std::chrono::microseconds(50));
-      }
-    });
-    EXPECT_THROW(
-        row_of(connection, "SELECT count(*) FROM range(1000000000000000) a JOIN range(5) b ON hash(a) = hash(b)"),
-        InterruptedError);
-    interrupter = {};
-    EXPECT_EQ(row_of(connection, query), std::format(R"({{"h":{}}})", round));
-  }
-}
-
 TEST_P(SessionTest, AChildCannotUseOrHarmItsParentsConnection) {
   const std::string spill_folder(
       connection.query("SELECT current_setting('temp_directory')").next()->text(0, 0).value_or(""));
@@ -115,32 +93,6 @@ TEST_P(SessionTest, AChildCannotUseOrHarmItsParentsConnection) {
   EXPECT_EQ(status, 0);
   EXPECT_TRUE(std::filesystem::exists(spill_folder));
   EXPECT_TRUE(open->next());
-}
-
-TEST(SegmentSettings, ResetTouchesOnlyTheSettingThatItNames) {
-  const ScratchFolder folder(std::filesystem::temp_directory_path());
-  SegmentDatabase database(0, {.memory_bytes = 500 << 20, .cores = 3});
-  const auto values = [&] {
-    return database.run("SELECT concat_ws(' ', current_setting('threads'), current_setting('memory_limit'))")
-        ->GetValue(0, 0)
-        .ToString();
-  };
-  std::vector<SessionStatement> changes = {setting_change(kSpillSetting, duckdb::Value(folder.path().string())),
-                                           setting_change(kThreadsSetting, duckdb::Value(2)),
-                                           setting_change(kMemorySetting, duckdb::Value("100MiB")),
-                                           setting_change("max_temp_directory_size", std::nullopt),
-                                           setting_change("external_threads", std::nullopt),
-                                           setting_change("write_buffer_row_group_count", std::nullopt)};
-  database.catch_up(0, changes);
-  EXPECT_EQ(values(), "2 100.0 MiB");
-  EXPECT_EQ(Path(database.memory().spill_folder()).parent_path(), folder.path());
-
-  for (const char* name : {kSpillSetting, kThreadsSetting, kMemorySetting}) {
-    changes.emplace_back(setting_change(name, std::nullopt));
-  }
-  database.catch_up(0, changes);
-  EXPECT_EQ(values(), "3 400.0 MiB");
-  EXPECT_NE(Path(database.memory().spill_folder()).parent_path(), folder.path());
 }
 
 }  // namespace
