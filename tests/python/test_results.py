@@ -4,6 +4,7 @@ import html
 import random
 import uuid
 
+import duckdb
 import pandas
 import polars
 import pyarrow as pa
@@ -22,6 +23,36 @@ def test_a_join_runs_on_the_segments_and_has_a_profile(connection: merganser.Con
     assert [join["type"] for join in result.profile["joins"]] == ["inner"]
     assert connection.profile is result.profile
     assert html.escape(result.profile.html()) in result.profile._repr_html_()
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "NULL",
+        "true",
+        "-9223372036854775808",
+        "18446744073709551615::UBIGINT",
+        "170141183460469231731687303715884105727",
+        "1.5::DOUBLE",
+        "1.50",
+        "'ü' || chr(0)",
+        r"'\x00\xff'::BLOB",
+        "DATE '2020-02-29'",
+        "TIME '01:02:03.000004'",
+        "TIMESTAMP '2020-02-29 01:02:03.000004'",
+        "TIMESTAMPTZ '2020-02-29 01:02:03+02'",
+        "INTERVAL '1 month 2 days 3 seconds'",
+        "'6ba7b810-9dad-11d1-80b4-00c04fd430c8'::UUID",
+        "'b'::ENUM('a', 'b')",
+        "[1, NULL]",
+        "{a: [INTERVAL 1 DAY], b: NULL}",
+        "MAP {'k': MAP {1: 2}}",
+    ],
+)
+def test_values_are_those_of_duckdb(connection: merganser.Connection, expression: str) -> None:
+    query = f"SELECT {expression} FROM range(1)"
+    ((ours,),), ((theirs,),) = connection.sql(query).fetchall(), duckdb.sql(query).fetchall()
+    assert (ours, type(ours)) == (theirs, type(theirs))
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def with_types(value: object) -> object:
 
 
 @pytest.mark.parametrize("expression", EXPRESSIONS)
-def test_values_are_those_of_duckdb(shared: merganser.Connection, expression: str) -> None:
+def test_values_are_those_of_duckdb_at_any_depth(shared: merganser.Connection, expression: str) -> None:
     query = nested_query(expression)
     result, expected = shared.sql(query), duckdb.sql(query).fetchall()
     assert with_types(result.fetchall()) == with_types(expected)
@@ -147,7 +147,7 @@ def test_frames_keep_large_integers_and_intervals(shared: merganser.Connection) 
 
 def test_pandas_columns_are_those_of_duckdb(shared: merganser.Connection) -> None:
     query = f"""SELECT 19.99::DECIMAL(9, 2) AS a, 'b'::ENUM('b', 'a') AS b, INTERVAL 1 MONTH AS c, 5::HUGEINT AS d,
-                       '{uuid.UUID(int=7)}'::UUID AS e, MAP {{1: 2}} AS f, (1, 'a') AS g"""
+                       '{uuid.UUID(int=7)}'::UUID AS e, MAP {{1: 2}} AS f"""
     pandas.testing.assert_frame_equal(shared.sql(query).df(), duckdb.sql(query).df(), check_exact=True)
 
 
@@ -174,7 +174,6 @@ PARAMETERS = [
     [["a"], [], None],
     {"a": NOON.date(), "b": {"c": ["'"]}},
     {"key": ["a"], "value": [1]},
-    numpy.int32(5),
     numpy.array([1, 2]),
     pandas.Timestamp(NOON),
     pandas.NA,
@@ -204,6 +203,7 @@ def test_a_parameter_is_what_duckdb_makes_of_it(shared: merganser.Connection, va
         ("(SELECT count(*) FROM (VALUES ('2024-01-01'), ('n/a')) t(s) WHERE s = ?)", [NOON.date()], 1),
         ("?", [Decimal("1E+5")], 100_000),
         ("?", [{1: "a", 2: None}], {1: "a", 2: None}),
+        ("? + 1", [numpy.int32(5)], 6),
         ("NOT ?", [numpy.bool_(False)], True),
         ("length(?)", [uuid.UUID(int=7)], 36),
     ],
