@@ -52,10 +52,7 @@ class LocalEngine:
 
     def next_page(self) -> Page:
         capsules = _Capsules(*self._native.next_batch())
-        if capsules.rows is None:
-            rows = _no_rows(pa.schema(capsules))
-        else:
-            rows = pa.record_batch(capsules)
+        rows = _no_rows(pa.schema(capsules)) if capsules.rows is None else pa.record_batch(capsules)
         if rows.num_rows == ROWS_PER_PAGE:
             return Page(rows, None)
         profile = self._native.last_profile()

@@ -99,9 +99,9 @@ def _from_time(value: datetime.date | datetime.time | datetime.timedelta) -> Par
 def _from_mapping(value: Mapping[Any, Any]) -> Parameter:
     """As in DuckDB, text keys make a struct, and {"key": [...], "value": [...]} spells out a map."""
     keys, items = list(value), list(value.values())
-    if set(keys) == {"key", "value"} and all(isinstance(item, list) for item in items):
-        if len(value["key"]) == len(value["value"]):
-            return "MAP", _to_parameter(value["key"]), _to_parameter(value["value"])
+    are_lists = set(keys) == {"key", "value"} and all(isinstance(item, list) for item in items)
+    if are_lists and len(value["key"]) == len(value["value"]):
+        return "MAP", _to_parameter(value["key"]), _to_parameter(value["value"])
     if keys and all(isinstance(key, str) for key in keys):
         return {key: _to_parameter(item) for key, item in value.items()}
     return "MAP", _to_parameter(keys), _to_parameter(items)

@@ -19,6 +19,7 @@ from merganser.ray_segment import Actor, Reservation, Segment
 PLACEMENT_SECONDS = 120
 ANSWER_SECONDS = 30
 GRACE_SECONDS = 1
+POLL_SECONDS = 0.05
 # A sliver of a CPU keeps segments off nodes that have none, such as a head node, and never makes them wait.
 DEFAULT_ACTOR_OPTIONS = {"num_cpus": 0.01, "scheduling_strategy": "SPREAD"}
 # Beside its peers' deliveries on two lanes: coordinate, interrupt, watch and leave, with room to spare.
@@ -188,7 +189,9 @@ class RayEngine:
     def _coordinate(self, method: str, *arguments: object, saves: bool = False) -> Any:
         call = self.actors[0].coordinate.remote(method, arguments, saves)
         try:
-            ray.wait([call, *self._watches])
+            # In short waits, as Ray looks for signals once a second and would take two Ctrl-Cs for one.
+            while not ray.wait([call, *self._watches], timeout=POLL_SECONDS)[0]:
+                pass
         except BaseException:
             self._cancel(call)
             self._answer_to(call)  # The statement may have changed the session before it heard.
@@ -213,7 +216,7 @@ class RayEngine:
     def _cancel(self, call: Any) -> None:
         """After Ctrl-C. An interrupt that overtakes its statement is forgotten, so it is repeated."""
         try:
-            while not ray.wait([call, *self._watches], timeout=0.05)[0]:
+            while not ray.wait([call, *self._watches], timeout=POLL_SECONDS)[0]:
                 self.interrupt()
         except KeyboardInterrupt:
             # The user will not wait for a statement that does not stop. The next one starts a new coordinator.

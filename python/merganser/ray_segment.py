@@ -41,7 +41,7 @@ class Segment:
         return _native.own_limits()
 
     def enter_folder(self, folder: str) -> None:
-        """Where this node lacks the client's working folder, a relative path must fail rather than name another file."""
+        """On a node without the client's working folder, a relative path must fail and not name another file."""
         try:
             os.chdir(folder)
         except OSError:

@@ -127,15 +127,17 @@ auto Engine::run_interruptibly(Work work) {
   std::thread worker([core = core_, task = std::move(task)]() mutable { task(*core); });
   busy_ = true;
   std::exception_ptr raised;
-  int polls_since_second_signal = -1;
+  bool raised_again = false;
+  int polls_left = kGracePolls;
   while (!ends_soon(outcome)) {
     if (PyErr_CheckSignals() != 0) {
-      if (raised) polls_since_second_signal = std::max(polls_since_second_signal, 0);
+      raised_again = raised != nullptr;
       raised = std::make_exception_ptr(nb::python_error());
     }
     // Again and again, because an interrupt that comes before its statement starts is forgotten.
     if (raised) interrupt();
-    if (polls_since_second_signal >= 0 && ++polls_since_second_signal > kGracePolls) {
+    if (raised_again) --polls_left;
+    if (polls_left == 0) {
       worker.detach();
       release();
       std::rethrow_exception(raised);
