@@ -11,6 +11,7 @@ namespace merganser::fuzz {
 
 struct Query {
   std::string sql;
+  std::string reference_sql;  // the same, but for operators that DuckDB gets wrong
   testing::Order order = testing::Order::kAny;
 };
 

@@ -29,10 +29,6 @@ SettingValues random_settings(Dice& dice) {
   return settings;
 }
 
-std::string distribution_of(const Table& table) {
-  return fill("CREATE TABLE $0 DISTRIBUTED BY ($1) AS FROM $2", {table.name(), table.distributed_by, table.spec.name});
-}
-
 }  // namespace
 
 Round::Round(Dice dice)
@@ -42,12 +38,17 @@ Round::Round(Dice dice)
       sides_as_written_(dice.percent(30)) {}
 
 void Round::start() {
-  for (const Table& table : schema_.tables) reference_.write(table.spec, data_.path());
+  reference_.define("PRAGMA disable_optimizer");
+  for (const Table& table : schema_.tables) {
+    reference_.define(load_statement(table));
+    if (table.layout != Layout::kSingleFile && table.layout != Layout::kStored) {
+      std::filesystem::create_directory(data_.path() / table.name);
+    }
+    for (const std::string& sql : copy_statements(table, data_.path())) reference_.execute(sql);
+  }
   session_.emplace(segments_, threads_, data_.path());
   for (const Table& table : schema_.tables) {
-    if (table.distributed_by.empty()) continue;
-    reference_.define(fill("CREATE VIEW $0 AS FROM $1", {table.name(), table.spec.name}));
-    session_->execute(distribution_of(table));
+    for (const std::string& sql : store_statements(table)) session_->execute(sql);
   }
 }
 
@@ -59,25 +60,23 @@ Trial Round::random_trial(Dice& dice) const {
 
 Finding Round::run(const Trial& trial) {
   if (!session_) start();
-  const auto& [sql, order] = trial.query;
-  const testing::Answer expected = reference_.run(sql);
+  const auto& [sql, reference_sql, order] = trial.query;
+  const testing::Answer expected = reference_.run(reference_sql);
   if (expected.error) return {.kind = Finding::Kind::kRefusedByDuckDB, .detail = *expected.error};
   const testing::Answer actual = session_->run(sql, trial.settings);
   const auto fault = difference(expected, actual, order);
   if (!fault) return {.rows = actual.rows.size(), .profile = session_->profile()};
-  if (!difference(reference_.run_unoptimised(sql), actual, order)) {
-    return {.kind = Finding::Kind::kDuckDBDisagreesWithItself, .detail = *fault};
-  }
-  return {.kind = Finding::Kind::kDifferent, .detail = *fault + "\n" + session_->profile_text()};
+  return {.kind = Finding::Kind::kDifferent,
+          .detail = *fault + "\n" + (sql == reference_sql ? "" : "The reference ran:\n" + reference_sql + ";\n") +
+                    session_->profile_text()};
 }
 
 std::string Round::description() const {
   std::string text = fill("-- $0 segments of $1 threads; the type of k is $2\n",
                           {std::to_string(segments_), std::to_string(threads_), schema_.key->name});
   for (const Table& table : schema_.tables) {
-    text += fill("CREATE VIEW $0 AS $1;  -- in $2 files\n",
-                 {table.spec.name, table.spec.select, std::to_string(table.spec.files)});
-    if (!table.distributed_by.empty()) text += distribution_of(table) + ";\n";
+    for (const std::string& sql : copy_statements(table, "")) text += sql + ";\n";
+    for (const std::string& sql : store_statements(table)) text += sql + ";\n";
   }
   return text;
 }

@@ -18,12 +18,7 @@ struct Trial {
 };
 
 struct Finding {
-  enum class Kind : std::uint8_t {
-    kSame,
-    kRefusedByDuckDB,
-    kDuckDBDisagreesWithItself,  // and we agree with its unoptimised plan
-    kDifferent
-  };
+  enum class Kind : std::uint8_t { kSame, kRefusedByDuckDB, kDifferent };
   Kind kind = Kind::kSame;
   std::string detail{};
   std::size_t rows = 0;

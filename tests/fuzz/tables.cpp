@@ -1,6 +1,7 @@
 #include "fuzz/tables.h"
 
 #include "fuzz/fill.h"
+#include "support/reference.h"
 
 namespace merganser::fuzz {
 namespace {
@@ -23,16 +24,49 @@ std::string random_key(Dice& dice, int rows) {
   return nulls == 0 ? key : fill("CASE WHEN NOT ($0) THEN $1 END", {for_share(nulls), key});
 }
 
+std::string random_columns(Dice& dice, const KeyType& key, bool is_mixed, bool may_lack_a_column) {
+  std::vector<std::string> columns{
+      "id", fill("a::$0 AS a", {dice.text({"INTEGER", "INTEGER", "BIGINT", is_mixed ? "SMALLINT" : "INTEGER"})}),
+      "b::INTEGER AS b",
+      fill("(CASE WHEN n IS NOT NULL THEN $0 END)$1 AS k",
+           {fill(dice.among(key.stored), {"n", "id"}), key.collation.empty() ? "" : " COLLATE " + key.collation})};
+  if (may_lack_a_column && dice.percent(30)) columns.erase(columns.begin() + dice.number({1, 3}));
+  std::string list;
+  while (!columns.empty()) {
+    const auto next = columns.begin() + (is_mixed ? dice.below(static_cast<int>(columns.size())) : 0);
+    list += (list.empty() ? "" : ", ") + *next;
+    columns.erase(next);
+  }
+  return list;
+}
+
+Layout random_layout(Dice& dice, const KeyType& key, int rows) {
+  if (!key.collation.empty() || dice.percent(30)) return Layout::kStored;
+  if (dice.percent(25)) return Layout::kSingleFile;
+  // A file with no rows has no partition to be in, and a partition for each of very many values is slow to write.
+  if (rows < 5 || dice.percent(45)) return Layout::kFolder;
+  return rows <= 200 && dice.percent(35) ? Layout::kPartitionedFolder : Layout::kMixedFolder;
+}
+
+// Each part has a contiguous run of the rows, so what is clustered stays clustered.
 Table random_table(Dice& dice, const KeyType& key, std::size_t index, int rows) {
-  const std::string select = fill(
-      "SELECT id, a::$0 AS a, b::INTEGER AS b, CASE WHEN n IS NOT NULL THEN $1 END AS k"
-      " FROM (SELECT i AS id, $2 AS a, $3 AS b, $4 AS n FROM range($5) t(i))",
-      {dice.text({"INTEGER", "INTEGER", "BIGINT"}), fill(dice.among(key.stored), {"n"}), random_key(dice, rows),
-       random_key(dice, rows), random_key(dice, rows), to_string(rows)});
-  return {
-      .spec = {.name = "t" + to_string(index), .select = select, .files = 1 + dice.below(4), .row_group_rows = 2048},
-      .rows = rows,
-      .distributed_by = dice.percent(15) ? dice.text({"a", "a", "b", "a, b", "b, a", "id"}) : ""};
+  Table table{.name = "t" + to_string(index), .rows = rows, .layout = random_layout(dice, key, rows)};
+  const std::string values = fill("SELECT i AS id, $0 AS a, $1 AS b, $2 AS n",
+                                  {random_key(dice, rows), random_key(dice, rows), random_key(dice, rows)});
+  const int parts = table.layout == Layout::kSingleFile ? 1 : 1 + dice.below(4);
+  const int whole_part = dice.below(parts);
+  std::string columns;
+  for (int part = 0; part < parts; ++part) {
+    if (part == 0 || table.is_mixed())
+      columns = random_columns(dice, key, table.is_mixed(), table.is_mixed() && part != whole_part);
+    table.parts.push_back(
+        fill("SELECT $0 FROM ($1 FROM range($2, $3) t(i))",
+             {columns, values, to_string(rows * part / parts), to_string(rows * (part + 1) / parts)}));
+  }
+  if (table.layout == Layout::kStored && dice.percent(50)) {
+    table.distributed_by = dice.text({"a", "a", "b", "a, b", "b, a", "id"});
+  }
+  return table;
 }
 
 }  // namespace
@@ -45,6 +79,40 @@ Schema random_schema(Dice& dice) {
     schema.tables.push_back(random_table(dice, *schema.key, schema.tables.size(), rows));
   }
   return schema;
+}
+
+std::string load_statement(const Table& table) {
+  std::string rows;
+  for (const std::string& part : table.parts) rows += (rows.empty() ? "" : " UNION ALL BY NAME ") + part;
+  return fill("CREATE TABLE $0 AS $1", {table.name, rows});
+}
+
+std::vector<std::string> copy_statements(const Table& table, const std::filesystem::path& data) {
+  std::vector<std::string> statements;
+  if (table.layout == Layout::kStored) return statements;
+  for (const std::string& part : table.parts) {
+    const std::string file = "part-" + to_string(statements.size());
+    std::filesystem::path target = data / table.name;
+    std::string options = "FORMAT parquet, ROW_GROUP_SIZE 2048";
+    if (table.layout == Layout::kPartitionedFolder) {
+      options += ", PARTITION_BY b, OVERWRITE_OR_IGNORE, FILENAME_PATTERN '" + file + "-{i}'";
+    } else {
+      target += (table.layout == Layout::kSingleFile ? "" : "/" + file) + ".parquet";
+    }
+    statements.push_back(fill("COPY ($0) TO $1 ($2)", {part, testing::sql_string(target), options}));
+  }
+  return statements;
+}
+
+std::vector<std::string> store_statements(const Table& table) {
+  std::vector<std::string> statements;
+  if (table.layout != Layout::kStored) return statements;
+  const std::string distribution = table.distributed_by.empty() ? "" : " DISTRIBUTED BY (" + table.distributed_by + ")";
+  for (const std::string& part : table.parts) {
+    statements.push_back(
+        fill(statements.empty() ? "CREATE TABLE $0$1 AS $2" : "INSERT INTO $0 $2", {table.name, distribution, part}));
+  }
+  return statements;
 }
 
 }  // namespace merganser::fuzz

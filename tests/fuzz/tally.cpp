@@ -30,8 +30,7 @@ std::uint64_t Tally::count(Finding::Kind kind) const { return findings_.contains
 
 void Tally::print(std::ostream& out) const {
   out << count(Finding::Kind::kSame) << " the same as DuckDB, " << count(Finding::Kind::kDifferent) << " different, "
-      << count(Finding::Kind::kRefusedByDuckDB) << " refused by DuckDB, "
-      << count(Finding::Kind::kDuckDBDisagreesWithItself) << " the same only as its unoptimised plan\n";
+      << count(Finding::Kind::kRefusedByDuckDB) << " refused by DuckDB\n";
   for (const auto& [heading, counts] : counts_) {
     const char* separator = ": ";
     out << heading;

@@ -80,11 +80,4 @@ Answer Reference::run(const std::string& sql) {
   return answer;
 }
 
-Answer Reference::run_unoptimised(const std::string& sql) {
-  if (Answer refusal = run("PRAGMA disable_optimizer"); refusal.error) return refusal;
-  Answer answer = run(sql);
-  if (Answer refusal = run("PRAGMA enable_optimizer"); refusal.error) return refusal;
-  return answer;
-}
-
 }  // namespace merganser::testing

@@ -38,15 +38,14 @@ class Reference {
   // Writes the table as the folder `data / name`, and makes a view of it.
   void write(const TableSpec& table, const std::filesystem::path& data);
 
-  // Throws if the statement fails.
+  // Both throw if the statement fails. What is defined outlasts an internal error.
+  void execute(const std::string& sql);
   void define(const std::string& sql);
 
   [[nodiscard]] Answer run(const std::string& sql);
-  [[nodiscard]] Answer run_unoptimised(const std::string& sql);
 
  private:
   void open();
-  void execute(const std::string& sql);
 
   std::unique_ptr<duckdb::Connection> connection_;
   std::vector<std::string> definitions_;  // replayed after an internal error has invalidated the database
