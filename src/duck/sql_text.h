@@ -1,6 +1,7 @@
 // Writing users' text into SQL, where it stays text.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,8 @@ namespace merganser {
 [[nodiscard]] std::string quote_name(std::string_view name);
 // A literal that DuckDB's readers, which take patterns, expand to this one file.
 [[nodiscard]] std::string quote_path(std::string_view path);
+// The one path that a pattern can match, if it has no wildcard but those that quote_path() escapes.
+[[nodiscard]] std::optional<std::string> only_match_of(std::string_view pattern);
 
 [[nodiscard]] std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 // ASCII only, as SQL compares names.

@@ -2,8 +2,9 @@
 
 #include <filesystem>
 
-#include "duckdb/common/multi_file/multi_file_reader.hpp"
+#include "duck/file_list_reader.h"
 #include "duckdb/common/multi_file/multi_file_states.hpp"
+#include "duckdb/main/client_context.hpp"
 #include "plan/file_stamp.h"
 #include "plan/serialization.h"
 
@@ -13,33 +14,20 @@ namespace {
 using duckdb::MultiFileBindData;
 using duckdb::OpenFileInfo;
 
-// Opens the file that gave the scan its dialect, but yields none of its rows.
-class SkippingReader : public duckdb::MultiFileReader {
- public:
-  explicit SkippingReader(std::string skipped) : skipped_(std::move(skipped)) {}
-
-  duckdb::ReaderInitializeType InitializeReader(duckdb::MultiFileReaderData& file, const MultiFileBindData& scan,
-                                                const duckdb::vector<duckdb::MultiFileColumnDefinition>& columns,
-                                                const duckdb::vector<duckdb::ColumnIndex>& column_ids,
-                                                duckdb::optional_ptr<duckdb::TableFilterSet> filters,
-                                                duckdb::ClientContext& client,
-                                                duckdb::MultiFileGlobalState& state) override {
-    if (file.reader->GetFileName() == skipped_) return duckdb::ReaderInitializeType::SKIP_READING_FILE;
-    return MultiFileReader::InitializeReader(file, scan, columns, column_ids, filters, client, state);
-  }
-
- private:
-  std::string skipped_;
-};
-
 FileStamp stamp_path(duckdb::ClientContext& client, const OpenFileInfo& file) {
   return stamp_of(*duckdb::FileSystem::GetFileSystem(client).OpenFile(file, duckdb::FileFlags::FILE_FLAGS_READ));
+}
+
+void check_stamps(duckdb::ClientContext& client, const std::vector<FileShare>& share) {
+  for (const FileShare& file : share) check_stamp(file, stamp_path(client, OpenFileInfo(file.path)));
 }
 
 }  // namespace
 
 bool can_ship_text_scan(const duckdb::LogicalGet& get) {
-  if (get.parameters.empty()) return false;
+  if (get.parameters.empty() || FileListReader::of(get.bind_data->Cast<MultiFileBindData>()).has_taken_casts) {
+    return false;
+  }
   for (const char* option : {"store_rejects", "rejects_table", "rejects_scan"}) {
     if (get.named_parameters.contains(option)) return false;
   }
@@ -69,11 +57,12 @@ Bytes serialize_text_scan(duckdb::LogicalGet& get) {
 }
 
 void check_text_files(duckdb::ClientContext& client, const std::vector<FileShare>& share) {
-  for (const FileShare& file : share) check_stamp(file, stamp_path(client, OpenFileInfo(file.path)));
+  // Opening a remote file looks up its secret, which takes a transaction.
+  if (!share.empty()) client.RunFunctionInTransaction([&] { check_stamps(client, share); });
 }
 
 OperatorPtr open_text_scan(duckdb::ClientContext& client, ByteSpan scan, const std::vector<FileShare>& share) {
-  check_text_files(client, share);
+  check_stamps(client, share);
   OperatorPtr op = deserialize_plan(client, scan);
   auto& bound = op->Cast<duckdb::LogicalGet>().bind_data->Cast<MultiFileBindData>();
   const duckdb::vector<OpenFileInfo> all = bound.file_list->GetAllFiles();
@@ -83,7 +72,7 @@ OperatorPtr open_text_scan(duckdb::ClientContext& client, ByteSpan scan, const s
   duckdb::vector<OpenFileInfo> files;
   if (std::ranges::count(share, all[0].path, &FileShare::path) == 0) {
     files.push_back(all[0]);
-    bound.multi_file_reader = duckdb::make_uniq<SkippingReader>(all[0].path);
+    FileListReader::of(bound).skipped_file = all[0].path;
   }
   for (const FileShare& file : share) files.emplace_back(file.path);
   bound.file_list = duckdb::make_shared_ptr<duckdb::SimpleMultiFileList>(std::move(files));

@@ -14,7 +14,7 @@ namespace merganser {
 [[nodiscard]] OperatorPtr open_text_scan(duckdb::ClientContext& client, ByteSpan scan,
                                          const std::vector<FileShare>& share);
 
-// Throws unless each file is still as it was planned.
+// Once the scan's query has ended: throws unless each file is still as it was planned.
 void check_text_files(duckdb::ClientContext& client, const std::vector<FileShare>& share);
 
 }  // namespace merganser

@@ -9,8 +9,10 @@
 #include <optional>
 #include <utility>
 
+#include "duck/partitions.h"
 #include "duck/sql_text.h"
 #include "merganser/error.h"
+#include "tables/manifest.h"
 
 namespace merganser {
 namespace {
@@ -89,20 +91,19 @@ void add_folder(const Path& folder, int depth, TableFiles& table) {
   if (depth > kMaxFolderDepth) {
     throw IoError(std::format("\"{}\" is more than {} folders deep", folder.string(), kMaxFolderDepth));
   }
+  const bool was_stored = is_dropped(folder);
   for (const auto& entry : list_folder(folder)) {
     const std::string name = entry.path().filename();
     if (name == "_delta_log" || name == ".hoodie" || name.ends_with(".metadata.json")) {
       throw IoError(std::format("\"{}\" belongs to a Delta, Hudi or Iceberg table, whose files include deleted rows",
                                 entry.path().string()));
     }
-    if (is_bookkeeping(name)) {
+    if (is_bookkeeping(name) || (was_stored && is_data_file_name(name))) {
       continue;
     }
     std::error_code ignored;
     if (entry.is_directory(ignored)) {
-      const std::size_t files_before = table.files.size();
       add_folder(entry.path(), depth + 1, table);
-      table.hive_partitioned |= table.files.size() > files_before && name.find('=') != std::string::npos;
     } else if (const auto parsed = parse_file_name(name)) {
       add_file(entry.path(), parsed->format, table);
     } else if (name.find('.') == std::string::npos && magic_of(entry.path()) == "PAR1") {
@@ -125,13 +126,23 @@ bool is_dropped(const Path& table_folder) {
   return path_exists(table_folder / kDroppedName) && !path_exists(table_folder / kManifestName);
 }
 
+bool awaits_removal(const Path& table_folder) {
+  const auto is_users = [](const auto& entry) {
+    const std::string name = entry.path().filename();
+    return !is_bookkeeping(name) && !is_data_file_name(name);
+  };
+  std::error_code gone;
+  return is_dropped(table_folder) &&
+         std::ranges::none_of(std::filesystem::directory_iterator(table_folder, gone), is_users);
+}
+
 TableEntries list_tables(const Path& data_folder) {
   TableEntries tables;
   for (const auto& entry : list_folder(data_folder)) {
     const std::string file_name = entry.path().filename();
     const auto parsed = parse_file_name(file_name);
     std::error_code ignored;
-    if (file_name.starts_with('.') || (entry.is_directory(ignored) ? is_dropped(entry.path()) : !parsed)) {
+    if (file_name.starts_with('.') || (entry.is_directory(ignored) ? awaits_removal(entry.path()) : !parsed)) {
       continue;
     }
     const std::string& name = parsed ? parsed->stem : file_name;
@@ -155,6 +166,10 @@ TableFiles find_table_files(const Path& path) {
     throw IoError(std::format("\"{}\" {}, so its columns are unknown", path.string(),
                               is_folder ? "holds no Parquet, CSV or JSON file that is not empty" : "is empty"));
   }
+  // Only the folders inside the table count.
+  std::vector<std::string> inner_paths;
+  for (const DataFile& file : table.files) inner_paths.push_back(file.path.native().substr(path.native().size()));
+  for (const auto& [column, type] : partition_types(inner_paths)) table.partitions[column] = type.ToString();
   return table;
 }
 

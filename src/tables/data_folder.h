@@ -29,8 +29,8 @@ struct DataFile {
 };
 
 struct TableFiles {
-  std::vector<DataFile> files;  // at least one; of one format, and none empty
-  bool hive_partitioned = false;
+  std::vector<DataFile> files;                    // at least one; of one format, and none empty
+  std::map<std::string, std::string> partitions;  // the type of each column that subfolders add
 
   bool operator==(const TableFiles&) const = default;
 };
@@ -49,6 +49,8 @@ using TableEntries = std::map<std::string, TableEntry>;
 
 [[nodiscard]] TableEntries list_tables(const Path& data_folder);
 [[nodiscard]] bool is_dropped(const Path& table_folder);
+// Whether the folder holds only a dropped table's files, which a reader still needs. COPY may have added others.
+[[nodiscard]] bool awaits_removal(const Path& table_folder);
 
 // Of a file or folder that the user put there. Throws an IoError if they do not make one table.
 [[nodiscard]] TableFiles find_table_files(const Path& path);

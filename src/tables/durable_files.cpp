@@ -64,6 +64,8 @@ OpenFile& OpenFile::operator=(OpenFile&& other) noexcept {
 
 OpenFile::~OpenFile() {
   if (descriptor_ >= 0) {
+    // A child of fork() shares the lock, and would keep it past this close.
+    ::flock(descriptor_, LOCK_UN);
     ::close(descriptor_);
   }
 }

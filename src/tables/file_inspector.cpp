@@ -3,105 +3,123 @@
 #include <algorithm>
 #include <format>
 
+#include "duck/file_list_reader.h"
 #include "duck/sql_text.h"
-#include "duckdb/common/file_system.hpp"
+#include "duckdb/execution/operator/csv_scanner/csv_file_handle.hpp"
+#include "duckdb/execution/operator/csv_scanner/csv_reader_options.hpp"
 #include "duckdb/main/client_context.hpp"
 #include "duckdb/main/connection.hpp"
 #include "duckdb/main/materialized_query_result.hpp"
+#include "duckdb/planner/operator/logical_get.hpp"
 #include "merganser/error.h"
+#include "utf8proc_wrapper.hpp"
 
 namespace merganser {
 namespace {
 
-duckdb::FileCompressionType to_duckdb(Compression compression) {
-  switch (compression) {
-    case Compression::kGzip:
-      return duckdb::FileCompressionType::GZIP;
-    case Compression::kZstd:
-      return duckdb::FileCompressionType::ZSTD;
-    case Compression::kNone:
-      break;
-  }
-  return duckdb::FileCompressionType::UNCOMPRESSED;
+std::string compression_name(Compression compression) {
+  return compression == Compression::kGzip ? "gzip" : compression == Compression::kZstd ? "zstd" : "uncompressed";
 }
 
-duckdb::unique_ptr<duckdb::FileHandle> open_file(duckdb::ClientContext& context, const DataFile& file) {
-  return duckdb::FileSystem::GetFileSystem(context).OpenFile(
-      file.path.string(), duckdb::FileFlags::FILE_FLAGS_READ | to_duckdb(file.compression));
+duckdb::unique_ptr<duckdb::CSVFileHandle> open_text(duckdb::ClientContext& context, const DataFile& file,
+                                                    const std::string& encoding) {
+  duckdb::CSVReaderOptions options;
+  options.SetCompression(compression_name(file.compression));
+  options.encoding = encoding;
+  options.buffer_size_option = 65536;
+  return duckdb::CSVFileHandle::OpenFile(context, file.path.string(), options);
 }
 
-std::string read_up_to(duckdb::FileHandle& handle, std::size_t max_bytes) {
+std::string read_up_to(duckdb::CSVFileHandle& handle, std::size_t max_bytes) {
   std::string bytes(max_bytes, '\0');
   std::size_t size = 0;
-  while (size < max_bytes) {
-    const std::int64_t count = handle.Read(&bytes[size], max_bytes - size);
-    if (count <= 0) {
-      break;
-    }
-    size += static_cast<std::size_t>(count);
-  }
+  for (std::size_t count = 1; count > 0 && size < max_bytes; size += count)
+    count = handle.Read(&bytes[size], max_bytes - size);
   bytes.resize(size);
   return bytes;
 }
 
-}  // namespace
-
-std::vector<std::vector<duckdb::Value>> FileInspector::query(const std::string& sql) const {
-  const auto result = connection_->Query(sql);
-  if (result->HasError()) {
-    // The user did not write this SQL, so the error must not quote it.
-    const duckdb::ErrorData& error = result->GetErrorObject();
-    const std::string& message = error.RawMessage();
-    throw duckdb::Exception(error.Type(), message.substr(0, message.find("\n\nLINE ")));
-  }
-  std::vector<std::vector<duckdb::Value>> rows(result->RowCount());
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    for (std::size_t column = 0; column < result->ColumnCount(); ++column) {
-      rows[row].push_back(result->GetValue(column, row));
-    }
-  }
-  return rows;
+// The user did not write our SQL, so the error must not quote it.
+[[noreturn]] void throw_without_sql(const duckdb::ErrorData& error) {
+  throw duckdb::Exception(error.Type(), error.RawMessage().substr(0, error.RawMessage().find("\n\nLINE ")));
 }
 
-std::string FileInspector::read_start(const DataFile& file, std::size_t max_bytes) const {
-  if (connection_->context->IsInterrupted()) {
-    throw duckdb::InterruptException();
-  }
+}  // namespace
+
+// The optimizer would hand these queries to the segments, as if they were part of the user's running statement.
+FileInspector::FileInspector(duckdb::Connection& connection) : connection_(&connection) {
+  duckdb::ClientConfig::GetConfig(*connection.context).enable_optimizer = false;
+}
+
+duckdb::unique_ptr<duckdb::MaterializedQueryResult> FileInspector::query(const std::string& sql) const {
+  auto result = connection_->Query(sql);
+  if (result->HasError()) throw_without_sql(result->GetErrorObject());
+  return result;
+}
+
+void FileInspector::bind(const std::string& sql,
+                         const std::function<void(duckdb::LogicalGet&, duckdb::MultiFileBindData&)>& look) const {
+  duckdb::unique_ptr<duckdb::LogicalOperator> plan;
   try {
-    return read_up_to(*open_file(*connection_->context, file), max_bytes);
+    plan = connection_->ExtractPlan(sql);
   } catch (const duckdb::Exception& error) {
-    throw IoError(std::format("Cannot read \"{}\": {}", file.path.string(), duckdb::ErrorData(error).RawMessage()));
+    throw_without_sql(duckdb::ErrorData(error));
   }
+  auto& scan = plan->children.at(0)->Cast<duckdb::LogicalGet>();
+  look(scan, scan.bind_data->Cast<duckdb::MultiFileBindData>());
+}
+
+TextStart FileInspector::read_text(const DataFile& file, std::size_t max_bytes) const {
+  duckdb::ClientContext& context = *connection_->context;
+  if (context.IsInterrupted()) throw duckdb::InterruptException();
+  TextStart start;
+  try {
+    const std::string first = read_up_to(*open_text(context, file, "utf-8"), 2);
+    start.encoding = first == "\xFF\xFE" || first.ends_with('\0') ? "utf-16" : "utf-8";
+    start.text = read_up_to(*open_text(context, file, start.encoding), max_bytes);
+  } catch (const duckdb::Exception& error) {
+    throw IoError(
+        std::format("Cannot read \"{}\": {}{}", file.path.string(), duckdb::ErrorData(error).RawMessage(),
+                    start.encoding == "utf-16" ? ", or has characters beyond U+FFFF. Save it as UTF-8." : ""));
+  }
+  start.is_whole = start.text.size() < max_bytes;
+  // The last character may have been cut short.
+  while (!start.is_whole && !start.text.empty() && static_cast<signed char>(start.text.back()) < 0)
+    start.text.pop_back();
+  std::size_t fault = start.text.substr(0, 4).find('\0');
+  duckdb::UnicodeInvalidReason reason{};
+  if (fault != std::string::npos || duckdb::Utf8Proc::Analyze(start.text.data(), start.text.size(), &reason, &fault) ==
+                                        duckdb::UnicodeType::INVALID) {
+    throw IoError(std::format(
+        R"(Line {} of "{}" is not UTF-8, nor little-endian UTF-16. Save it as UTF-8, or give read_csv the encoding.)",
+        std::ranges::count(start.text.substr(0, fault), '\n') + 1, file.path.string()));
+  }
+  start.has_byte_order_mark = start.text.starts_with("\xEF\xBB\xBF");
+  start.text.erase(0, start.has_byte_order_mark ? 3 : 0);
+  return start;
 }
 
 std::string FileInspector::read_end(const DataFile& file, std::size_t max_bytes) const {
-  if (file.compression != Compression::kNone) {
-    return {};
-  }
-  const auto handle = open_file(*connection_->context, file);
+  if (file.compression != Compression::kNone) return {};
+  const auto handle = open_text(*connection_->context, file, "utf-8");
   handle->Seek(file.bytes - std::min<std::uint64_t>(file.bytes, max_bytes));
   return read_up_to(*handle, max_bytes);
 }
 
-std::string file_list_argument(const std::vector<DataFile>& files) {
+std::string file_arguments(const std::vector<DataFile>& files, const TableFiles& table) {
   std::vector<std::string> paths;
   paths.reserve(files.size());
-  for (const DataFile& file : files) {
-    paths.push_back(quote_path(file.path.native()));
-  }
-  return '[' + join(paths) + ']';
+  for (const DataFile& file : files) paths.push_back(quote_path(file.path.native()));
+  std::vector<std::string> partitions;
+  for (const auto& [column, type] : table.partitions)
+    partitions.push_back(quote_name(column) + ": " + quote_string(type));
+  return std::format("[{}], {}", join(paths),
+                     partitions.empty() ? "hive_partitioning = false"
+                                        : std::format("{} = {{{}}}", kPartitionsOption, join(partitions)));
 }
 
 std::string compression_argument(Compression compression) {
-  switch (compression) {
-    case Compression::kGzip:
-      return "compression = 'gzip'";
-    case Compression::kZstd:
-      return "compression = 'zstd'";
-    case Compression::kNone:
-      break;
-  }
-  return "compression = 'uncompressed'";
+  return std::format("compression = '{}'", compression_name(compression));
 }
 
 }  // namespace merganser

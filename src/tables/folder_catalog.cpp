@@ -18,7 +18,7 @@
 #include "duckdb/planner/binder.hpp"
 #include "duckdb/transaction/meta_transaction.hpp"
 #include "merganser/error.h"
-#include "tables/file_scan.h"
+#include "tables/column_constraints.h"
 #include "tables/stored_types.h"
 
 namespace merganser {
@@ -69,7 +69,7 @@ duckdb::unique_ptr<duckdb::TableRef> bind_table(duckdb::ClientContext& context, 
 // Another connection may drop the table and create it again between any two looks. Read as a plain folder,
 // it would mix its versions.
 bool is_or_was_stored(const Path& path) {
-  const bool was_stored = TableStore::is_stored(path) || is_dropped(path);
+  const bool was_stored = TableStore::is_stored(path) || awaits_removal(path);
   return was_stored || TableStore::is_stored(path);
 }
 
@@ -90,6 +90,7 @@ FolderCatalog::FolderCatalog(const Path& folder, duckdb::DatabaseInstance& datab
   function.bind_replace = bind_table;
   function.function_info = duckdb::make_shared_ptr<FunctionInfo>(*this);
   duckdb::ExtensionLoader(database, "merganser").RegisterFunction(function);
+  show_constraints(*this, database);
   store_.clean_up();
 }
 
@@ -142,6 +143,7 @@ void FolderCatalog::update_views() {
 
 void FolderCatalog::end_statement() {
   queries_.clear();
+  skipped_lines_.clear();
   snapshots_.clear();
 }
 
@@ -157,6 +159,7 @@ const TableSnapshot& FolderCatalog::snapshot_of(const TableEntry& table) {
 }
 
 const std::string& FolderCatalog::query_of(const std::string& name, duckdb::ClientContext& context) {
+  const std::scoped_lock lock(binding_mutex_);
   const std::string key = lower_case(name);
   if (const auto known = queries_.find(key); known != queries_.end()) {
     return known->second;
@@ -175,10 +178,30 @@ std::string FolderCatalog::scan_of_files(const TableEntry& table) {
   TableFiles files = find_table_files(table.path());
   KnownScan& known = known_scans_[lower_case(table.name)];
   if (known.files != files) {
-    known.query = scan_query(files, FileInspector(*connection_));
+    known.scan = scan_files(files, FileInspector(*connection_));
     known.files = std::move(files);
   }
-  return known.query;
+  skipped_lines_.insert(skipped_lines_.end(), known.scan.skipped_lines.begin(), known.scan.skipped_lines.end());
+  return known.scan.query;
+}
+
+const Manifest* FolderCatalog::manifest_of(const TableEntry& table) {
+  const std::scoped_lock lock(binding_mutex_);
+  return is_or_was_stored(table.path()) ? &snapshot_of(table).manifest() : nullptr;
+}
+
+std::optional<std::string> FolderCatalog::table_of_file(const Path& file) const {
+  const Path inside = file.lexically_relative(store_.folder());
+  if (inside.empty()) {
+    return std::nullopt;
+  }
+  const Path entry = store_.folder() / *inside.begin();
+  for (const auto& [key, table] : tables_) {
+    if (table.paths.front() == entry) {
+      return table.name;
+    }
+  }
+  return std::nullopt;
 }
 
 std::optional<TableLayout> FolderCatalog::layout_of(const std::vector<std::string>& files) const {

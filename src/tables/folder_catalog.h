@@ -6,11 +6,13 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "tables/data_folder.h"
+#include "tables/file_scan.h"
 #include "tables/layout.h"
 #include "tables/table_store.h"
 
@@ -25,13 +27,6 @@ namespace merganser {
 
 // The views are in this catalog's default schema.
 inline constexpr const char* kFolderCatalogName = "memory";
-
-// A line of a text file that is not read as a row, such as a title above the header.
-struct SkippedLine {
-  std::string file;
-  std::uint64_t line = 0;  // from 1
-  std::string text;
-};
 
 // For the thread that runs the statements, except interrupt().
 class FolderCatalog {
@@ -57,6 +52,9 @@ class FolderCatalog {
   [[nodiscard]] const TableSnapshot& snapshot_of(const TableEntry& table);
   // The SELECT statement that reads the table.
   [[nodiscard]] const std::string& query_of(const std::string& name, duckdb::ClientContext& context);
+  // Of a stored table. Null for the user's own files.
+  [[nodiscard]] const Manifest* manifest_of(const TableEntry& table);
+  [[nodiscard]] std::optional<std::string> table_of_file(const Path& file) const;
   [[nodiscard]] std::optional<TableLayout> layout_of(const std::vector<std::string>& files) const;
   // In the tables that the open statement has used.
   [[nodiscard]] const std::vector<SkippedLine>& skipped_lines() const { return skipped_lines_; }
@@ -64,7 +62,7 @@ class FolderCatalog {
  private:
   struct KnownScan {
     TableFiles files;
-    std::string query;
+    FileScan scan;
   };
 
   void update_views();
@@ -72,6 +70,7 @@ class FolderCatalog {
 
   TableStore store_;
   std::unique_ptr<duckdb::Connection> connection_;  // apart from the user's, which is busy binding
+  std::mutex binding_mutex_;  // A listing of columns binds the views as it runs, on any of DuckDB's threads.
   TableEntries tables_;
   bool views_are_current_ = true;
   // All three by lower-case name. The first lasts while the files stay the same; the others, one statement.

@@ -21,6 +21,8 @@ struct TableLayout {
 
 // The layout of these Parquet files, if all belong to one distributed table.
 using LayoutLookup = std::function<std::optional<TableLayout>(const std::vector<std::string>& files)>;
+// The name of the data folder's table that has this file.
+using TableNameLookup = std::function<std::optional<std::string>(const std::string& file)>;
 
 // Each segment runs  COPY (its rows) TO '<folder>/<prefix><number><extension>' (<copy_options>).
 // With keys there is one file for each bucket that has rows, and the number is the bucket.

@@ -153,3 +153,25 @@ def test_a_view_hides_a_table_until_it_is_dropped(tmp_path: Path) -> None:
     save(tmp_path, {"t.csv": "a\n1\n"})
     script = "CREATE OR REPLACE VIEW t AS SELECT 2 AS a; FROM t; DROP VIEW t; FROM main.t"
     assert rows(tmp_path, script) == ["a", "2", "a", "1"]
+
+
+STORED = "CREATE TABLE s (k INT NOT NULL, v TEXT, d INTERVAL NOT NULL) DISTRIBUTED BY (v, K);"
+DESCRIBED = ["k,INTEGER,NO,DISTRIBUTED,,", "v,VARCHAR,YES,DISTRIBUTED,,", "d,INTERVAL,NO,,,"]
+
+
+def test_listings_show_a_stored_tables_constraints(tmp_path: Path) -> None:
+    save(tmp_path, {"t.csv": "k\n1\n"})
+    rows(tmp_path, STORED)
+    listing = "SELECT table_name, column_name, is_nullable FROM information_schema.columns ORDER BY ALL"
+    assert rows(tmp_path, listing)[1:] == ["s,d,NO", "s,k,NO", "s,v,YES", "t,k,YES"]
+    assert rows(tmp_path, "FROM pragma_show('s')")[1:] == DESCRIBED
+    assert rows(tmp_path, "SELECT name FROM pragma_table_info('s') WHERE \"notnull\"") == ["name", "k", "d"]
+
+
+@pytest.mark.parametrize("segments", [1, 3])
+def test_describe_shows_a_stored_tables_constraints(tmp_path: Path, segments: int) -> None:
+    rows(tmp_path, STORED)
+    for sql in ["DESCRIBE s", "SHOW main.S", "DESCRIBE FROM s", "WITH d AS (FROM (DESCRIBE s)) FROM d"]:
+        assert rows(tmp_path, sql, segments) == ["column_name,column_type,null,key,default,extra", *DESCRIBED]
+    for sql in ["DESCRIBE SELECT nullif(k, 0) AS k FROM s", "WITH s AS (SELECT 1 AS k) FROM (DESCRIBE s)"]:
+        assert rows(tmp_path, sql, segments)[1:] == ["k,INTEGER,YES,,,"]

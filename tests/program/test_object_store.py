@@ -1,4 +1,4 @@
-"""Parquet on S3, against a MinIO on loopback."""
+"""Files on S3, against a MinIO on loopback."""
 
 import json
 import socket
@@ -69,6 +69,15 @@ def test_every_segment_reads_and_the_profile_has_no_secret(
     query = json.loads(profile.read_text().splitlines()[-1])
     assert query["single_segment_operators"] == []
     assert all(query["joins"][0]["input_rows_per_segment"])
+
+
+@pytest.mark.parametrize("kind", ["csv", "json"])
+@pytest.mark.parametrize(("arguments", "ranks"), [(["--segments", "1"], 0), (["--segments", "3"], 0), ([], 2)])
+def test_segments_read_text_files(port: int, kind: str, arguments: list[str], ranks: int) -> None:
+    copies = "".join(f"COPY (FROM range(100) t(i)) TO 's3://tables/text/{n}.{kind}';" for n in range(3))
+    query = f"SELECT count(*), sum(i) FROM 's3://tables/text/*.{kind}' JOIN 's3://tables/text/0.{kind}' USING (i)"
+    shown = output(*arguments, "--csv", "-c", create_secret(port) + copies + query, ranks=ranks)
+    assert shown.splitlines()[-1] == "300,14850"
 
 
 def test_a_refused_secret_is_not_in_the_error(port: int) -> None:

@@ -153,3 +153,21 @@ def test_copy_to_a_folder(tmp_path: Path) -> None:
     assert rows(tmp_path, f"{copy}, OVERWRITE); {count}") == ["10000"]
     as_csv = f"COPY out (id) TO '{tmp_path}/text' (PER_THREAD_OUTPUT, DELIMITER ';', HEADER, FORCE_QUOTE (id))"
     assert rows(tmp_path, f"{as_csv}; SELECT sum(id) FROM text") == ["49995000"]
+
+
+@pytest.mark.parametrize("segments", [1, 3])
+def test_values_come_back_as_they_were_stored(tmp_path: Path, segments: int) -> None:
+    rows(tmp_path, "CREATE TABLE w AS FROM (VALUES ('alexandria'), ('washington')) v(s)", segments)
+    assert rows(tmp_path, "SELECT min(s), max(s) FROM w", segments) == ["alexandria,washington"]
+    zeros = "SELECT ['0', '-0.0'][range % 2 + 1]::DOUBLE AS z, [z] AS zs FROM range(6000)"
+    rows(tmp_path, f"CREATE TABLE z AS {zeros}", segments)
+    assert rows(tmp_path, "SELECT count_if(signbit(z)), count_if(signbit(zs[1])) FROM z") == ["3000,3000"]
+
+
+def test_a_table_may_be_named_distributed(tmp_path: Path) -> None:
+    rows(tmp_path, "CREATE TABLE distributed (a INT, b INT) DISTRIBUTED BY (a)")
+    rows(tmp_path, "INSERT INTO distributed BY NAME SELECT 2 AS b, 1 AS a")
+    assert rows(tmp_path, "INSERT INTO main.distributed BY POSITION SELECT 3, 4; FROM distributed ORDER BY a") == [
+        "1,2",
+        "3,4",
+    ]
