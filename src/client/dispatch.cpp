@@ -9,12 +9,14 @@
 #include "client/session_statements.h"
 #include "client/staged_copy.h"
 #include "coordinator/profile_format.h"
+#include "duck/guards.h"
 #include "duck/urls.h"
 #include "duckdb/common/types/column/column_data_collection.hpp"
 #include "duckdb/main/materialized_query_result.hpp"
 #include "duckdb/main/settings.hpp"
 #include "duckdb/parser/statement/explain_statement.hpp"
 #include "merganser/error.h"
+#include "tables/column_constraints.h"
 
 namespace merganser {
 namespace {
@@ -172,11 +174,13 @@ Answer dispatch(std::string_view text, Session& session) {
   const PlainSql sql = to_plain_sql(text);
   // DuckDB expands PIVOT and some pragmas into several statements, or into none.
   duckdb::vector<Statement> statements = session.connection().ExtractStatements(sql.text);
+  guard_statements(session.context(), statements);
   if (statements.empty()) {
     return answer_of(ResultKind::kNothing, "Success", duckdb::LogicalType::BOOLEAN, {}, session);
   }
   Statement last = std::move(statements.back());
   statements.pop_back();
+  if (session.folder() != nullptr) show_constraints(*last);
   session.parameters().check(*last);
   for (Statement& statement : statements) {
     run_to_end(std::move(statement), {}, session);

@@ -1,6 +1,8 @@
 // Putting code of ours around DuckDB's built-in casts.
 #pragma once
 
+#include "duckdb/common/operator/cast_operators.hpp"
+#include "duckdb/common/vector_operations/unary_executor.hpp"
 #include "duckdb/function/cast/cast_function_set.hpp"
 #include "duckdb/function/cast_rules.hpp"
 #include "duckdb/main/extension/extension_loader.hpp"
@@ -20,6 +22,25 @@ struct CastCall {
 
 // Returns whether every value was converted.
 using CastWrapper = bool (*)(const CastCall& cast);
+
+// `convert` gives the value, or throws. Under TRY_CAST the row is then NULL.
+template <class Source, class Target>
+bool convert_each(const CastCall& cast, const auto& convert) {
+  bool converted_all = true;
+  duckdb::UnaryExecutor::ExecuteWithNulls<Source, Target>(
+      cast.source, cast.result, cast.count, [&](Source value, duckdb::ValidityMask& validity, duckdb::idx_t row) {
+        try {
+          return convert(value);
+        } catch (const duckdb::Exception& error) {
+          if (cast.parameters.error_message == nullptr) throw;
+          duckdb::HandleCastError::AssignError(duckdb::ErrorData(error).RawMessage(), cast.parameters);
+          converted_all = false;
+          validity.SetInvalid(row);
+          return Target();
+        }
+      });
+  return converted_all;
+}
 
 namespace cast_edits {
 

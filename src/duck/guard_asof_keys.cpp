@@ -23,7 +23,7 @@ bool has_known_end(const duckdb::JoinCondition& key) {
 }
 
 // An equality that keeps every row with a NULL that cannot match apart from the other side. That it is null-safe also
-// keeps DuckDB from its other algorithm, which compares every pair of rows.
+// keeps DuckDB from its other algorithm, which compares every pair of rows and fails on a collated inequality.
 duckdb::JoinCondition nulls_apart(const duckdb::vector<duckdb::JoinCondition>& conditions) {
   using duckdb::Value;
   duckdb::JoinCondition apart;
@@ -48,8 +48,6 @@ void guard_asof_keys(duckdb::ClientContext& client, OperatorPtr& plan) {
 
 void guard_asof_keys(duckdb::ClientContext& client, duckdb::LogicalComparisonJoin& asof) {
   duckdb::vector<duckdb::JoinCondition>& conditions = asof.conditions;
-  // With no equality, DuckDB is right.
-  if (conditions.size() == 1) return;
   duckdb::JoinCondition apart = nulls_apart(conditions);
   for (duckdb::JoinCondition& key : conditions) {
     if (!is_equality(key) || has_known_end(key)) continue;

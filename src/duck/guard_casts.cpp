@@ -4,34 +4,13 @@
 #include "duck/cast_edits.h"
 #include "duck/guard_list.h"
 #include "duckdb/common/operator/cast_operators.hpp"
-#include "duckdb/common/types/bignum.hpp"
 
 namespace merganser {
 namespace {
 
-using duckdb::idx_t;
 using duckdb::LogicalType;
 using duckdb::string_t;
 using duckdb::Vector;
-
-// `convert` gives the value, or throws. Under TRY_CAST the row is then NULL.
-template <class Source, class Target>
-bool convert_each(const CastCall& cast, const auto& convert) {
-  bool converted_all = true;
-  duckdb::UnaryExecutor::ExecuteWithNulls<Source, Target>(
-      cast.source, cast.result, cast.count, [&](Source value, duckdb::ValidityMask& validity, idx_t row) {
-        try {
-          return convert(value);
-        } catch (const duckdb::Exception& error) {
-          if (cast.parameters.error_message == nullptr) throw;
-          duckdb::HandleCastError::AssignError(duckdb::ErrorData(error).RawMessage(), cast.parameters);
-          converted_all = false;
-          validity.SetInvalid(row);
-          return Target();
-        }
-      });
-  return converted_all;
-}
 
 // To see whether a decimal with fewer places fits, DuckDB rounds it to a whole number, and so finds 9.90 too large for
 // DECIMAL(3, 2). Rounding into a type that is sure to fit needs no such check, and the check after that is right.
@@ -48,20 +27,6 @@ bool round_then_narrow(const CastCall& cast) {
   const auto narrow = built_in.GetCastFunction(rounded.GetType(), cast.result.GetType(), no_context).function;
   return round(cast.source, rounded, cast.count, cast.parameters) &&
          narrow(rounded, cast.result, cast.count, cast.parameters);
-}
-
-// DuckDB makes a BIGNUM with no digits of text such as '0.5', which cannot then be read.
-bool text_to_bignum(const CastCall& cast) {
-  return convert_each<string_t, duckdb::bignum_t>(cast, [&](string_t text) {
-    std::string bytes = duckdb::Bignum::VarcharToBignum(text);
-    if (bytes.size() == duckdb::Bignum::BIGNUM_HEADER_SIZE) {
-      if (text.GetString().find_first_of("0123456789") == std::string::npos) {
-        throw duckdb::ConversionException("Could not convert string '%s' to Bignum", text.GetString());
-      }
-      bytes = duckdb::Bignum::InitializeBignumZero();
-    }
-    return duckdb::bignum_t(duckdb::StringVector::AddStringOrBlob(cast.result, bytes));
-  });
 }
 
 // DuckDB ignores a number at the very end of an interval's text, and "ago" after the most negative count.
@@ -106,7 +71,6 @@ bool text_to_list(const CastCall& cast) {
 
 void guard_casts(duckdb::ExtensionLoader& catalog) {
   wrap_cast<round_then_narrow>(catalog, duckdb::LogicalTypeId::DECIMAL, duckdb::LogicalTypeId::DECIMAL);
-  wrap_cast<text_to_bignum>(catalog, LogicalType::VARCHAR, LogicalType::BIGNUM);
   wrap_cast<text_to_interval>(catalog, LogicalType::VARCHAR, LogicalType::INTERVAL);
   wrap_cast<timestamp_to_time_ns>(catalog, LogicalType::TIMESTAMP_NS, LogicalType::TIME_NS);
   wrap_cast<text_to_list>(catalog, LogicalType::VARCHAR, LogicalType::LIST(LogicalType::ANY));

@@ -1,5 +1,5 @@
 // Every guard against a fault of DuckDB 1.5.1. The guard_*.cpp file that defines one says what DuckDB gets wrong.
-// guards.cpp and optimizer_passes.cpp apply them, in this order.
+// guards.cpp and optimizer_passes.cpp apply them, in this order. guards.h has the one guard that the client calls.
 #pragma once
 
 #include "duck/plan_edits.h"
@@ -8,6 +8,7 @@
 namespace merganser {
 
 // When a database opens.
+void guard_bignum_text(duckdb::ExtensionLoader& catalog);
 void guard_casts(duckdb::ExtensionLoader& catalog);
 void guard_date_functions(duckdb::ExtensionLoader& catalog);
 void guard_geometry_text(duckdb::ExtensionLoader& catalog);
@@ -20,7 +21,6 @@ void guard_variants(duckdb::ExtensionLoader& catalog);
 void register_try_function(duckdb::ExtensionLoader& catalog);
 
 // On a bound plan, whose subqueries are still correlated.
-void guard_asof_conditions(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_correlated_asof(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_geometry_filters(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_hours_of_day(duckdb::Binder& binder, OperatorPtr& plan);
@@ -31,7 +31,9 @@ void guard_table_changes(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_window_frames(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_try(duckdb::Binder& binder, OperatorPtr& plan);
 
-// Before the optimizer's first pass.
+// Before the optimizer's first pass. The first applies the others.
+void guard_flat_plan(duckdb::Binder& binder, OperatorPtr& plan);
+void guard_asof_conditions(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_outer_asof(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_set_operations(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_volatile_groups(duckdb::Binder& binder, OperatorPtr& plan);
@@ -42,6 +44,7 @@ void remove_unused_joins(OperatorPtr& plan);
 void share_subplans(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_top_n_keys(duckdb::ClientContext& client, OperatorPtr& plan);
 void distrust_statistics(OperatorPtr& plan);
+void split_nested_between(OperatorPtr& plan);
 
 // Whether the plan has a shape that one of DuckDB's passes gets wrong. That pass is then left out.
 [[nodiscard]] bool misleads_empty_result_pullup(OperatorPtr& plan);

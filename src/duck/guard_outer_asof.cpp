@@ -1,9 +1,6 @@
 // DuckDB's ASOF RIGHT and FULL joins wait for ever where a hash partition has lookup rows but no left rows. So the
 // lookup side is held, with an identity for each row. An ASOF join that does not keep that side finds each left row's
 // match, and an ordinary outer join on the identity adds the lookup rows that were nobody's.
-#include <algorithm>
-#include <iterator>
-
 #include "duck/guard_list.h"
 
 namespace merganser {
@@ -12,8 +9,10 @@ namespace {
 using duckdb::JoinType;
 
 void split_outer_asof(duckdb::Binder& binder, OperatorPtr& op, OperatorPtr& plan) {
-  auto& asof = op->Cast<duckdb::LogicalComparisonJoin>();
-  const duckdb::vector<duckdb::ColumnBinding> joined_columns = asof.GetColumnBindings();
+  // DuckDB prunes a CTE to the columns that are read under its definition, so a projection must name them there.
+  add_projection(binder, op, plan);
+  OperatorPtr& joined = op->children[0];
+  auto& asof = joined->Cast<duckdb::LogicalComparisonJoin>();
   const duckdb::vector<duckdb::ColumnBinding> lookup_columns = asof.children[1]->GetColumnBindings();
   Expressions held_columns = columns_of(*asof.children[1]);
   held_columns.push_back(bind_call(binder.context, "uuid", {}));
@@ -27,28 +26,22 @@ void split_outer_asof(duckdb::Binder& binder, OperatorPtr& op, OperatorPtr& plan
   };
 
   asof.children[1] = read_held();
-  rebind_columns(op, lookup_columns, asof.children[1]->GetColumnBindings());
+  rebind_columns(joined, lookup_columns, asof.children[1]->GetColumnBindings());
+  OperatorPtr kept = read_held();
+  rebind_columns(op, lookup_columns, kept->GetColumnBindings());
+
   auto outer = duckdb::make_uniq<duckdb::LogicalComparisonJoin>(asof.join_type);
   asof.join_type = asof.join_type == JoinType::OUTER ? JoinType::LEFT : JoinType::INNER;
-
-  OperatorPtr kept = read_held();
-  Expressions outputs = columns_of(*asof.children[0]);
-  std::ranges::move(columns_of(*kept), std::back_inserter(outputs));
   duckdb::JoinCondition& same_row = outer->conditions.emplace_back();
   same_row.comparison = duckdb::ExpressionType::COMPARE_EQUAL;
   same_row.left = std::move(columns_of(*asof.children[1]).back());
-  same_row.right = std::move(outputs.back());
-  outputs.pop_back();
-  outer->children.push_back(std::move(op));
+  same_row.right = std::move(columns_of(*kept).back());
+  outer->children.push_back(std::move(joined));
   outer->children.push_back(std::move(kept));
-
-  // DuckDB prunes a CTE to the columns that are read under its definition, so the projection must name them there.
-  const duckdb::idx_t table = binder.GenerateTableIndex();
-  op = duckdb::make_uniq<duckdb::LogicalDummyScan>(table);  // stands in while the rest of the plan is rebound
-  rebind_columns(plan, joined_columns, Operator::GenerateColumnBindings(table, outputs.size()));
-  op = duckdb::make_uniq<duckdb::LogicalMaterializedCTE>(
-      "lookup side of an ASOF join", cte, types.size(), std::move(held),
-      project(std::move(outer), table, std::move(outputs)), duckdb::CTEMaterialize::CTE_MATERIALIZE_ALWAYS);
+  joined = std::move(outer);
+  op = duckdb::make_uniq<duckdb::LogicalMaterializedCTE>("lookup side of an ASOF join", cte, types.size(),
+                                                         std::move(held), std::move(op),
+                                                         duckdb::CTEMaterialize::CTE_MATERIALIZE_ALWAYS);
 }
 
 }  // namespace

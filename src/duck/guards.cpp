@@ -13,14 +13,17 @@ namespace merganser {
 namespace {
 
 constexpr std::array kCatalogGuards{
-    guard_casts,          guard_date_functions,   guard_geometry_text,    guard_json_functions,
-    guard_list_functions, guard_nested_intervals, guard_number_functions, guard_timestamp_ranges,
-    guard_variants,       register_try_function};
+    guard_bignum_text,      guard_casts,          guard_date_functions,   guard_geometry_text,
+    guard_json_functions,   guard_list_functions, guard_nested_intervals, guard_number_functions,
+    guard_timestamp_ranges, guard_variants,       register_try_function};
 
 // guard_try comes last, as it hides the expressions inside a TRY from the others.
-constexpr std::array kBoundPlanGuards{
-    guard_asof_conditions, guard_correlated_asof, guard_geometry_filters, guard_hours_of_day,  guard_nan_ranking,
-    guard_nested_variants, guard_settings,        guard_table_changes,    guard_window_frames, guard_try};
+constexpr std::array kBoundPlanGuards{guard_correlated_asof, guard_geometry_filters, guard_hours_of_day,
+                                      guard_nan_ranking,     guard_nested_variants,  guard_settings,
+                                      guard_table_changes,   guard_window_frames,    guard_try};
+
+constexpr std::array kFlatPlanGuards{guard_asof_conditions, guard_outer_asof, guard_set_operations,
+                                     guard_volatile_groups};
 
 void after_binding(duckdb::PlannerExtensionInput& input, duckdb::BoundStatement& statement) {
   OperatorPtr& plan = statement.plan;
@@ -33,8 +36,7 @@ void after_binding(duckdb::PlannerExtensionInput& input, duckdb::BoundStatement&
   if (duckdb::ClientConfig::GetConfig(input.context).enable_optimizer) return;
   // After PRAGMA disable_optimizer no later hook is called, but the operators have the same faults.
   plan = duckdb::FlattenDependentJoins::DecorrelateIndependent(input.binder, std::move(plan));
-  guard_outer_asof(input.binder, plan);
-  guard_set_operations(input.binder, plan);
+  guard_flat_plan(input.binder, plan);
   guard_asof_keys(input.context, plan);
 }
 
@@ -52,6 +54,10 @@ void after_optimizing(duckdb::OptimizerExtensionInput& input, OperatorPtr& plan)
 }
 
 }  // namespace
+
+void guard_flat_plan(duckdb::Binder& binder, OperatorPtr& plan) {
+  for (const auto guard : kFlatPlanGuards) guard(binder, plan);
+}
 
 void install_guards(duckdb::DatabaseInstance& database) {
   duckdb::ExtensionLoader catalog(database, "merganser");

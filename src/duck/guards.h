@@ -2,12 +2,19 @@
 
 #pragma once
 
+#include "duckdb/parser/sql_statement.hpp"
+
 namespace duckdb {
+class ClientContext;
 class DatabaseInstance;
-}
+}  // namespace duckdb
 
 namespace merganser {
 
 void install_guards(duckdb::DatabaseInstance& database);
+
+// For what DuckDB has parsed one statement of the user's into. No hook sees a statement before it is bound.
+void guard_statements(duckdb::ClientContext& client,
+                      duckdb::vector<duckdb::unique_ptr<duckdb::SQLStatement>>& statements);
 
 }  // namespace merganser

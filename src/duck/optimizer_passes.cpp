@@ -82,9 +82,7 @@ class Passes {
       : optimizer_(optimizer), client_(optimizer.context), binder_(optimizer.binder), plan_(plan) {}
 
   void simplify() {
-    guard_outer_asof(binder_, plan_);
-    guard_set_operations(binder_, plan_);
-    guard_volatile_groups(binder_, plan_);
+    guard_flat_plan(binder_, plan_);
     if (wants(EXPRESSION_REWRITER)) optimizer_.rewriter.VisitOperator(*plan_);
     if (wants(CTE_INLINING)) apply(duckdb::CTEInlining(optimizer_));
     cut_grouping_chains(binder_, plan_);
@@ -139,6 +137,7 @@ class Passes {
       distrust_statistics(plan_);
       duckdb::StatisticsPropagator(optimizer_, *plan_).PropagateStatistics(plan_);
     }
+    split_nested_between(plan_);
     if (wants(COMMON_AGGREGATE) && !misleads_common_aggregate(plan_)) visit(duckdb::CommonAggregateOptimizer());
     if (wants(COLUMN_LIFETIME)) visit(duckdb::ColumnLifetimeAnalyzer(optimizer_, *plan_, true));
     if (wants(REORDER_FILTER)) rewrite(duckdb::ExpressionHeuristics(optimizer_));

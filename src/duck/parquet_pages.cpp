@@ -1,6 +1,7 @@
 #include "duck/parquet_pages.h"
 
-#include "miniz.hpp"
+#include <libdeflate.h>
+
 #include "thrift_tools.hpp"
 
 namespace merganser {
@@ -56,7 +57,7 @@ bool has_sound_lengths(const PageHeader& header) {
 
 bool checksum_matches(const PageHeader& header, std::span<const std::uint8_t> stored) {
   return !header.__isset.crc ||
-         duckdb_miniz::mz_crc32(0, stored.data(), stored.size()) == static_cast<std::uint32_t>(header.crc);
+         libdeflate_crc32(0, stored.data(), stored.size()) == static_cast<std::uint32_t>(header.crc);
 }
 
 std::uint64_t first_page_of(const duckdb_parquet::ColumnMetaData& chunk) {

@@ -78,6 +78,14 @@ void rebind_columns(OperatorPtr& root, const duckdb::vector<duckdb::ColumnBindin
   });
 }
 
+void add_projection(duckdb::Binder& binder, OperatorPtr& rows, OperatorPtr& plan) {
+  const duckdb::idx_t table = binder.GenerateTableIndex();
+  Expressions columns = columns_of(*rows);
+  OperatorPtr input = std::exchange(rows, duckdb::make_uniq<duckdb::LogicalDummyScan>(table));
+  rebind_columns(plan, input->GetColumnBindings(), Operator::GenerateColumnBindings(table, columns.size()));
+  rows = project(std::move(input), table, std::move(columns));
+}
+
 ExpressionPtr literal(duckdb::Value value) {
   return duckdb::make_uniq<duckdb::BoundConstantExpression>(std::move(value));
 }

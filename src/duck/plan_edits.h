@@ -38,6 +38,8 @@ void for_each_part(ExpressionPtr& expression, const std::function<void(Expressio
 // Makes every reference in the tree to a column of `from` refer to the column of `to` in the same place.
 void rebind_columns(OperatorPtr& root, const duckdb::vector<duckdb::ColumnBinding>& from,
                     const duckdb::vector<duckdb::ColumnBinding>& to);
+// Puts a projection of all its columns above `rows`, and makes the rest of the plan read that.
+void add_projection(duckdb::Binder& binder, OperatorPtr& rows, OperatorPtr& plan);
 
 [[nodiscard]] ExpressionPtr literal(duckdb::Value value);
 [[nodiscard]] ExpressionPtr is_null(ExpressionPtr value);

@@ -79,6 +79,7 @@ class AsofKeys : public ::testing::TestWithParam<KeyKind> {};
 
 TEST_P(AsofKeys, MatchAsInASubquery) {
   Reference reference;
+  reference.define("PRAGMA disable_optimizer");
   Session one(1, 2);
   Session three(3, 1);
   for (const std::string& sql : tables_of(GetParam())) {
@@ -90,7 +91,7 @@ TEST_P(AsofKeys, MatchAsInASubquery) {
     for (const std::string_view type : {"INNER", "LEFT", "RIGHT", "FULL"}) {
       if (!shape.keeps_right && (type == "RIGHT" || type == "FULL")) continue;
       const std::string sql = std::format("SELECT l.id, r.id FROM l ASOF {} JOIN r ON {}", type, shape.on);
-      const Answer expected = reference.run_unoptimised(by_subquery(shape, type));
+      const Answer expected = reference.run(by_subquery(shape, type));
       EXPECT_EQ(difference(expected, one.run(sql), Order::kAny), std::nullopt) << sql;
       const SettingValues motion = planned(type == "INNER" || type == "FULL" ? "redistribute" : "broadcast");
       EXPECT_EQ(difference(expected, three.run(sql, motion), Order::kAny), std::nullopt) << sql;

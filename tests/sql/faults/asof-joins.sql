@@ -17,6 +17,16 @@ ON r.item IS NOT DISTINCT FROM q.item AND r.t >= q.t AND q.price + 1 <= r.budget
 => 3 | 50
 => 4 | NULL
 
+-- The choice among the candidates comes before a further join.
+SELECT id, price FROM (SELECT id, price FROM trades r ASOF JOIN quotes q ON r.t >= q.t AND q.price < r.budget + 0 * q.t) m
+WHERE id NOT IN (SELECT id FROM trades r ASOF JOIN quotes q ON r.t >= q.t AND q.price < r.budget + 0 * q.t WHERE price < m.price)
+=> 1 | 30
+=> 2 | 10
+=> 3 | 40
+
+SELECT count(*) FROM (SELECT r.id FROM trades r ASOF JOIN quotes q ON r.t >= q.t AND q.price < r.budget + 0 * q.t) JOIN trades USING (id)
+=> 3
+
 -- The inequality may come first.
 SELECT id, price FROM trades r ASOF JOIN quotes q ON r.t >= q.t AND r.item = q.item
 => 1 | 30
@@ -46,6 +56,12 @@ ASOF LEFT JOIN (SELECT [7, 2 * i] AS k, 1 AS t FROM range(50) t(i)) q ON r.k = q
 
 EXECUTE matches
 => 50
+
+PREPARE spelled AS SELECT count(*) FROM (VALUES ('B' COLLATE NOCASE), ('d')) r(s)
+ASOF JOIN (VALUES ('a'), ('C')) q(s) ON r.s COLLATE NOCASE >= q.s
+
+EXECUTE spelled
+=> 2
 
 PRAGMA disable_optimizer
 

@@ -50,3 +50,12 @@ SELECT count(*) FROM places WHERE place && 'POLYGON((0 0, 0 9, 9 9, 9 0, 0 0))':
 
 SELECT json_deserialize_sql(replace(json_serialize_sql('SELECT 1'), '"select_list":[', '"select_list":[null,')::JSON)
 => error: Error parsing json
+
+-- Two bounds on a list.
+SELECT max(l) FROM (SELECT [id] AS l FROM few ORDER BY id LIMIT 3) WHERE l > [0] AND l <= [5]
+=> [2]
+
+CREATE TABLE paths AS SELECT [id, 1] AS steps FROM few
+
+SELECT count(*) FROM paths a JOIN paths b USING (steps) WHERE a.steps BETWEEN [1] AND [3]
+=> 2

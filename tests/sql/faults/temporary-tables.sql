@@ -16,3 +16,19 @@ MERGE INTO stock s USING (SELECT 1 AS id) t ON s.id = t.id WHEN MATCHED AND s IS
 
 FROM stock
 => 7
+
+-- A column that exists keeps its values.
+CREATE TEMP TABLE filled AS SELECT 1 AS a, 5 AS b
+
+ALTER TABLE filled ADD COLUMN IF NOT EXISTS b INTEGER DEFAULT (random() * 0)::INTEGER
+
+FROM filled
+=> 1 | 5
+
+-- A column's name in another case is the same column.
+CREATE TEMP TABLE keyed (id INTEGER PRIMARY KEY, Amount INTEGER DEFAULT 0)
+
+INSERT INTO keyed (ID, amount) VALUES (1, 7) ON CONFLICT DO NOTHING
+
+FROM keyed
+=> 1 | 7
