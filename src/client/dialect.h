@@ -5,8 +5,6 @@
 #include <string_view>
 #include <vector>
 
-#include "client/secrets.h"
-
 namespace merganser {
 
 struct PlainSql {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <new>
 
-#include "client/dialect.h"
+#include "client/secrets.h"
 #include "duckdb/common/error_data.hpp"
 #include "merganser/error.h"
 

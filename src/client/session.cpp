@@ -74,7 +74,7 @@ duckdb::DuckDB Session::open_database() {
   config.options.use_temporary_directory = spill_folder.has_value();
   config.options.temporary_directory = spill_folder.value_or("");
   engine_.install(config);
-  return open_duckdb(config);
+  return open_duckdb(config, TableStore::refuse_own_file);
 }
 
 std::optional<Path> Session::make_spill_folder(const std::optional<Path>& parent) {
@@ -127,13 +127,14 @@ const Profile& Session::profile() {
 
 void Session::start_engine(const std::optional<WriteRequest>& request, bool explain_only) {
   stop_engine();
-  engine_.begin_statement({.settings = settings_,
-                           .session_statements = session_statements_,
-                           .explain_only = explain_only,
-                           .write = request,
-                           .layout_of = [this](const std::vector<std::string>& files) {
-                             return folder_ ? folder_->layout_of(files) : std::nullopt;
-                           }});
+  engine_.begin_statement(
+      {.settings = settings_,
+       .session_statements = session_statements_,
+       .explain_only = explain_only,
+       .write = request,
+       .layout_of =
+           [this](const std::vector<std::string>& files) { return folder_ ? folder_->layout_of(files) : std::nullopt; },
+       .table_of = [this](const std::string& file) { return folder_ ? folder_->table_of_file(file) : std::nullopt; }});
   engine_is_running_ = true;
   throw_if_interrupted();
 }

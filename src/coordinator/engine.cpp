@@ -7,6 +7,8 @@
 #include "duckdb/main/config.hpp"
 #include "duckdb/optimizer/optimizer.hpp"
 #include "duckdb/optimizer/optimizer_extension.hpp"
+#include "plan/description.h"
+#include "plan/table_names.h"
 
 namespace merganser {
 namespace {
@@ -40,13 +42,16 @@ struct Engine::State : duckdb::OptimizerExtensionInfo {
     check_plan_limits(*plan);  // before the optimizer, whose time grows much faster than the plan
     run_optimizer_passes(optimizer, plan, kUnfitOptimizers);
     check_plan_limits(*plan);  // inlined CTEs have made it larger
+    qualify_join_columns(*plan, statement->setup().table_of);
     split_plan(client, plan,
                {.one_segment = dispatcher.segment_count() == 1,
                 .whole_plan = writes,
-                .replace = [&](DistributedPart part, bool is_whole_plan) {
-                  return make_distributed_operator(client, std::move(part), statement, dispatcher, driver,
-                                                   writes && is_whole_plan);
-                }});
+                .replace =
+                    [&](DistributedPart part, bool is_whole_plan) {
+                      return make_distributed_operator(client, std::move(part), statement, dispatcher, driver,
+                                                       writes && is_whole_plan);
+                    },
+                .stays = [&](const Operator& op) { statement->note_single_segment(operator_name(op)); }});
     hide_from_optimizer(plan);
   }
 

@@ -29,6 +29,7 @@ struct StatementSetup {
   // The statement is a query whose rows the segments write to files. It yields no rows itself.
   std::optional<WriteRequest> write;
   LayoutLookup layout_of;
+  TableNameLookup table_of;
 };
 
 struct StatementOutcome {

@@ -122,16 +122,18 @@ Fragment Lowering::lower_scan(OperatorPtr op, Demand& demand) {
   for (const PushedFilter& filter : demand.filters) {
     names.push_back(scan_column_name(op->Cast<duckdb::LogicalGet>(), filter.column));
   }
-  Fragment rows = share_scan(
-      {.client = client_, .segments = runner_.segments(), .layout_of = runner_.setup().layout_of}, std::move(op));
+  Fragment rows = share_scan({.client = client_,
+                              .segments = runner_.segments(),
+                              .layout_of = runner_.setup().layout_of,
+                              .table_of = runner_.setup().table_of},
+                             std::move(op));
   LogicalStep& step = *LogicalStep::from(*rows.plan);
   auto* scan = std::get_if<ScanStep>(&step.step);
   if (scan == nullptr) return rows;
-  const std::string table = step.label.substr(std::string_view("Scan ").size());
   std::size_t i = 0;
   for (const PushedFilter& filter : std::exchange(demand.filters, {})) {
     const std::optional<std::string>& name = names[i++];
-    const std::string target = name.value_or("a column") + " of " + table;
+    const std::string target = name.value_or("a column") + " of " + scan->table;
     if (!scan->is_parquet || !name) {
       add_filter(rows, filter, target);
       continue;

@@ -61,6 +61,11 @@ std::vector<Fact> without_blanks(std::vector<Fact> facts) {
   return facts;
 }
 
+std::string on_one_line(std::string sql) {
+  std::ranges::replace_if(sql, [](char c) { return c == '\n' || c == '\r' || c == '\t'; }, ' ');
+  return sql;
+}
+
 }  // namespace
 
 std::string printable(std::string_view text) {
@@ -125,7 +130,7 @@ std::vector<std::string_view> lines(std::string_view text) {
 }
 
 std::vector<Fact> statement_facts(const Profile& profile, bool analyzed) {
-  std::vector<Fact> facts{{"SQL", profile.sql}, {"Segments", std::to_string(profile.segments)}};
+  std::vector<Fact> facts{{"SQL", on_one_line(profile.sql)}, {"Segments", std::to_string(profile.segments)}};
   if (analyzed) {
     facts.emplace_back("Time", duration(profile.seconds));
     facts.emplace_back("Moved", std::format("{} of rows, {} of summaries and filters", size(profile.bytes_moved),

@@ -35,7 +35,7 @@ void SpillSpace::take(std::uint64_t bytes, const std::string& folder) {
     if (taken_ == 0) free_at_first_spill_ = free_now;
     const std::uint64_t kept_free = free_at_first_spill_ / kPartsOfFreeSpace;
     if (!unknown && free_now < kept_free + bytes) {
-      refuse(free_at_first_spill_ - kept_free, "90% of the space left in \"" + folder + '"');
+      refuse(free_at_first_spill_ - kept_free, "90% of the available disk space in \"" + folder + '"');
     }
   }
   taken_ += bytes;

@@ -1,5 +1,6 @@
 #include "plan/description.h"
 
+#include "duck/urls.h"
 #include "duckdb/planner/operator/list.hpp"
 
 namespace merganser {
@@ -58,7 +59,7 @@ std::string describe_expressions(const Expressions& expressions, std::string_vie
   std::string text;
   for (std::size_t i = 0; i < expressions.size() && text.size() <= kLongestDetail; ++i) {
     if (i > 0) text += separator;
-    text += expressions[i]->GetName();
+    text += without_url_keys(expressions[i]->GetName());
   }
   std::ranges::replace(text, '\n', ' ');
   if (text.size() <= kLongestDetail) return text;

@@ -2,10 +2,12 @@
 
 #include <filesystem>
 
+#include "duck/urls.h"
 #include "duckdb/common/multi_file/multi_file_reader.hpp"
 #include "duckdb/common/multi_file/multi_file_states.hpp"
 #include "plan/parquet_scan.h"
 #include "plan/row_shares.h"
+#include "plan/table_names.h"
 #include "plan/text_scan.h"
 
 namespace merganser {
@@ -44,11 +46,12 @@ std::optional<RangeStep> range_of(const LogicalGet& get) {
                    .count = static_cast<std::uint64_t>(count)};
 }
 
-std::string scan_label(const std::vector<FileShare>& files) {
-  if (files.empty()) return "Scan no files";
-  const std::filesystem::path first(files[0].path);
-  if (files.size() == 1) return "Scan " + first.filename().string();
-  return "Scan " + first.parent_path().filename().string() + " (" + std::to_string(files.size()) + " files)";
+// Such as "orders.parquet" or "orders (8 files)".
+std::string files_label(const ScanSharing& sharing, const LogicalGet& get, const std::vector<FileShare>& files) {
+  const std::string table = table_name(get, sharing.table_of);
+  if (files.size() != 1) return std::format("{} ({} files)", table, files.size());
+  const std::string file = std::filesystem::path(without_url_keys(files[0].path)).filename();
+  return file.starts_with(table) ? file : table;
 }
 
 // The placement of a distributed table's rows, if the scan yields its keys.
@@ -68,6 +71,7 @@ std::optional<Placement> table_placement(const LogicalGet& get, const TableLayou
 Fragment share_parquet(const ScanSharing& sharing, LogicalGet& get) {
   ParquetSurvey survey = survey_parquet(sharing.client, get);
   ScanStep step{.is_parquet = true, .scan = std::move(survey.scan)};
+  step.table = files_label(sharing, get, survey.files);
   std::vector<std::string> paths;
   for (const FileShare& file : survey.files) {
     paths.push_back(file.path);
@@ -88,7 +92,8 @@ Fragment share_parquet(const ScanSharing& sharing, LogicalGet& get) {
   }
   if (sharing.segments > 1) step.sample = sample_shares(step.shares, survey.files, survey.row_group_ends);
   fragment.rows = {.least = get.table_filters.filters.empty() ? step.rows : 0, .most = step.rows};
-  fragment.plan = make_step(std::move(step), get.types, scan_label(survey.files));
+  const std::string label = "Scan " + step.table;
+  fragment.plan = make_step(std::move(step), get.types, label);
   return fragment;
 }
 
@@ -98,7 +103,9 @@ Fragment share_text_files(const ScanSharing& sharing, LogicalGet& get) {
   ScanStep step{.scan = serialize_text_scan(get), .rows = get.estimated_cardinality};
   step.shares = share_files(files, stays_whole ? 1 : sharing.segments);
   step.shares.resize(sharing.segments);
-  return {.plan = make_step(std::move(step), get.types, scan_label(files)),
+  step.table = files_label(sharing, get, files);
+  const std::string label = "Scan " + step.table;
+  return {.plan = make_step(std::move(step), get.types, label),
           .placement = stays_whole ? on_first_segment() : Placement{}};
 }
 

@@ -21,6 +21,7 @@ struct ScanSharing {
   duckdb::ClientContext& client;
   int segments;
   const LayoutLookup& layout_of;
+  const TableNameLookup& table_of;
 };
 
 // For kParquet, kTextFiles and kRange.

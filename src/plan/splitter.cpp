@@ -6,6 +6,7 @@
 #include "duckdb/planner/operator/list.hpp"
 #include "plan/scan_shares.h"
 #include "plan/shippable.h"
+#include "plan/two_phase.h"
 
 namespace merganser {
 namespace {
@@ -50,6 +51,18 @@ void resolve_under_functions(Operator& op) {
   }
 }
 
+bool only_passes_rows_on(const Operator& op) {
+  return op.type == LogicalOperatorType::LOGICAL_PROJECTION || op.type == LogicalOperatorType::LOGICAL_EXPLAIN ||
+         op.type == LogicalOperatorType::LOGICAL_EXECUTE;
+}
+
+// DuckDB keeps such states outside memory_limit.
+bool has_growing_groups(const duckdb::LogicalAggregate& aggregate) {
+  return !aggregate.groups.empty() && !std::ranges::all_of(aggregate.expressions, [](const ExpressionPtr& call) {
+    return has_plain_state(call->Cast<duckdb::BoundAggregateExpression>());
+  });
+}
+
 class Splitter {
  public:
   Splitter(duckdb::ClientContext& client, const SplitOptions& options) : client_(client), options_(options) {}
@@ -60,10 +73,13 @@ class Splitter {
     if (ships(*op) && is_self_contained(*op)) return distribute(op, false);
     // A part runs once, and a recursion would run it again.
     if (op->type == LogicalOperatorType::LOGICAL_RECURSIVE_CTE) return;
+    const int parts_before = parts_;
     for (OperatorPtr& child : op->children) place(child);
+    if (parts_ > parts_before && !only_passes_rows_on(*op)) options_.stays(*op);
   }
 
   void distribute(OperatorPtr& op, bool is_whole_plan) {
+    ++parts_;
     DistributedPart part;
     cut_inputs(op, part);
     op->ResolveOperatorTypes();
@@ -110,6 +126,7 @@ class Splitter {
   duckdb::ClientContext& client_;
   const SplitOptions& options_;
   std::unordered_map<const Operator*, bool> ships_;
+  int parts_ = 0;
 };
 
 }  // namespace
@@ -148,7 +165,8 @@ bool gains_on_one_segment(const Operator& root) {
   };
   return any_operator(root, [&](const Operator& op) {
     return is_join(op) ||
-           (op.type == LogicalOperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY && any_operator(op, scans_parquet));
+           (op.type == LogicalOperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY &&
+            (has_growing_groups(op.Cast<duckdb::LogicalAggregate>()) || any_operator(op, scans_parquet)));
   });
 }
 

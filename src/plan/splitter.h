@@ -41,6 +41,8 @@ struct SplitOptions {
   bool one_segment = false;  // a plan with no join or aggregate then gains nothing
   bool whole_plan = false;   // its rows are wanted on the segments
   std::function<OperatorPtr(DistributedPart, bool is_whole_plan)> replace;
+  // Told of each operator that the coordinator runs on the rows of a part.
+  std::function<void(const Operator&)> stays;
 };
 
 void split_plan(duckdb::ClientContext& client, OperatorPtr& plan, const SplitOptions& options);
@@ -48,7 +50,8 @@ void split_plan(duckdb::ClientContext& client, OperatorPtr& plan, const SplitOpt
 // Whether the subtree refers to no CTE and no outer query outside itself.
 [[nodiscard]] bool is_self_contained(const Operator& op);
 [[nodiscard]] bool is_join(const Operator& op);
-// Whether any operator of the tree is one that one segment runs faster than plain DuckDB. Also before optimising.
+// Whether any operator of the tree is one that one segment runs faster, or in less memory, than plain DuckDB.
+// Also before optimising.
 [[nodiscard]] bool gains_on_one_segment(const Operator& root);
 
 }  // namespace merganser

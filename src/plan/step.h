@@ -58,7 +58,10 @@ struct ScanStep {
   std::vector<std::vector<FileShare>> shares{};  // by segment
   std::vector<FilterUse> filters{};              // for Parquet
   std::uint64_t rows = 0;
-  std::vector<std::vector<FileShare>> sample{};  // a small part of each share, or none; stays on the coordinator
+
+  // The rest stays on the coordinator.
+  std::vector<std::vector<FileShare>> sample{};  // a small part of each share, or none
+  std::string table{};
 
   void fields(auto& io) { io(is_parquet, scan, shares, filters, rows); }
 };
