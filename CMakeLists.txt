@@ -21,7 +21,8 @@ merganser_folder(exchange DUCKDB USES merganser_group merganser_protocol mergans
 merganser_folder(tables DUCKDB USES merganser_duck xxhash::xxhash nlohmann_json::nlohmann_json)
 merganser_folder(plan DUCKDB USES merganser_exchange merganser_parquet merganser_tables)
 merganser_folder(segment DUCKDB USES merganser_plan)
-merganser_folder(coordinator DUCKDB USES merganser_segment)
+merganser_folder(region DUCKDB USES merganser_plan)
+merganser_folder(coordinator DUCKDB USES merganser_region merganser_segment)
 merganser_folder(client DUCKDB USES merganser_coordinator)
 # LINK_ONLY keeps DuckDB's headers from the shell, as they are kept from every other user of the public ones.
 merganser_folder(shell USES $<LINK_ONLY:merganser_client> CLI11::CLI11)

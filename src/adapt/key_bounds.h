@@ -1,4 +1,4 @@
-// Payload: the range of each integer key column, and its values while they are few.
+// Payload: the range of each integer or string key column, and its values while they are few.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +11,7 @@ namespace merganser::adapt {
 struct ColumnBounds {
   static constexpr std::size_t kMaxValues = 32;
 
-  // Absent until a value is added, so they stay absent for a column that is not an integer.
+  // Absent until a value is added. A string is added as an integer made of its first bytes, and other types not at all.
   std::optional<std::int64_t> min, max;
   // Sorted and distinct; dropped for good past kMaxValues. Means nothing while `min` is absent.
   std::optional<std::vector<std::int64_t>> values = std::vector<std::int64_t>{};

@@ -14,13 +14,14 @@
 #include "adapt/bucket_rows.h"
 #include "adapt/count_min.h"
 #include "adapt/key_bounds.h"
+#include "adapt/key_sketches.h"
 #include "adapt/sizes.h"
 #include "adapt/space_saving.h"
 #include "adapt/wire.h"
 
 namespace merganser::adapt {
 
-using Payload = std::variant<Sizes, KeyBounds, BloomFilters, BucketRows, CountMin, SpaceSaving>;
+using Payload = std::variant<Sizes, KeyBounds, BloomFilters, BucketRows, CountMin, SpaceSaving, KeySketches>;
 
 struct Summary {
   std::uint64_t query = 0;

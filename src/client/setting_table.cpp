@@ -166,10 +166,12 @@ SettingDefinition define(const char* name, T Owner::* member, const Form<T>& for
 
 std::vector<SettingDefinition> define_settings() {
   using adapt::CostConstants;
+  using adapt::JoinOrdering;
   using adapt::Policy;
   using adapt::StaticPlanner;
   using adapt::SwitchPolicy;
   const Form<double> positive = number("a number above 0", [](double x) { return x > 0; });
+  const Form<double> at_least_one = number("a number of at least 1", [](double x) { return x >= 1; });
   return {
       define("adaptive_join", &Policy::adaptive_join, on_or_off(),
              "Whether a rule may change a join's planned strategy, its sides or a key's routing."),
@@ -182,9 +184,16 @@ std::vector<SettingDefinition> define_settings() {
                                     {"broadcast", StaticPlanner::kBroadcast},
                                     {"redistribute", StaticPlanner::kRedistribute}}),
              "How a join's motion is planned from estimates."),
+      define("join_order", &Policy::join_order,
+             one_of<JoinOrdering>({{"measured", JoinOrdering::kMeasured}, {"planned", JoinOrdering::kPlanned}}),
+             "Whether joins are ordered, and filter each other, from what was counted, while adaptive_join is on."),
+      define("reorder_factor", &Policy::reorder_factor, at_least_one,
+             "How many times costlier than the best the planned order of joins must be for it to be changed."),
+      define("early_aggregation", &Policy::early_aggregation, on_or_off(),
+             "Whether rows may be aggregated, or made distinct, before a join whose order is measured."),
       define("estimate_scale", &Settings::estimate_scale, positive,
              "Multiplies each build side's estimate, to inject a planner's mistake."),
-      define("switch_factor", &Policy::switch_factor, number("a number of at least 1", [](double x) { return x >= 1; }),
+      define("switch_factor", &Policy::switch_factor, at_least_one,
              "How many times costlier than the other a planned strategy must be for it to be switched."),
       define("switch_min_saving_ms", &Policy::switch_min_saving_ms,
              number("a number of at least 0", [](double x) { return x >= 0; }),
@@ -224,6 +233,8 @@ std::vector<SettingDefinition> define_settings() {
              "Nanoseconds to write a byte to a spill file and read it back."),
       define("cost_pair_ns", &CostConstants::pair_ns, positive,
              "Nanoseconds to test one pair of a join that has no key."),
+      define("debug_join_order", &Settings::debug_join_order, whole_number<std::uint64_t>(0),
+             "Any value but 0 seeds a random order of joins, which stands in for the planner's."),
       define("debug_force_spill", &Settings::debug_force_spill, on_or_off(),
              "Spills every hold, and joins in several passes, at any size."),
       define("debug_fault", &Settings::debug_fault,

@@ -3,6 +3,7 @@
 #include "coordinator/distributed_operator.h"
 #include "coordinator/memory_share.h"
 #include "coordinator/plan_limits.h"
+#include "duck/long_joins.h"
 #include "duck/optimizer_passes.h"
 #include "duckdb/main/config.hpp"
 #include "duckdb/optimizer/optimizer.hpp"
@@ -19,6 +20,16 @@ using duckdb::OptimizerType;
 // Our own run-time filters replace the third.
 constexpr std::array kUnfitOptimizers{OptimizerType::LATE_MATERIALIZATION, OptimizerType::COMPRESSED_MATERIALIZATION,
                                       OptimizerType::JOIN_FILTER_PUSHDOWN};
+
+void optimize(duckdb::Optimizer& optimizer, OperatorPtr& plan, const Settings& settings) {
+  if (!settings.measures_joins() || !has_long_run_of_joins(*plan))
+    return run_optimizer_passes(optimizer, plan, kUnfitOptimizers);
+  // The order will be chosen from measurements anyway. The pass also makes the estimates, so any that are left go.
+  std::vector unwanted(kUnfitOptimizers.begin(), kUnfitOptimizers.end());
+  unwanted.push_back(OptimizerType::JOIN_ORDER);
+  run_optimizer_passes(optimizer, plan, unwanted);
+  for_each_operator(plan, [](OperatorPtr& op) { op->has_estimated_cardinality = false; });
+}
 
 }  // namespace
 
@@ -40,7 +51,7 @@ struct Engine::State : duckdb::OptimizerExtensionInfo {
     if (dispatcher.segment_count() == 1 && !writes && !gains_on_one_segment(*plan)) return;
     duckdb::ClientContext& client = optimizer.context;
     check_plan_limits(*plan);  // before the optimizer, whose time grows much faster than the plan
-    run_optimizer_passes(optimizer, plan, kUnfitOptimizers);
+    optimize(optimizer, plan, statement->settings());
     check_plan_limits(*plan);  // inlined CTEs have made it larger
     qualify_join_columns(*plan, statement->setup().table_of);
     split_plan(client, plan,

@@ -5,6 +5,7 @@
 #include "coordinator/join_assembly.h"
 #include "coordinator/runtime_filters.h"
 #include "duckdb/planner/expression/list.hpp"
+#include "region/region_operators.h"
 
 namespace merganser {
 namespace {
@@ -13,12 +14,23 @@ using From = JoinOutput::From;
 
 // Passes and the rewrite use our nested loop, which past this many pairs loses badly to a range join's sort.
 constexpr double kMostPairsForLoop = 1e9;
-constexpr double kAssumedStringBytes = 20;
 
-double row_bytes(const Types& types) {
-  double bytes = 0;
-  for (const std::uint32_t width : column_widths(types)) bytes += width != 0 ? width : kAssumedStringBytes;
-  return bytes;
+JoinId id_of(const Lowering& lowering, Operator& join) {
+  const OrderedJoin* ordered = OrderedJoin::from(join);
+  return ordered != nullptr ? ordered->id : lowering.id_of(join);
+}
+
+JoinParts take_parts(Operator& join) {
+  OrderedJoin* ordered = OrderedJoin::from(join);
+  return ordered != nullptr ? std::move(ordered->parts) : take_apart(join);
+}
+
+adapt::RowEstimates estimates_for(Operator& join, const Settings& settings) {
+  adapt::RowEstimates rows{.build = static_cast<double>(join.children[1]->estimated_cardinality),
+                           .probe = static_cast<double>(join.children[0]->estimated_cardinality)};
+  if (const OrderedJoin* ordered = OrderedJoin::from(join)) rows = ordered->planner_estimates.value_or(rows);
+  rows.build *= settings.estimate_scale;
+  return rows;
 }
 
 class JoinLowering {
@@ -27,12 +39,10 @@ class JoinLowering {
       : lowering_(lowering),
         runner_(lowering.runner()),
         policy_(runner_.settings().policy),
-        profile_(runner_.join(lowering.id_of(*op))),
+        profile_(runner_.join(id_of(lowering, *op))),
         demand_(demand),
-        join_{.id = lowering.id_of(*op), .parts = take_apart(*op), .op = std::move(op)},
-        estimates_{.build = static_cast<double>(join_.op->children[1]->estimated_cardinality) *
-                            runner_.settings().estimate_scale,
-                   .probe = static_cast<double>(join_.op->children[0]->estimated_cardinality)} {
+        join_{.id = id_of(lowering, *op), .parts = take_parts(*op), .op = std::move(op)},
+        estimates_(estimates_for(*join_.op, runner_.settings())) {
     for (Column c = 0; c < join_.parts.outputs.size() && !join_.parts.runs_in_duckdb(); ++c) {
       if (!demand.wants(c)) join_.parts.outputs[c] = {};
     }
@@ -43,7 +53,9 @@ class JoinLowering {
   Fragment run() {
     InputRequest probe = request_for(From::kProbe);
     InputRequest build = request_for(From::kBuild);
-    pass_filters(probe, build);
+    JoinFilters passed = pass_through_join(join_.parts, demand_.filters);
+    probe.filters = std::move(passed.probe);
+    build.filters = std::move(passed.build);
     const bool is_whole_table = hold_build(std::move(build));
     if (wants_filters() && join_.build.held->rows == 0 && !runner_.setup().explain_only) return skip_probe();
     lower_probe(std::move(probe), is_whole_table);
@@ -60,6 +72,10 @@ class JoinLowering {
   }
   [[nodiscard]] bool wants_filters() const {
     return runner_.settings().runtime_filters && !traits().keeps_unmatched_probe;
+  }
+  [[nodiscard]] bool makes_filters() const {
+    const OrderedJoin* ordered = OrderedJoin::from(*join_.op);
+    return wants_filters() && (ordered == nullptr || !ordered->has_filtered);
   }
   // DuckDB's joins evaluate their keys again.
   [[nodiscard]] bool keys_are_fixed() const { return !join_.parts.runs_in_duckdb() || !join_.parts.is_volatile(); }
@@ -90,29 +106,6 @@ class JoinLowering {
     return request;
   }
 
-  // Removing a side's rows must not change the outcome of any row of the other.
-  void pass_filters(InputRequest& probe, InputRequest& build) {
-    const JoinParts& parts = join_.parts;
-    ColumnSources to_probe(parts.outputs.size());
-    ColumnSources to_build(parts.outputs.size());
-    for (Column c = 0; c < parts.outputs.size(); ++c) {
-      const auto [from, column] = parts.outputs[c];
-      if (from == From::kProbe && !traits().settles_build) to_probe[c] = column;
-      if (from == From::kBuild && !traits().settles_probe && parts.kernel != JoinKernel::kAsof) to_build[c] = column;
-      if (from == From::kNowhere || from == From::kMark ||
-          (parts.type != JoinType::kInner && parts.type != JoinType::kSemi))
-        continue;
-      for (const KeyExpressions& key : parts.keys) {
-        if (source_column(from == From::kProbe ? *key.probe : *key.build) != column) continue;
-        (from == From::kProbe ? to_build : to_probe)[c] = source_column(from == From::kProbe ? *key.build : *key.probe);
-      }
-    }
-    std::vector<PushedFilter> for_build = demand_.filters;
-    build.filters = take_filters(for_build, to_build);
-    probe.filters = take_filters(demand_.filters, to_probe);
-    std::erase_if(demand_.filters, [&](const PushedFilter& filter) { return to_build[filter.column].has_value(); });
-  }
-
   // Returns whether nothing had thinned the side.
   bool hold_build(InputRequest request) {
     JoinInput& build = join_.build = lower_input(lowering_, std::move(join_.op->children[1]), std::move(request));
@@ -120,7 +113,7 @@ class JoinLowering {
     build.held = runner_.hold(std::move(build.rows),
                               {.keys = build.keys,
                                .bucketing = may_redistribute() ? Bucketing::kForRouting : Bucketing::kNone,
-                               .observe_bounds = wants_filters(),
+                               .observe_bounds = makes_filters(),
                                .observe_skew = may_redistribute() && policy_.skew_join},
                               purpose("build side"), Summarise::kYes);
     join_.build_is_empty = build.held->rows == 0;
@@ -138,26 +131,42 @@ class JoinLowering {
     return empty_fragment(join_.op->types);
   }
 
-  void lower_probe(InputRequest request, bool build_is_whole_table) {
-    std::vector<std::shared_ptr<const KeyFilterSpec>> filters(request.keys.size());
-    if (wants_filters() && keys_are_fixed() && !filters.empty()) {
+  // By key; null where there is none.
+  std::vector<std::shared_ptr<const KeyFilterSpec>> filters_for(const Expressions& probe_keys, bool is_whole_table) {
+    std::vector<std::shared_ptr<const KeyFilterSpec>> by_key(probe_keys.size());
+    const Held& build = *join_.build.held;
+    const auto* bounds = build.picture ? build.picture->total.find<adapt::KeyBounds>() : nullptr;
+    if (!makes_filters() || !keys_are_fixed() || bounds == nullptr) return by_key;
+    std::vector<std::size_t> usable;
+    std::vector<FilterSource> sources;
+    for (std::size_t k = 0; k < probe_keys.size(); ++k) {
       // A filter on a computed key can only come after the scan, where it pays only by sparing a motion.
-      FilterProspects prospects{
-          .usable = {}, .build_is_whole_table = build_is_whole_table, .estimated_probe_rows = estimates_.probe};
-      for (const ExpressionPtr& key : request.keys)
-        prospects.usable.push_back(source_column(*key) || runner_.segments() > 1);
-      filters = make_filters(runner_, *join_.build.held, prospects);
+      if (!source_column(*probe_keys[k]) && runner_.segments() == 1) continue;
+      usable.push_back(k);
+      sources.push_back({.key = build.spec.keys[k],
+                         .bounds = bounds->columns.at(k),
+                         .key_count = build.rows,
+                         .is_whole_table = is_whole_table,
+                         .rows_to_filter = estimates_.probe});
     }
+    const auto filters = make_filters(runner_, build, sources);
+    for (std::size_t f = 0; f < filters.size(); ++f) by_key[usable[f]] = filters[f];
+    return by_key;
+  }
+
+  void lower_probe(InputRequest request, bool build_is_whole_table) {
+    auto filters = filters_for(request.keys, build_is_whole_table);
+    const auto origin = std::make_shared<const FilterOrigin>("join " + std::to_string(join_.id), join_.id);
     for (std::size_t k = 0; k < filters.size(); ++k) {
       const std::optional<Column> column = source_column(*request.keys[k]);
       if (filters[k] && column)
-        request.filters.push_back({.join = join_.id, .spec = std::move(filters[k]), .column = *column});
+        request.filters.push_back({.origin = origin, .spec = std::move(filters[k]), .column = *column});
     }
     JoinInput& probe = join_.probe = lower_input(lowering_, std::move(join_.op->children[0]), std::move(request));
     for (std::size_t k = 0; k < filters.size(); ++k) {
-      if (filters[k])
-        lowering_.add_filter(probe.rows, {.join = join_.id, .spec = filters[k], .column = probe.keys[k].column},
-                             "a computed key");
+      if (!filters[k]) continue;
+      lowering_.add_filter(probe.rows, {.origin = origin, .spec = filters[k], .column = probe.keys[k].column},
+                           "a computed key");
     }
   }
 
@@ -229,14 +238,14 @@ class JoinLowering {
                                  .probe_bounds = {.estimated_rows = probe.rows.estimated_rows,
                                                   .least_rows = probe.rows.rows.least,
                                                   .most_rows = probe.rows.rows.most,
-                                                  .row_bytes = row_bytes(probe.types())}};
+                                                  .row_bytes = assumed_row_bytes(probe.types())}};
     profile_.summary_lost = evidence.build == nullptr;
     std::optional<SamplePlan> sample = may_redistribute() ? plan_sample(probe.rows, runner_.segments()) : std::nullopt;
     if (sample) evidence.probe_bounds.source_rows = sample->source_rows;
     adapt::Verdict verdict = adapt::decide(policy, evidence);
     if (sample && verdict.sample_probe_first) {
       evidence.probe_bounds.sampled_rows =
-          runner_.estimate_rows(probe.rows, std::move(*sample), purpose("sample of the probe side"));
+          runner_.sample(probe.rows, std::move(*sample), {}, purpose("sample of the probe side")).estimated_rows;
       verdict = adapt::decide(policy, evidence);
     }
     if (!verdict.hold_probe_first) return verdict;

@@ -152,7 +152,7 @@ void Lowering::put_in_single_values(ExpressionPtr& expression, OperatorPtr& inpu
 ExpressionPtr Lowering::single_value(OperatorPtr& op, Column column) {
   if (has_one_row(*op)) {
     if (LogicalHeld::from(*op) == nullptr) {
-      auto held = duckdb::make_uniq<LogicalHeld>(*op);
+      auto held = duckdb::make_uniq<LogicalHeld>(*op, "limit");
       held->held = runner_.hold(lower(std::move(op)), {}, "value of a limit");
       op = std::move(held);
     }

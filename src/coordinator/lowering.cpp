@@ -1,21 +1,24 @@
 #include "coordinator/lowering.h"
 
+#include "coordinator/cte_filters.h"
 #include "coordinator/join_lowering.h"
+#include "coordinator/region_lowering.h"
 #include "duckdb/planner/operator/list.hpp"
 #include "keys/key_batch.h"
 #include "plan/description.h"
 #include "plan/join_parts.h"
 #include "plan/scan_shares.h"
 #include "plan/splitter.h"
+#include "region/region_operators.h"
 
 namespace merganser {
 namespace {
 
 using Type = duckdb::LogicalOperatorType;
 
-void replace_cte_refs(OperatorPtr& op, idx_t cte, const HeldPtr& rows) {
-  if (op->type == Type::LOGICAL_CTE_REF && op->Cast<duckdb::LogicalCTERef>().cte_index == cte) {
-    op = duckdb::make_uniq<LogicalHeld>(*op, rows);
+void replace_cte_refs(OperatorPtr& op, const duckdb::LogicalCTE& cte, const HeldPtr& rows) {
+  if (op->type == Type::LOGICAL_CTE_REF && op->Cast<duckdb::LogicalCTERef>().cte_index == cte.table_index) {
+    op = duckdb::make_uniq<LogicalHeld>(*op, cte.ctename, rows);
   }
   for (OperatorPtr& child : op->children) replace_cte_refs(child, cte, rows);
 }
@@ -41,9 +44,21 @@ void replace_outer_refs(OperatorPtr& op, const std::function<OperatorPtr()>& mak
   }
 }
 
+std::string shown_name(Operator& op) {
+  if (OrderedJoin::from(op) != nullptr) return "a join";
+  if (op.type == Type::LOGICAL_GET) return op.Cast<duckdb::LogicalGet>().function.name;
+  return op.type == Type::LOGICAL_EXTENSION_OPERATOR ? "held rows" : operator_name(op);
+}
+
 }  // namespace
 
 bool is_routable(const Expression& key) { return !key.IsVolatile() && can_be_key(key.return_type); }
+
+void describe_join(const JoinParts& parts, JoinProfile& profile) {
+  profile.type = adapt::name(parts.type);
+  profile.kernel = name(parts.kernel);
+  profile.condition = parts.condition;
+}
 
 Lowering::Lowering(StageRunner& runner, duckdb::ClientContext& client, const Operator& plan)
     : runner_(runner), client_(client) {
@@ -55,18 +70,18 @@ void Lowering::number_joins(const Operator& op) {
   const bool probe_goes_last = is_join(op) && (op.type != Type::LOGICAL_DELIM_JOIN || outer_side(op) == 1);
   for (std::size_t i = 0; i < op.children.size(); ++i) number_joins(*op.children[probe_goes_last ? 1 - i : i]);
   if (!is_join(op)) return;
-  const JoinParts parts = take_apart(op);
   JoinProfile& profile = runner_.join(join_ids_[&op] = runner_.add_join());
-  profile.type = adapt::name(parts.type);
-  profile.kernel = name(parts.kernel);
-  profile.condition = parts.condition;
+  describe_join(take_apart(op), profile);
   profile.planned = profile.actual = adapt::name(Motion::kLocal);
   profile.reason = "it did not have to run";
 }
 
+bool Lowering::measures_joins() const { return runner_.settings().measures_joins() && !runner_.setup().explain_only; }
+
 Fragment Lowering::lower(OperatorPtr op, Demand demand) {
+  const std::string name = shown_name(*op);
+  order_region(*this, op, demand);
   const auto estimate = static_cast<double>(op->estimated_cardinality);
-  const std::string name = LogicalHeld::from(*op) != nullptr ? "held rows" : operator_name(*op);
   Fragment rows = lower_by_type(std::move(op), demand);
   if (runner_.segments() == 1) rows.placement = on_first_segment();
   rows.estimated_rows = rows.rows.exact() ? static_cast<double>(rows.rows.least) : estimate;
@@ -77,10 +92,16 @@ Fragment Lowering::lower(OperatorPtr op, Demand demand) {
 Fragment Lowering::lower_by_type(OperatorPtr op, Demand& demand) {
   if (const LogicalHeld* held = LogicalHeld::from(*op)) return read_in_place(held->held);
   if (op->type == Type::LOGICAL_DELIM_JOIN) return lower_subquery_join(std::move(op), demand);
-  if (is_join(*op)) return lower_join(*this, std::move(op), demand);
+  if (LoweredInput* input = LoweredInput::from(*op)) return std::move(input->rows);
+  if (LogicalStep* counter = LogicalStep::from(*op)) {
+    Fragment rows = lower(std::move(op->children[0]), std::exchange(demand, {}));
+    rows.add_step(std::move(counter->step), "");
+    return rows;
+  }
+  if (is_join(*op) || OrderedJoin::from(*op) != nullptr) return lower_join(*this, std::move(op), demand);
   switch (op->type) {
     case Type::LOGICAL_GET:
-      return op->children.empty() ? lower_scan(std::move(op), demand) : lower_row_by_row(std::move(op), demand);
+      return op->children.empty() ? lower_scan(std::move(op)) : lower_row_by_row(std::move(op), demand);
     case Type::LOGICAL_PROJECTION:
     case Type::LOGICAL_FILTER:
     case Type::LOGICAL_UNNEST:
@@ -116,42 +137,25 @@ Fragment Lowering::lower_child(Operator& op, Demand& demand) {
   return lower(std::move(op.children[0]), std::move(below));
 }
 
-Fragment Lowering::lower_scan(OperatorPtr op, Demand& demand) {
-  std::vector<std::optional<std::string>> names;
-  names.reserve(demand.filters.size());
-  for (const PushedFilter& filter : demand.filters) {
-    names.push_back(scan_column_name(op->Cast<duckdb::LogicalGet>(), filter.column));
-  }
-  Fragment rows = share_scan({.client = client_,
-                              .segments = runner_.segments(),
-                              .layout_of = runner_.setup().layout_of,
-                              .table_of = runner_.setup().table_of},
-                             std::move(op));
-  LogicalStep& step = *LogicalStep::from(*rows.plan);
-  auto* scan = std::get_if<ScanStep>(&step.step);
-  if (scan == nullptr) return rows;
-  std::size_t i = 0;
-  for (const PushedFilter& filter : std::exchange(demand.filters, {})) {
-    const std::optional<std::string>& name = names[i++];
-    const std::string target = name.value_or("a column") + " of " + scan->table;
-    if (!scan->is_parquet || !name) {
-      add_filter(rows, filter, target);
-      continue;
-    }
-    scan->filters.push_back({.use = runner_.add_filter_use(filter, target), .column = filter.column});
-    rows.filters[scan->filters.back().use] = filter.spec;
-    rows.rows = rows.rows.or_fewer();
-    step.label += ", " + *name + " filtered by join " + std::to_string(filter.join);
-  }
-  return rows;
+Fragment Lowering::lower_scan(OperatorPtr op) {
+  const StatementSetup& setup = runner_.setup();
+  return share_scan(
+      {.client = client_, .segments = runner_.segments(), .layout_of = setup.layout_of, .table_of = setup.table_of},
+      std::move(op));
 }
 
 void Lowering::add_filter(Fragment& rows, const PushedFilter& filter, const std::string& target) {
-  const std::uint32_t use = runner_.add_filter_use(filter, target);
+  const std::optional<ScannedColumn> scanned = rows.scanned_column(filter.column);
+  const std::string column = scanned ? scanned->facts().name.value_or("") : "";
+  const std::uint32_t use = runner_.add_filter_use(filter, scanned ? column + " of " + scanned->scan().table : target);
   rows.filters[use] = filter.spec;
   rows.rows = rows.rows.or_fewer();
-  rows.add_step(FilterStep{.filter = {.use = use, .column = filter.column}},
-                "Filter by join " + std::to_string(filter.join));
+  if (scanned) {
+    scanned->scan().filters.push_back({.use = use, .column = scanned->column});
+    scanned->step->label += ", " + column + " filtered by " + filter.origin->name;
+  } else {
+    rows.add_step(FilterStep{.filter = {.use = use, .column = filter.column}}, "Filter by " + filter.origin->name);
+  }
 }
 
 Fragment Lowering::lower_row_by_row(OperatorPtr op, Demand& demand) {
@@ -188,20 +192,21 @@ Fragment Lowering::lower_on_one_segment(OperatorPtr op) {
 
 Fragment Lowering::lower_cte(OperatorPtr op, Demand& demand) {
   const auto& cte = op->Cast<duckdb::LogicalMaterializedCTE>();
-  Fragment rows = lower(std::move(op->children[0]));
+  std::vector<PushedFilter> filters = filters_for_cte(*this, *op);
+  Fragment rows = lower(std::move(op->children[0]), {.filters = std::move(filters)});
   const HoldSpec spec{.ordered = rows.is_single()};
-  replace_cte_refs(op->children[1], cte.table_index, runner_.hold(std::move(rows), spec, "CTE " + cte.ctename));
+  replace_cte_refs(op->children[1], cte, runner_.hold(std::move(rows), spec, "CTE " + cte.ctename));
   return lower(std::move(op->children[1]), std::exchange(demand, {}));
 }
 
 Fragment Lowering::lower_subquery_join(OperatorPtr op, Demand& demand) {
   auto& join = op->Cast<duckdb::LogicalComparisonJoin>();
   OperatorPtr& outer = op->children[outer_side(*op)];
-  auto outer_rows = duckdb::make_uniq<LogicalHeld>(*outer);
+  auto outer_rows = duckdb::make_uniq<LogicalHeld>(*outer, "outer query");
   outer_rows->held = runner_.hold(lower(std::move(outer)), {}, "outer query of join " + std::to_string(id_of(*op)));
   replace_outer_refs(op->children[1 - outer_side(*op)], [&] {
     OperatorPtr values = duckdb::make_uniq<duckdb::LogicalProjection>(0, copy_all(join.duplicate_eliminated_columns));
-    values->children.push_back(duckdb::make_uniq<LogicalHeld>(*outer_rows, outer_rows->held));
+    values->children.push_back(duckdb::make_uniq<LogicalHeld>(*outer_rows, outer_rows->name, outer_rows->held));
     values->ResolveOperatorTypes();
     return values;
   });

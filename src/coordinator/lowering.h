@@ -6,6 +6,7 @@
 
 #include "coordinator/stage_runner.h"
 #include "plan/demand.h"
+#include "plan/join_parts.h"
 
 namespace merganser {
 
@@ -19,6 +20,8 @@ class Lowering {
   [[nodiscard]] StageRunner& runner() const { return runner_; }
   [[nodiscard]] duckdb::ClientContext& client() const { return client_; }
   [[nodiscard]] JoinId id_of(const Operator& join) const { return join_ids_.at(&join); }
+  // Whether the order of joins follows from what their inputs turn out to be.
+  [[nodiscard]] bool measures_joins() const;
 
   // Lets any operator go on top.
   Fragment settle(Fragment rows);
@@ -29,13 +32,14 @@ class Lowering {
                         std::uint32_t bucket_count = adapt::kBuckets);
   // Does nothing if they already are. Gathers if no key is routable, and then lists `op` in the profile.
   Fragment bring_together(Fragment rows, const Expressions& keys, const Operator& op);
+  // In the scan, if the column comes straight from one. Otherwise on top, and the profile then calls the rows `target`.
   void add_filter(Fragment& rows, const PushedFilter& filter, const std::string& target);
 
  private:
   void number_joins(const Operator& op);
   Fragment lower_by_type(OperatorPtr op, Demand& demand);
   Fragment lower_child(Operator& op, Demand& demand);
-  Fragment lower_scan(OperatorPtr op, Demand& demand);
+  Fragment lower_scan(OperatorPtr op);
   Fragment lower_row_by_row(OperatorPtr op, Demand& demand);
   Fragment lower_on_one_segment(OperatorPtr op);
   Fragment lower_cte(OperatorPtr op, Demand& demand);
@@ -62,6 +66,8 @@ class Lowering {
   duckdb::ClientContext& client_;
   std::unordered_map<const Operator*, JoinId> join_ids_;
 };
+
+void describe_join(const JoinParts& parts, JoinProfile& profile);
 
 // Whether a key can be evaluated once more, to route by, and hashes as it compares.
 [[nodiscard]] bool is_routable(const Expression& key);

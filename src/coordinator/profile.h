@@ -54,6 +54,29 @@ struct JoinProfile {
   std::vector<std::uint64_t> output_rows_per_segment;
 };
 
+struct RegionInputProfile {
+  std::string name;
+  std::uint64_t estimated_rows = 0;  // by the planner
+  std::uint64_t rows = 0;            // after every filter
+};
+
+struct EarlyAggregationProfile {
+  std::string input;  // an input's name, or the order of several
+  std::uint64_t rows_in = 0;
+  std::uint64_t rows_out = 0;
+};
+
+// Joins whose order was weighed together.
+struct RegionProfile {
+  std::string planned_order;  // such as "((tickets orders) recalls)"
+  std::string actual_order;
+  std::string reason;
+  std::vector<std::string> rules;
+  std::vector<RegionInputProfile> inputs;
+  std::string aggregation_reason;  // empty unless a grouping reads the joins
+  std::vector<EarlyAggregationProfile> early_aggregations;
+};
+
 struct StageProfile {
   std::uint32_t number = 0;  // from 1, in the order run; what debug_fault_stage names
   std::string purpose;       // such as "build side of join 2"; joins are numbered from 1
@@ -86,6 +109,7 @@ struct Profile {
   std::vector<std::string> single_segment_operators;
   std::vector<JoinProfile> joins;  // in the order decided: from the bottom of the plan up
   std::vector<StageProfile> stages;
+  std::vector<RegionProfile> regions;
 };
 
 }  // namespace merganser

@@ -106,14 +106,30 @@ std::string resources(const Profile& profile) {
   return titled_table("Resources", R"(<th>Segment</th><th colspan="2">CPU</th><th colspan="2">Peak memory</th>)", rows);
 }
 
+std::string estimate_row(std::string_view name, std::uint64_t estimate, std::uint64_t actual) {
+  const std::vector pair{estimate, actual};
+  return "<tr>" + cell(name) + load_cells(pair, 0, wording::count) + load_cells(pair, 1, wording::count) + "</tr>\n";
+}
+
+std::string estimates_table(std::string_view what, const std::string& rows) {
+  return titled_table(
+      "Rows", std::format(R"(<th>{}</th><th colspan="2">Estimated</th><th colspan="2">Actual</th>)", what), rows);
+}
+
 std::string estimates(const JoinProfile& join) {
-  const auto side = [](std::string_view name, std::uint64_t estimate, std::uint64_t actual) {
-    const std::vector pair{estimate, actual};
-    return "<tr>" + cell(name) + load_cells(pair, 0, wording::count) + load_cells(pair, 1, wording::count) + "</tr>\n";
-  };
-  return titled_table("Rows", R"(<th>Side</th><th colspan="2">Estimated</th><th colspan="2">Actual</th>)",
-                      side("build", join.estimated_build_rows, join.build_rows) +
-                          side("probe", join.estimated_probe_rows, join.probe_rows));
+  return estimates_table("Side", estimate_row("build", join.estimated_build_rows, join.build_rows) +
+                                     estimate_row("probe", join.estimated_probe_rows, join.probe_rows));
+}
+
+std::string rules_mark(const std::vector<std::string>& rules) {
+  return rules.empty() ? "" : " <mark>" + escaped(wording::joined(rules)) + "</mark>";
+}
+
+std::string region_section(std::size_t number, const RegionProfile& region) {
+  std::string inputs;
+  for (const auto& [name, estimated_rows, rows] : region.inputs) inputs += estimate_row(name, estimated_rows, rows);
+  return std::format("<h2>Region {}{}</h2>\n{}{}", number, rules_mark(region.rules),
+                     facts_table(wording::region_facts(region)), estimates_table("Input", inputs));
 }
 
 std::string load(const JoinProfile& join) {
@@ -143,10 +159,10 @@ std::string join_section(std::size_t number, const JoinProfile& join) {
   if (!chart.empty()) {
     chart = "<figure>" + chart + "<figcaption>In the grey dead zone, the planned motion stands.</figcaption></figure>";
   }
-  const std::string mark = join.rules.empty() ? "" : " <mark>" + escaped(wording::joined(join.rules)) + "</mark>";
   return std::format("<h2>Join {}: {}{}</h2>\n<div class=\"beside\"><div>{}</div>{}</div>\n{}{}{}", number,
-                     escaped(join.type), mark, facts_table(wording::join_facts(join, /*analyzed=*/true)), chart,
-                     estimates(join), load(join), hot_keys(join));
+                     escaped(join.type), rules_mark(join.rules),
+                     facts_table(wording::join_facts(join, /*analyzed=*/true)), chart, estimates(join), load(join),
+                     hot_keys(join));
 }
 
 std::string plan_section(const Profile& profile) {
@@ -163,6 +179,7 @@ std::string statement_section(std::size_t number, const Profile& profile) {
   std::string html = std::format("<section><h1>Statement {}</h1>\n", number);
   html += facts_table(wording::statement_facts(profile, /*analyzed=*/true));
   html += timeline(profile) + resources(profile);
+  for (std::size_t i = 0; i < profile.regions.size(); ++i) html += region_section(i + 1, profile.regions[i]);
   for (std::size_t i = 0; i < profile.joins.size(); ++i) html += join_section(i + 1, profile.joins[i]);
   return html + plan_section(profile) + "</section>\n";
 }

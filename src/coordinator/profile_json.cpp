@@ -66,6 +66,24 @@ Json join_json(const JoinProfile& join) {
           {"output_rows_per_segment", join.output_rows_per_segment}};
 }
 
+Json region_input_json(const RegionInputProfile& input) {
+  return {{"name", input.name}, {"estimated_rows", input.estimated_rows}, {"rows", input.rows}};
+}
+
+Json early_aggregation_json(const EarlyAggregationProfile& aggregation) {
+  return {{"input", aggregation.input}, {"rows_in", aggregation.rows_in}, {"rows_out", aggregation.rows_out}};
+}
+
+Json region_json(const RegionProfile& region) {
+  return {{"planned_order", region.planned_order},
+          {"actual_order", region.actual_order},
+          {"reason", region.reason},
+          {"rules", region.rules},
+          {"inputs", list_of(region.inputs, region_input_json)},
+          {"aggregation_reason", region.aggregation_reason},
+          {"early_aggregations", list_of(region.early_aggregations, early_aggregation_json)}};
+}
+
 Json skipped_line_json(const SkippedLineProfile& skipped) {
   return {{"file", skipped.file}, {"line", skipped.line}, {"text", skipped.text}};
 }
@@ -92,6 +110,7 @@ std::string to_json(const Profile& profile) {
                      {"single_segment_operators", profile.single_segment_operators},
                      {"sql", profile.sql},
                      {"skipped_lines", list_of(profile.skipped_lines, skipped_line_json)},
+                     {"regions", list_of(profile.regions, region_json)},
                      {"joins", list_of(profile.joins, join_json)},
                      {"stages", list_of(profile.stages, stage_json)}};
   return json.dump(/*indent=*/-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);

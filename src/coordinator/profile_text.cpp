@@ -97,6 +97,16 @@ void add_join(Report& report, std::size_t number, const JoinProfile& join, bool 
   add_load(report, join);
 }
 
+void add_region(Report& report, std::size_t number, const RegionProfile& region, bool analyzed) {
+  report.heading(std::format("Region {}: {}", number, wording::counted(region.inputs.size(), "input")));
+  for (const auto& [label, value] : wording::region_facts(region)) report.fact(label, value);
+  if (!analyzed) return;
+  report.fact("Inputs", std::format("{:>15} {:>15}", "estimated rows", "rows"));
+  for (const auto& [name, estimated_rows, rows] : region.inputs) {
+    report.fact("", std::format("{:>15} {:>15}  {}", wording::count(estimated_rows), wording::count(rows), name));
+  }
+}
+
 void add_resources(Report& report, const Profile& profile) {
   if (profile.cpu_seconds.empty()) return;
   report.fact("Resources", std::format("{:>7} {:>15} {:>15}", "segment", "CPU", "peak memory"));
@@ -111,6 +121,7 @@ void add_resources(Report& report, const Profile& profile) {
 std::string to_text(const Profile& profile, bool analyzed) {
   Report report;
   for (const StageProfile& stage : profile.stages) add_stage(report, stage, analyzed);
+  for (std::size_t i = 0; i < profile.regions.size(); ++i) add_region(report, i + 1, profile.regions[i], analyzed);
   for (std::size_t i = 0; i < profile.joins.size(); ++i) add_join(report, i + 1, profile.joins[i], analyzed);
   report.heading("Statement");
   if (profile.stages.empty()) report.fact("Stages", "none; it runs on the coordinator");

@@ -144,6 +144,18 @@ std::vector<Fact> statement_facts(const Profile& profile, bool analyzed) {
   return without_blanks(std::move(facts));
 }
 
+std::vector<Fact> region_facts(const RegionProfile& region) {
+  std::vector<Fact> facts{{"Planned order", region.planned_order},
+                          {"Actual order", region.actual_order},
+                          {"Rules", joined(region.rules)},
+                          {"Reason", region.reason},
+                          {"Aggregation", region.aggregation_reason}};
+  for (const auto& [input, rows_in, rows_out] : region.early_aggregations) {
+    facts.emplace_back("Aggregated", std::format("{}: {} into {}", input, counted(rows_in, "row"), count(rows_out)));
+  }
+  return without_blanks(std::move(facts));
+}
+
 std::vector<Fact> join_facts(const JoinProfile& join, bool analyzed) {
   if (!analyzed) {
     return without_blanks({{"Condition", join.condition},

@@ -31,6 +31,8 @@ struct Fact {
 };
 
 [[nodiscard]] std::vector<Fact> statement_facts(const Profile& profile, bool analyzed);
+// All but its inputs.
+[[nodiscard]] std::vector<Fact> region_facts(const RegionProfile& region);
 // All but its hot keys and each segment's load.
 [[nodiscard]] std::vector<Fact> join_facts(const JoinProfile& join, bool analyzed);
 [[nodiscard]] std::string stage_outcome(const StageProfile& stage);

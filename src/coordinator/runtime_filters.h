@@ -1,18 +1,21 @@
-// Makes a join's run-time filters from its held build side. All segments contribute, or there is no filter.
+// Makes run-time filters from held rows. All segments contribute, or there is no filter.
 #pragma once
 
 #include "coordinator/stage_runner.h"
 
 namespace merganser {
 
-struct FilterProspects {
-  std::vector<bool> usable;   // by key
-  bool build_is_whole_table;  // nothing has thinned it, so it likely has every key
-  double estimated_probe_rows;
+// One key column of a hold.
+struct FilterSource {
+  KeySpec key;
+  adapt::ColumnBounds bounds;
+  std::uint64_t key_count;  // its distinct values, or more
+  bool is_whole_table;      // nothing has thinned it, so it likely has every key
+  double rows_to_filter;    // estimated
 };
 
-// One for each key of the hold; null where a filter would not pay.
-[[nodiscard]] std::vector<std::shared_ptr<const KeyFilterSpec>> make_filters(StageRunner& runner, const Held& build,
-                                                                             const FilterProspects& prospects);
+// One for each source; null where a filter would not pay.
+[[nodiscard]] std::vector<std::shared_ptr<const KeyFilterSpec>> make_filters(StageRunner& runner, const Held& held,
+                                                                             std::span<const FilterSource> sources);
 
 }  // namespace merganser

@@ -17,9 +17,14 @@ struct Settings {
   bool runtime_filters = true;
   std::int64_t feedback_timeout_ms = 100;  // measured in docs/study.md, "The rule's constants"
   std::optional<double> link_bandwidth;    // measured when not set
+  std::uint64_t debug_join_order = 0;
   bool debug_force_spill = false;
   DebugFault debug_fault = DebugFault::kNone;
   std::optional<std::uint32_t> debug_fault_stage;
+
+  [[nodiscard]] bool measures_joins() const {
+    return policy.adaptive_join && policy.join_order == adapt::JoinOrdering::kMeasured;
+  }
 };
 
 }  // namespace merganser

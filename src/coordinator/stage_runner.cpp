@@ -8,6 +8,19 @@
 namespace merganser {
 namespace {
 
+// The ids of counters follow those of any join.
+constexpr JoinId kFirstCounter = JoinId{1} << 31;
+
+// Whether rows that were held as `made` can stand in for the same rows held as `wanted`.
+bool serves(const HoldSpec& made, const HoldSpec& wanted) {
+  const auto splits_keys = [](const HoldSpec& spec) {
+    return !spec.copied_hashes.empty() || !spec.dealt_hashes.empty();
+  };
+  return !wanted.keys.empty() && made.keys == wanted.keys && made.bucketing == wanted.bucketing && !splits_keys(made) &&
+         !splits_keys(wanted) && !wanted.ordered && wanted.sketched.empty() &&
+         (made.observe_bounds || !wanted.observe_bounds) && (made.observe_skew || !wanted.observe_skew);
+}
+
 // Gives each filter that the plan uses one place in the stage's message.
 std::vector<KeyFilterSpec> number_filters(Fragment& fragment) {
   std::vector<const KeyFilterSpec*> specs;
@@ -41,7 +54,7 @@ std::string kinds_of(const KeyFilterSpec& filter) {
   const auto add = [&](bool present, const char* kind) {
     if (present) kinds += (kinds.empty() ? "" : ", ") + std::string(kind);
   };
-  add(filter.bounds.has_value(), "bounds");
+  add(filter.bounds || filter.prefix_bounds, "bounds");
   add(!filter.in_list.empty(), "in list");
   add(filter.bits == FilterBits::kBitmap, "bitmap");
   add(filter.bits == FilterBits::kBloom, "bloom");
@@ -121,6 +134,7 @@ RunStage StageRunner::stage_for(Fragment& fragment, const Held& output) {
 }
 
 HeldPtr StageRunner::hold(Fragment fragment, HoldSpec spec, const std::string& purpose, Summarise summarise) {
+  if (HeldPtr earlier = fragment.whole_hold(); earlier && serves(earlier->spec, spec)) return earlier;
   if (segments() > 1) fragment.guard_single();
   const std::shared_ptr<Held> held = new_held(fragment.types(), purpose, describe_plan(*fragment.plan));
   held->spec = std::move(spec);
@@ -143,14 +157,18 @@ HeldPtr StageRunner::hold(Fragment fragment, HoldSpec spec, const std::string& p
   return held;
 }
 
-double StageRunner::estimate_rows(Fragment& fragment, SamplePlan sample, const std::string& purpose) {
+StageRunner::Sample StageRunner::sample(Fragment& fragment, SamplePlan plan, std::vector<Column> sketched,
+                                        const std::string& purpose) {
   const std::shared_ptr<Held> held = new_held(fragment.types(), purpose, describe_plan(*fragment.plan));
-  sample.swap_scans();
+  held->spec.sketched = std::move(sketched);
+  plan.swap_scans();
   RunStage stage = stage_for(fragment, *held);
-  sample.swap_scans();
-  record(run(held->stage, Summarise::kNo, std::move(stage)).facts, *held);
-  return static_cast<double>(held->rows) * static_cast<double>(sample.source_rows) /
-         static_cast<double>(sample.sampled_rows);
+  plan.swap_scans();
+  Replies replies = run(held->stage, held->spec.sketched.empty() ? Summarise::kNo : Summarise::kYes, std::move(stage));
+  record(replies.facts, *held);
+  held->picture = std::move(replies.picture);
+  const double scale = static_cast<double>(plan.source_rows) / static_cast<double>(plan.sampled_rows);
+  return {.estimated_rows = static_cast<double>(held->rows) * scale, .held = held};
 }
 
 void StageRunner::record(const std::vector<Done>& facts, Held& held) {
@@ -174,6 +192,10 @@ void StageRunner::record_joins(const std::vector<Done>& facts) {
   for (std::size_t segment = 0; segment < facts.size(); ++segment) {
     const Done& done = facts[segment];
     for (const JoinReport& report : done.joins) {
+      if (report.join >= kFirstCounter) {
+        *counters_.at(report.join - kFirstCounter) += report.counts.output_rows;
+        continue;
+      }
       JoinProfile& profile = join(report.join);
       if (!joins_[report.join - 1].probe_rows_are_known) profile.probe_rows += report.counts.probe_rows;
       profile.input_rows_per_segment[segment] += report.counts.build_rows + report.counts.probe_rows;
@@ -186,7 +208,7 @@ void StageRunner::record_joins(const std::vector<Done>& facts) {
       outcome_.profile.feedback_bytes += report.matches.size() * sizeof(MatchWord);
     }
     for (const auto& [use, counts] : done.filters) {
-      FilterProfile& profile = join(filter_uses_.at(use).first).filters[filter_uses_[use].second];
+      FilterProfile& profile = filter_uses_.at(use).second;
       profile.rows_tested += counts.rows_tested;
       profile.rows_removed += counts.rows_removed;
       profile.row_groups += counts.row_groups;
@@ -252,10 +274,13 @@ void StageRunner::set_probe_rows(JoinId id, std::uint64_t rows) {
 }
 
 std::uint32_t StageRunner::add_filter_use(const PushedFilter& filter, std::string target) {
-  std::vector<FilterProfile>& filters = join(filter.join).filters;
-  filter_uses_.emplace_back(filter.join, filters.size());
-  filters.push_back({.target = std::move(target), .kinds = kinds_of(*filter.spec)});
+  filter_uses_.emplace_back(filter.origin, FilterProfile{.target = std::move(target), .kinds = kinds_of(*filter.spec)});
   return filter_uses_.size() - 1;
+}
+
+CountStep StageRunner::count_into(std::uint64_t& total) {
+  counters_.push_back(&total);
+  return {.join = static_cast<JoinId>(kFirstCounter + counters_.size() - 1)};
 }
 
 void StageRunner::note_single_segment(const std::string& operator_name) {
@@ -277,6 +302,8 @@ StageProgress StageRunner::progress() const {
 StatementOutcome StageRunner::finish() {
   Profile& profile = outcome_.profile;
   profile.segments = segments();
+  for (auto& [origin, filter] : filter_uses_) join(origin->join).filters.push_back(std::move(filter));
+  profile.regions.assign(regions_.begin(), regions_.end());
   for (JoinEntry& entry : joins_) profile.joins.push_back(std::move(entry.profile));
   std::vector<Usage> usage = has_begun_ ? dispatcher_.end_query(query_) : std::vector<Usage>();
   usage.resize(segments());

@@ -25,10 +25,14 @@ class StageRunner {
   // Once a stage has run.
   [[nodiscard]] adapt::Cluster cluster();
 
-  // Cuts a stage here and runs it.
+  // Cuts a stage here and runs it, unless the rows are held already in a way that serves.
   HeldPtr hold(Fragment fragment, HoldSpec spec, const std::string& purpose, Summarise summarise = Summarise::kNo);
-  // The rows that `fragment` would yield, going by a sample. It stays as it was.
-  double estimate_rows(Fragment& fragment, SamplePlan sample, const std::string& purpose);
+  struct Sample {
+    double estimated_rows;  // of the whole fragment
+    HeldPtr held;
+  };
+  // Runs `fragment` on a small part of its scans, and sketches some columns of that. The fragment stays as it was.
+  Sample sample(Fragment& fragment, SamplePlan plan, std::vector<Column> sketched, const std::string& purpose);
   // For rows that the coordinator makes: an empty hold on segment 0, to fill and then to adopt.
   std::shared_ptr<Hold> make_input(const Types& types);
   HeldPtr adopt_input(std::shared_ptr<Hold> rows, const Types& types, double estimated_rows);
@@ -43,6 +47,9 @@ class StageRunner {
   void set_probe_rows(JoinId id, std::uint64_t rows);
   // Returns the number of this use of the filter.
   std::uint32_t add_filter_use(const PushedFilter& filter, std::string target);
+  [[nodiscard]] RegionProfile& add_region() { return regions_.emplace_back(); }
+  // A step that adds the rows that pass it to a figure of a region's profile.
+  [[nodiscard]] CountStep count_into(std::uint64_t& total);
   void note_single_segment(const std::string& operator_name);
 
   void interrupt();
@@ -77,7 +84,9 @@ class StageRunner {
 
   StatementOutcome outcome_;
   std::deque<JoinEntry> joins_;
-  std::vector<std::pair<JoinId, std::size_t>> filter_uses_;
+  std::deque<RegionProfile> regions_;
+  std::vector<std::uint64_t*> counters_;
+  std::vector<std::pair<std::shared_ptr<const FilterOrigin>, FilterProfile>> filter_uses_;
 
   mutable std::mutex progress_mutex_;
   StageProgress progress_;

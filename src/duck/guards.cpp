@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "duck/average_function.h"
 #include "duck/guard_list.h"
 #include "duck/optimizer_passes.h"
 #include "duckdb/main/config.hpp"
@@ -15,7 +16,7 @@ namespace {
 constexpr std::array kCatalogGuards{
     guard_bignum_text,      guard_casts,          guard_date_functions,   guard_geometry_text,
     guard_json_functions,   guard_list_functions, guard_nested_intervals, guard_number_functions,
-    guard_timestamp_ranges, guard_variants,       register_try_function};
+    guard_timestamp_ranges, guard_variants,       register_try_function,  register_average_function};
 
 // guard_try comes last, as it hides the expressions inside a TRY from the others.
 constexpr std::array kBoundPlanGuards{guard_correlated_asof, guard_geometry_filters, guard_hours_of_day,

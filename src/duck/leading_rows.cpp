@@ -14,12 +14,6 @@ constexpr std::size_t kMostLeaders = std::size_t{1} << 18;
 constexpr std::size_t kMostAdmissions = std::size_t{1} << 21;
 constexpr idx_t kMostHeldBytes = idx_t{32} << 20;
 
-duckdb::vector<duckdb::LogicalType> types_of(const Expressions& expressions) {
-  duckdb::vector<duckdb::LogicalType> types;
-  for (const ExpressionPtr& expression : expressions) types.push_back(expression->return_type);
-  return types;
-}
-
 }  // namespace
 
 LeadingRows::LeadingRows(duckdb::ClientContext& client, const Ranking& ranking,

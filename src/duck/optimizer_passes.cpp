@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "duck/guard_list.h"
+#include "duck/long_joins.h"
 #include "duckdb/main/config.hpp"
 #include "duckdb/optimizer/build_probe_side_optimizer.hpp"
 #include "duckdb/optimizer/column_lifetime_analyzer.hpp"
@@ -90,7 +91,12 @@ class Passes {
   }
 
   void move_filters() {
-    if (wants(FILTER_PULLUP)) rewrite(duckdb::FilterPullup());
+    // Only DuckDB's own ordering of the joins would gain from the equalities that pulling filters up lets it derive.
+    if (!wants(JOIN_ORDER) && has_long_run_of_joins(*plan_)) {
+      place_filters_in_long_runs(plan_);
+    } else if (wants(FILTER_PULLUP)) {
+      rewrite(duckdb::FilterPullup());
+    }
     if (wants(FILTER_PUSHDOWN)) {
       duckdb::FilterPushdown pushdown(optimizer_);
       duckdb::unordered_set<duckdb::idx_t> tables_read_above;

@@ -44,6 +44,12 @@ duckdb::BoundFunctionExpression* as_call(Expression& expression) {
   return &expression.Cast<duckdb::BoundFunctionExpression>();
 }
 
+duckdb::vector<duckdb::LogicalType> types_of(const Expressions& expressions) {
+  duckdb::vector<duckdb::LogicalType> types;
+  for (const ExpressionPtr& expression : expressions) types.push_back(expression->return_type);
+  return types;
+}
+
 Expressions columns_of(Operator& op) {
   op.ResolveOperatorTypes();
   Expressions columns;

@@ -31,6 +31,7 @@ void for_each_part(ExpressionPtr& expression, const std::function<void(Expressio
 [[nodiscard]] duckdb::BoundColumnRefExpression* as_column(Expression& expression);
 [[nodiscard]] duckdb::BoundFunctionExpression* as_call(Expression& expression);
 
+[[nodiscard]] duckdb::vector<duckdb::LogicalType> types_of(const Expressions& expressions);
 // A reference to each of the operator's columns.
 [[nodiscard]] Expressions columns_of(Operator& op);
 [[nodiscard]] OperatorPtr project(OperatorPtr child, duckdb::idx_t table, Expressions columns);

@@ -61,6 +61,7 @@ void HoldWriter::append(DataChunk& rows) {
 
 void HoldWriter::stage(DataChunk& rows) {
   const idx_t count = rows.size();
+  observer_.add_to_sketches(rows);
   if (keys_) {
     keys_->read(rows);
     observer_.add_bounds(*keys_, count);

@@ -11,9 +11,7 @@ namespace {
 constexpr std::uint64_t kRowsPerStrideStep = 4096;
 constexpr std::uint64_t kLongestStride = 256;
 
-void add_words(const KeyColumn& key, idx_t count, adapt::ColumnBounds& bounds) {
-  const auto* words = reinterpret_cast<const std::int64_t*>(key.words());
-  const std::uint8_t* nulls = key.nulls();
+void add_words(const std::int64_t* words, const std::uint8_t* nulls, idx_t count, adapt::ColumnBounds& bounds) {
   idx_t i = 0;
   for (; i < count && bounds.values; ++i) {
     if (nulls == nullptr || nulls[i] == 0) bounds.add(words[i]);
@@ -30,18 +28,46 @@ void add_words(const KeyColumn& key, idx_t count, adapt::ColumnBounds& bounds) {
   bounds.max = max;
 }
 
+void widen_bounds(const KeyColumn& key, const LogicalType& type, idx_t count, adapt::ColumnBounds& bounds) {
+  if (has_ordered_word(type)) {
+    add_words(reinterpret_cast<const std::int64_t*>(key.words()), key.nulls(), count, bounds);
+  } else if (has_ordered_prefix(type)) {
+    Batch<std::int64_t> prefixes;
+    for (idx_t i = 0; i < count; ++i) prefixes[i] = prefix_word({key.bytes()[i].GetData(), key.bytes()[i].GetSize()});
+    add_words(prefixes.data(), key.nulls(), count, bounds);
+  }
+}
+
 }  // namespace
 
 KeyObserver::KeyObserver(const HoldSpec& spec, const Types& types, std::uint64_t seed)
-    : keys_(spec.keys), random_(seed) {
-  for (const KeySpec& key : keys_) ordered_.push_back(has_ordered_word(types[key.column]));
+    : keys_(spec.keys), types_(types), random_(seed) {
+  for (const std::uint32_t column : spec.sketched)
+    sketched_.emplace_back(column, std::make_unique<KeyColumn>(types[column]));
+  sketches_.columns.resize(sketched_.size());
   if (spec.observe_bounds) bounds_.emplace().columns.resize(keys_.size());
   if (spec.observe_skew) skew_ = Skew{};
 }
 
 void KeyObserver::add_bounds(const KeyBatch& keys, idx_t count) {
   for (std::size_t k = 0; bounds_ && k < keys_.size(); ++k) {
-    if (ordered_[k]) add_words(keys.key(k), count, bounds_->columns[k]);
+    widen_bounds(keys.key(k), types_[keys_[k].column], count, bounds_->columns[k]);
+  }
+}
+
+void KeyObserver::add_to_sketches(DataChunk& rows) {
+  const idx_t count = rows.size();
+  for (std::size_t s = 0; s < sketched_.size(); ++s) {
+    auto& [column, values] = sketched_[s];
+    adapt::KeySketch& sketch = sketches_.columns[s];
+    Batch<std::uint64_t> hashes;
+    values->read(rows.data[column], nullptr, count);
+    values->hash_into(hashes.data(), true);
+    const std::uint8_t* nulls = values->nulls();
+    for (idx_t i = 0; i < count; ++i) {
+      if (nulls == nullptr || nulls[i] == 0) sketch.add(hashes[i]);
+    }
+    widen_bounds(*values, types_[column], count, sketch.bounds);
   }
 }
 
@@ -73,6 +99,7 @@ void KeyObserver::add_buckets(std::span<const std::uint32_t> bucket_starts) {
 
 void KeyObserver::report(adapt::Summary& summary) {
   if (bounds_) summary.add(std::move(*bounds_));
+  if (!sketched_.empty()) summary.add(std::move(sketches_));
   if (!skew_) return;
   summary.add(std::move(skew_->buckets));
   summary.add(std::move(skew_->counts));

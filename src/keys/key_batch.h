@@ -17,6 +17,19 @@ enum class KeyForm : std::uint8_t { kWord, kTwoWords, kBytes };
 [[nodiscard]] bool can_be_key(const LogicalType& type);
 // Whether the key's word, read as a signed integer, orders as the key does.
 [[nodiscard]] bool has_ordered_word(const LogicalType& type);
+// Whether the key is a string, and so orders as its prefix_word() does, but for ties.
+[[nodiscard]] inline bool has_ordered_prefix(const LogicalType& type) {
+  return type.id() == duckdb::LogicalTypeId::VARCHAR;
+}
+
+// The first seven bytes as a number. A shorter string is filled up with `padding`.
+[[nodiscard]] inline std::int64_t prefix_word(std::string_view text, std::uint8_t padding = 0) {
+  std::uint64_t word = 0;
+  for (std::size_t i = 0; i < sizeof word - 1; ++i) {
+    word = (word << 8U) | (i < text.size() ? static_cast<std::uint8_t>(text[i]) : padding);
+  }
+  return static_cast<std::int64_t>(word);
+}
 
 // One key column of one batch. Under a NULL, the words are kNullWord and 0, and the bytes are empty.
 class KeyColumn {

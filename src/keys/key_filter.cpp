@@ -32,14 +32,24 @@ void add_to_filter(KeyColumn& keys, idx_t count, KeyFilterSpec& filter) {
 
 bool KeyFilter::removes_row_group(std::optional<WordRange> keys, bool may_hold_null) {
   ++row_groups_;
-  if (!keys || !spec_->bounds || (may_hold_null && spec_->keeps_nulls)) return false;
-  bool removes = keys->max < spec_->bounds->min || keys->min > spec_->bounds->max;
+  const std::optional<WordRange>& bounds = spec_->bounds ? spec_->bounds : spec_->prefix_bounds;
+  if (!keys || !bounds || (may_hold_null && spec_->keeps_nulls)) return false;
+  bool removes = keys->max < bounds->min || keys->min > bounds->max;
   if (!removes && !spec_->in_list.empty()) {
     const auto first = std::ranges::lower_bound(spec_->in_list, keys->min);
     removes = first == spec_->in_list.end() || *first > keys->max;
   }
   if (removes) ++row_groups_removed_;
   return removes;
+}
+
+bool KeyFilter::removes_file(const duckdb::Value& key, std::uint64_t rows) {
+  Vector column(key);
+  std::uint8_t passes = 0;
+  std::make_unique<KeyFilterCursor>(*this, key.type())->judge(column, 1, &passes);
+  rows_tested_ += rows;
+  if (passes == 0) rows_removed_ += rows;
+  return passes == 0;
 }
 
 FilterCounts KeyFilter::counts() const {

@@ -21,6 +21,8 @@ class KeyFilter {
   [[nodiscard]] const KeyFilterSpec& spec() const { return *spec_; }
   // Whether a row group can be skipped, given the bounds of its keys.
   bool removes_row_group(std::optional<WordRange> keys, bool may_hold_null);
+  // Whether a file can be skipped whose rows all have this key, as those of a partition folder do.
+  bool removes_file(const duckdb::Value& key, std::uint64_t rows);
   [[nodiscard]] FilterCounts counts() const;
 
  private:

@@ -55,7 +55,7 @@ std::vector<PushedFilter> take_filters(std::vector<PushedFilter>& filters, const
   std::vector<PushedFilter> taken;
   std::erase_if(filters, [&](const PushedFilter& filter) {
     const std::optional<Column> source = sources[filter.column];
-    if (source) taken.push_back({.join = filter.join, .spec = filter.spec, .column = *source});
+    if (source) taken.push_back({.origin = filter.origin, .spec = filter.spec, .column = *source});
     return source.has_value();
   });
   return taken;
@@ -79,6 +79,30 @@ Demand demand_on_child(Operator& op, Demand& demand) {
     if (demand.wants(column)) below.columns[sources[column].value_or(0)] = true;
   }
   return below;
+}
+
+// Removing a side's rows must not change the outcome of any row of the other.
+JoinFilters pass_through_join(const JoinParts& parts, std::vector<PushedFilter>& filters) {
+  using From = JoinOutput::From;
+  const adapt::JoinTraits& traits = adapt::traits(parts.type);
+  ColumnSources to_probe(parts.outputs.size());
+  ColumnSources to_build(parts.outputs.size());
+  for (Column c = 0; c < parts.outputs.size(); ++c) {
+    const auto [from, column] = parts.outputs[c];
+    if (from == From::kProbe && !traits.settles_build) to_probe[c] = column;
+    if (from == From::kBuild && !traits.settles_probe && parts.kernel != JoinKernel::kAsof) to_build[c] = column;
+    if (from == From::kNowhere || from == From::kMark ||
+        (parts.type != JoinType::kInner && parts.type != JoinType::kSemi))
+      continue;
+    for (const KeyExpressions& key : parts.keys) {
+      if (source_column(from == From::kProbe ? *key.probe : *key.build) != column) continue;
+      (from == From::kProbe ? to_build : to_probe)[c] = source_column(from == From::kProbe ? *key.build : *key.probe);
+    }
+  }
+  std::vector<PushedFilter> for_build = filters;
+  JoinFilters passed{.probe = take_filters(filters, to_probe), .build = take_filters(for_build, to_build)};
+  std::erase_if(filters, [&](const PushedFilter& filter) { return to_build[filter.column].has_value(); });
+  return passed;
 }
 
 std::vector<Column> common_groups(const duckdb::LogicalAggregate& aggregate) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "plan/fragment.h"
+#include "plan/join_parts.h"
 
 namespace merganser {
 
@@ -19,6 +20,14 @@ struct Demand {
 
 // For an operator with one child: its demand on that child. Filters that cannot pass stay in `demand`.
 [[nodiscard]] Demand demand_on_child(Operator& op, Demand& demand);
+
+struct JoinFilters {
+  std::vector<PushedFilter> probe;
+  std::vector<PushedFilter> build;
+};
+
+// Moves the filters on a join's output that can pass it out of `filters`, and returns them on its sides' columns.
+[[nodiscard]] JoinFilters pass_through_join(const JoinParts& parts, std::vector<PushedFilter>& filters);
 
 // The groups that every grouping set has.
 [[nodiscard]] std::vector<Column> common_groups(const duckdb::LogicalAggregate& aggregate);

@@ -10,6 +10,10 @@ namespace {
 
 using duckdb::BoundReferenceExpression;
 
+constexpr double kAssumedStringBytes = 20;
+
+}  // namespace
+
 bool widens(const LogicalType& from, const LogicalType& to) {
   if (!from.IsIntegral() || !to.IsIntegral()) return false;
   const idx_t width = duckdb::GetTypeIdSize(to.InternalType());
@@ -17,7 +21,11 @@ bool widens(const LogicalType& from, const LogicalType& to) {
          (to.IsSigned() || from.IsUnsigned());
 }
 
-}  // namespace
+double assumed_row_bytes(const Types& types) {
+  double bytes = 0;
+  for (const std::uint32_t width : column_widths(types)) bytes += width != 0 ? width : kAssumedStringBytes;
+  return bytes;
+}
 
 ExpressionPtr column_ref(const Types& types, Column column) {
   return duckdb::make_uniq<BoundReferenceExpression>(types[column], column);

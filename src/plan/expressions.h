@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 
+#include "duck/plan_edits.h"
 #include "plan/step.h"
 
 namespace merganser {
@@ -19,6 +20,11 @@ using ColumnSources = std::vector<std::optional<Column>>;
 // Null if there are none.
 [[nodiscard]] ExpressionPtr conjunction_of(Expressions terms);
 
+// For rows that have not been seen yet.
+[[nodiscard]] double assumed_row_bytes(const Types& types);
+
+// Whether the cast only widens an integer, to at most 64 bits.
+[[nodiscard]] bool widens(const LogicalType& from, const LogicalType& to);
 [[nodiscard]] std::optional<Column> plain_column(const Expression& expression);
 // Also through a cast that widens an integer, which changes neither the value's word nor its hash.
 [[nodiscard]] std::optional<Column> source_column(const Expression& expression);

@@ -13,6 +13,35 @@ bool Fragment::is_together(const Expressions& keys) const {
   return is_single() || adapt::serves_grouping(placement, columns);
 }
 
+std::optional<ScannedColumn> Fragment::scanned_column(Column column) const {
+  for (Operator* op = plan.get();; op = op->children[0].get()) {
+    if (LogicalStep* step = LogicalStep::from(*op)) {
+      if (std::holds_alternative<FilterStep>(step->step) || std::holds_alternative<CountStep>(step->step)) continue;
+      const auto* scan = std::get_if<ScanStep>(&step->step);
+      if (scan == nullptr || !scan->is_parquet || !scan->columns[column].name) return std::nullopt;
+      return ScannedColumn{.step = step, .column = column};
+    }
+    if (op->type == duckdb::LogicalOperatorType::LOGICAL_FILTER) {
+      column = mapped_columns(op->Cast<duckdb::LogicalFilter>().projection_map, op->children[0]->types.size())[column];
+      continue;
+    }
+    if (op->type != duckdb::LogicalOperatorType::LOGICAL_PROJECTION) return std::nullopt;
+    const std::optional<Column> source = source_column(*op->expressions[column]);
+    if (!source) return std::nullopt;
+    column = *source;
+  }
+}
+
+HeldPtr Fragment::whole_hold() const {
+  const LogicalStep* step = LogicalStep::from(*plan);
+  const auto* read = step != nullptr ? std::get_if<ReadStep>(&step->step) : nullptr;
+  if (read == nullptr || holds.size() != 1 || types() != holds[0]->types) return nullptr;
+  const std::vector<Route>& routes = read->scan.read.routes;
+  const bool is_in_place = routes.size() == 1 && routes[0].motion == Motion::kLocal &&
+                           routes[0].buckets.begin == kAllBuckets.begin && routes[0].buckets.end == kAllBuckets.end;
+  return is_in_place ? holds[0] : nullptr;
+}
+
 void Fragment::add(OperatorPtr op, const ColumnSources& sources) {
   op->children.clear();
   op->children.push_back(std::move(plan));

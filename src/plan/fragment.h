@@ -29,9 +29,14 @@ struct Held {
 };
 using HeldPtr = std::shared_ptr<const Held>;
 
-// A run-time filter on its way down from its join.
+struct FilterOrigin {
+  std::string name;  // such as "join 2" or "customers"
+  JoinId join = 0;   // under which the profile lists the filter
+};
+
+// A run-time filter on its way down to the rows that it thins.
 struct PushedFilter {
-  JoinId join = 0;
+  std::shared_ptr<const FilterOrigin> origin{};
   std::shared_ptr<const KeyFilterSpec> spec{};
   Column column = 0;
 };
@@ -42,6 +47,15 @@ struct RowBounds {
 
   [[nodiscard]] bool exact() const { return most == least; }
   [[nodiscard]] RowBounds or_fewer() const { return {.least = 0, .most = most}; }
+};
+
+// A whole column of a Parquet scan.
+struct ScannedColumn {
+  LogicalStep* step;
+  Column column;
+
+  [[nodiscard]] ScanStep& scan() const { return std::get<ScanStep>(step->step); }
+  [[nodiscard]] const ScanColumnFacts& facts() const { return scan().columns[column]; }
 };
 
 struct Fragment {
@@ -58,6 +72,10 @@ struct Fragment {
   [[nodiscard]] bool is_single() const { return placement.kind == Placement::Kind::kSingle; }
   // Whether rows that agree on `keys` are on one segment.
   [[nodiscard]] bool is_together(const Expressions& keys) const;
+  // The scan that a column comes from, if only projections and filters lie between.
+  [[nodiscard]] std::optional<ScannedColumn> scanned_column(Column column) const;
+  // The hold, if the plan does nothing but read all of it in place.
+  [[nodiscard]] HeldPtr whole_hold() const;
 
   // Puts `op`, whose types are set, on top. `sources` carries the placement through it.
   void add(OperatorPtr op, const ColumnSources& sources);

@@ -104,12 +104,6 @@ GroupShape::Growth growth_of(const BoundAggregateExpression& call) {
   return call.function.HasStateDestructorCallback() ? GroupShape::Growth::kOneValue : GroupShape::Growth::kNone;
 }
 
-Types types_of(const Expressions& expressions) {
-  Types types;
-  for (const ExpressionPtr& expression : expressions) types.push_back(expression->return_type);
-  return types;
-}
-
 }  // namespace
 
 duckdb::PhysicalOperator& plan_grouping(duckdb::LogicalAggregate& aggregate, const GroupingContext& context,

@@ -1,6 +1,8 @@
 #include "plan/parquet_scan.h"
 
+#include "duck/partitions.h"
 #include "duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp"
+#include "duckdb/common/hive_partitioning.hpp"
 #include "duckdb/common/multi_file/multi_file_reader.hpp"
 #include "hold/parallel_for.h"
 #include "plan/file_stamp.h"
@@ -64,6 +66,21 @@ duckdb::unique_ptr<duckdb::LogicalGet> read_scan(duckdb::ClientContext& client, 
   return get;
 }
 
+// Takes the files out of the list whose folder has a key that the filter rejects.
+void skip_partitions(duckdb::ClientContext& client, MultiFileBindData& bound, const std::string& key,
+                     const LogicalType& type, KeyFilter& filter, const ParquetShare& share) {
+  duckdb::vector<duckdb::OpenFileInfo> files = bound.file_list->GetAllFiles();
+  std::erase_if(files, [&](const duckdb::OpenFileInfo& file) {
+    const std::map<std::string, std::string> folders = partition_values(file.path);
+    const auto folder = folders.find(key);
+    if (folder == folders.end()) return false;
+    const duckdb::Value value = duckdb::HivePartitioning::GetValue(client, key, folder->second, type);
+    const FileShare& rows = share.files[file.extended_info->options.at(kShareIndexOption).GetValue<std::uint64_t>()];
+    return filter.removes_file(value, rows.end_row - rows.first_row);
+  });
+  bound.file_list = duckdb::make_shared_ptr<duckdb::SimpleMultiFileList>(std::move(files));
+}
+
 }  // namespace
 
 bool can_ship_parquet(const duckdb::LogicalGet& get) {
@@ -78,6 +95,7 @@ ParquetSurvey survey_parquet(duckdb::ClientContext& client, duckdb::LogicalGet& 
   const duckdb::vector<duckdb::OpenFileInfo> files = bound.file_list->GetAllFiles();
   ParquetSurvey survey;
   survey.files.resize(files.size());
+  survey.bounds.resize(files.size());
   std::vector<std::vector<std::uint64_t>> group_rows(files.size());
   duckdb::ParquetOptions options;
   const auto survey_file = [&](std::size_t i) {
@@ -90,6 +108,7 @@ ParquetSurvey survey_parquet(duckdb::ClientContext& client, duckdb::LogicalGet& 
     auto& reader = opened->Cast<ParquetReader>();
     if (i == 0) options = reader.parquet_options;
     survey.files[i] = {.path = files[i].path, .stamp = stamp_of(reader)};
+    survey.bounds[i] = stored_bounds(get, reader);
     for (const auto& group : reader.GetFileMetadata()->row_groups) group_rows[i].push_back(group.num_rows);
   };
   parallel_for(client, (files.size() + kFilesPerTask - 1) / kFilesPerTask, [&](std::size_t task) {
@@ -117,7 +136,11 @@ OperatorPtr open_parquet_scan(duckdb::ClientContext& client, ByteSpan scan, std:
   duckdb::unique_ptr<duckdb::LogicalGet> get;
   deserialize(client, scan, [&](duckdb::Deserializer& in) { get = read_scan(client, in, shared); });
   for (const auto& [filter, column] : filters) {
-    if (const std::optional<std::string> name = scan_column_name(*get, column)) {
+    const std::optional<std::string> name = scan_column_name(*get, column);
+    if (!name) continue;
+    if (const std::optional<std::string> key = partition_key(*get, *name)) {
+      skip_partitions(client, get->bind_data->Cast<MultiFileBindData>(), *key, get->types[column], *filter, *shared);
+    } else {
       shared->filters.push_back({.filter = filter, .column = *name, .type = get->types[column]});
     }
   }

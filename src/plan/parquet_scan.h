@@ -6,6 +6,7 @@
 #include "hold/cancellation.h"
 #include "keys/key_filter.h"
 #include "plan/step.h"
+#include "plan/stored_bounds.h"
 
 namespace merganser {
 
@@ -15,6 +16,7 @@ struct ParquetSurvey {
   Bytes scan;
   std::vector<FileShare> files;               // whole
   std::vector<std::uint64_t> row_group_ends;  // counted from the start of the first file
+  std::vector<ColumnRanges> bounds;           // by file
 };
 
 // On the coordinator. Reads every footer.

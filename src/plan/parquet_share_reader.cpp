@@ -33,6 +33,11 @@ struct ThreadState : duckdb::LocalTableFunctionState {
 };
 
 std::optional<WordRange> word_range(const duckdb::BaseStatistics& stats) {
+  if (has_ordered_prefix(stats.GetType())) {
+    // DuckDB cuts both bounds off, after eight bytes or at a zero byte.
+    return WordRange{.min = prefix_word(duckdb::StringStats::Min(stats)),
+                     .max = prefix_word(duckdb::StringStats::Max(stats), UINT8_MAX)};
+  }
   if (!has_ordered_word(stats.GetType()) || !duckdb::NumericStats::HasMinMax(stats)) return std::nullopt;
   KeyColumn key(stats.GetType());
   const auto word_of = [&](const duckdb::Value& value) {

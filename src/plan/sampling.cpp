@@ -20,7 +20,7 @@ bool streams_its_input(Operator& op) {
   if (const auto* join = std::get_if<JoinStep>(&step->step)) {
     return !join->spec.keys.empty() && !adapt::traits(join->spec.type).settles_build;
   }
-  return std::holds_alternative<FilterStep>(step->step);
+  return std::holds_alternative<FilterStep>(step->step) || std::holds_alternative<CountStep>(step->step);
 }
 
 bool add_scan(LogicalStep& source, SamplePlan& sample) {

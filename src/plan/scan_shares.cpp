@@ -72,6 +72,9 @@ Fragment share_parquet(const ScanSharing& sharing, LogicalGet& get) {
   ParquetSurvey survey = survey_parquet(sharing.client, get);
   ScanStep step{.is_parquet = true, .scan = std::move(survey.scan)};
   step.table = files_label(sharing, get, survey.files);
+  for (Column column = 0; column < get.types.size(); ++column) {
+    step.columns.push_back({.name = scan_column_name(get, column), .bounds = bounds_of_all(survey.bounds, column)});
+  }
   std::vector<std::string> paths;
   for (const FileShare& file : survey.files) {
     paths.push_back(file.path);
@@ -90,7 +93,7 @@ Fragment share_parquet(const ScanSharing& sharing, LogicalGet& get) {
   } else {
     step.shares = share_rows(survey.files, survey.row_group_ends, sharing.segments);
   }
-  if (sharing.segments > 1) step.sample = sample_shares(step.shares, survey.files, survey.row_group_ends);
+  step.sample = sample_shares(step.shares, survey.files, survey.row_group_ends);
   fragment.rows = {.least = get.table_filters.filters.empty() ? step.rows : 0, .most = step.rows};
   const std::string label = "Scan " + step.table;
   fragment.plan = make_step(std::move(step), get.types, label);
@@ -145,6 +148,13 @@ std::optional<std::string> scan_column_name(const LogicalGet& get, Column column
       get.GetColumnIds()[get.projection_ids.empty() ? column : get.projection_ids[column]];
   if (index.IsVirtualColumn() || index.HasChildren()) return std::nullopt;
   return get.names[index.GetPrimaryIndex()];
+}
+
+std::optional<std::string> partition_key(const LogicalGet& get, const std::string& column_name) {
+  for (const auto& partition : get.bind_data->Cast<MultiFileBindData>().reader_bind.hive_partitioning_indexes) {
+    if (duckdb::StringUtil::CIEquals(partition.value, column_name)) return partition.value;
+  }
+  return std::nullopt;
 }
 
 }  // namespace merganser

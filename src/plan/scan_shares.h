@@ -29,5 +29,7 @@ struct ScanSharing {
 
 // The name of a scan's output column, if it is a whole column of the table.
 [[nodiscard]] std::optional<std::string> scan_column_name(const duckdb::LogicalGet& get, Column column);
+// If folders named key=value give a column of a scan of files its values, that key.
+[[nodiscard]] std::optional<std::string> partition_key(const duckdb::LogicalGet& get, const std::string& column_name);
 
 }  // namespace merganser

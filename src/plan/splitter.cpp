@@ -6,6 +6,7 @@
 #include "duckdb/planner/operator/list.hpp"
 #include "plan/scan_shares.h"
 #include "plan/shippable.h"
+#include "plan/table_names.h"
 #include "plan/two_phase.h"
 
 namespace merganser {
@@ -117,7 +118,7 @@ class Splitter {
     }
     op->ResolveOperatorTypes();
     fill_estimates(client_, *op);
-    auto placeholder = duckdb::make_uniq<LogicalHeld>(*op);
+    auto placeholder = duckdb::make_uniq<LogicalHeld>(*op, tables_read_by(*op, nullptr));
     part.placeholders.push_back(placeholder.get());
     place(op);
     part.inputs.push_back(std::exchange(op, std::move(placeholder)));
@@ -131,8 +132,11 @@ class Splitter {
 
 }  // namespace
 
-LogicalHeld::LogicalHeld(Operator& replaced, HeldPtr rows)
-    : held(std::move(rows)), bindings_(replaced.GetColumnBindings()), held_types_(replaced.types) {
+LogicalHeld::LogicalHeld(Operator& replaced, std::string shown_as, HeldPtr rows)
+    : held(std::move(rows)),
+      name(std::move(shown_as)),
+      bindings_(replaced.GetColumnBindings()),
+      held_types_(replaced.types) {
   types = held_types_;
   SetEstimatedCardinality(replaced.estimated_cardinality);
 }

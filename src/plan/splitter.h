@@ -13,7 +13,7 @@ namespace merganser {
 class LogicalHeld : public duckdb::LogicalExtensionOperator {
  public:
   // In place of that operator.
-  explicit LogicalHeld(Operator& replaced, HeldPtr rows = nullptr);
+  LogicalHeld(Operator& replaced, std::string shown_as, HeldPtr rows = nullptr);
   static LogicalHeld* from(Operator& op) { return dynamic_cast<LogicalHeld*>(&op); }
 
   duckdb::PhysicalOperator& CreatePlan(duckdb::ClientContext& client,
@@ -21,6 +21,7 @@ class LogicalHeld : public duckdb::LogicalExtensionOperator {
   duckdb::vector<duckdb::ColumnBinding> GetColumnBindings() override { return bindings_; }
 
   HeldPtr held;
+  std::string name;  // for the profile
 
  protected:
   void ResolveTypes() override { types = held_types_; }

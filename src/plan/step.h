@@ -52,6 +52,12 @@ struct FileShare {
   void fields(auto& io) { io(path, stamp, first_row, end_row); }
 };
 
+// What the coordinator knows of one column that a Parquet scan yields.
+struct ScanColumnFacts {
+  std::optional<std::string> name{};  // if it is a whole column of the table
+  std::optional<WordRange> bounds{};  // if every footer gives them
+};
+
 struct ScanStep {
   bool is_parquet = false;
   Bytes scan{};                                  // the function, its options, its columns and its own filters
@@ -62,6 +68,7 @@ struct ScanStep {
   // The rest stays on the coordinator.
   std::vector<std::vector<FileShare>> sample{};  // a small part of each share, or none
   std::string table{};
+  std::vector<ScanColumnFacts> columns{};
 
   void fields(auto& io) { io(is_parquet, scan, shares, filters, rows); }
 };
@@ -97,7 +104,7 @@ struct JoinStep {
   void fields(auto& io) { io(join, spec, build, joined_probe_columns); }
 };
 
-// Counts the rows going into or out of a join that DuckDB runs.
+// Counts the rows going into or out of a join that DuckDB runs. With an id that no join has, it counts any rows.
 struct CountStep {
   enum class Rows : std::uint8_t { kBuild, kProbe, kOutput };
   JoinId join = 0;

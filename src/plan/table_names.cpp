@@ -10,12 +10,15 @@
 #include "duckdb/planner/expression_iterator.hpp"
 #include "duckdb/planner/operator/list.hpp"
 #include "plan/scan_shares.h"
+#include "plan/splitter.h"
 
 namespace merganser {
 namespace {
 
 using duckdb::BoundColumnRefExpression;
 using Type = duckdb::LogicalOperatorType;
+
+constexpr std::size_t kMostTablesInName = 3;
 
 std::string name_of_files(const duckdb::MultiFileList& files, const TableNameLookup& table_of) {
   if (files.IsEmpty()) return "no files";
@@ -26,6 +29,15 @@ std::string name_of_files(const duckdb::MultiFileList& files, const TableNameLoo
   path = path.parent_path();
   while (path.filename().native().find('=') != std::string::npos) path = path.parent_path();
   return path.filename();
+}
+
+void add_table_names(Operator& op, const TableNameLookup& table_of, duckdb::vector<std::string>& names) {
+  for (const OperatorPtr& child : op.children) add_table_names(*child, table_of, names);
+  if (!op.children.empty() || names.size() == kMostTablesInName) return;
+  std::string name = "values";
+  if (op.type == Type::LOGICAL_GET) name = table_name(op.Cast<duckdb::LogicalGet>(), table_of);
+  if (const LogicalHeld* held = LogicalHeld::from(op)) name = held->name;
+  if (std::ranges::count(names, name) == 0) names.push_back(std::move(name));
 }
 
 class Qualifier {
@@ -88,6 +100,12 @@ std::string table_name(const duckdb::LogicalGet& scan, const TableNameLookup& ta
   if (const auto table = scan.GetTable()) return table->name;
   const auto* files = dynamic_cast<const duckdb::MultiFileBindData*>(scan.bind_data.get());
   return files != nullptr ? name_of_files(*files->file_list, table_of) : scan.function.name;
+}
+
+std::string tables_read_by(Operator& plan, const TableNameLookup& table_of) {
+  duckdb::vector<std::string> names;
+  add_table_names(plan, table_of, names);
+  return duckdb::StringUtil::Join(names, "+");
 }
 
 void qualify_join_columns(Operator& plan, const TableNameLookup& table_of) { Qualifier(table_of).visit(plan); }

@@ -42,8 +42,11 @@ struct HoldSpec {
   bool ordered = false;  // blocks keep the order of the stage's rows
   bool observe_bounds = false;
   bool observe_skew = false;
+  std::vector<std::uint32_t> sketched{};  // the columns that get a KeySketch
 
-  void fields(auto& io) { io(keys, bucketing, copied_hashes, dealt_hashes, ordered, observe_bounds, observe_skew); }
+  void fields(auto& io) {
+    io(keys, bucketing, copied_hashes, dealt_hashes, ordered, observe_bounds, observe_skew, sketched);
+  }
 };
 
 // Of the rows of each block that lie in `buckets`, one of `parts` equal parts.

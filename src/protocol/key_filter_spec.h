@@ -20,12 +20,13 @@ enum class FilterBits : std::uint8_t { kNone, kBitmap, kBloom };
 
 struct KeyFilterSpec {
   std::optional<WordRange> bounds;
-  std::vector<std::int64_t> in_list;  // sorted; empty when the keys are too many
+  std::optional<WordRange> prefix_bounds;  // of a string key. They only serve to skip row groups.
+  std::vector<std::int64_t> in_list;       // sorted words or prefixes; empty when the keys are too many
   FilterBits bits = FilterBits::kNone;
   std::vector<std::uint64_t> words;
   bool keeps_nulls = false;
 
-  void fields(auto& io) { io(bounds, in_list, bits, words, keeps_nulls); }
+  void fields(auto& io) { io(bounds, prefix_bounds, in_list, bits, words, keeps_nulls); }
 };
 
 struct FilterCounts {

@@ -37,6 +37,9 @@ class Generator {
   }
 
   Relation combination(int depth) {
+    if (depth == 1 && dice_.percent(25)) {
+      return region(clauses_, [&] { return scan(schema_.tables[dice_.below(4)]); }, [&] { return relation(0); });
+    }
     Relation l = relation(depth - 1);
     Relation r = relation(dice_.below(depth));
     if (dice_.percent(30)) std::swap(l, r);

@@ -16,6 +16,10 @@ SettingValues random_settings(Dice& dice) {
   };
   sometimes(60, testing::adapt_by_cost());
   sometimes(35, testing::adapt_by_threshold(dice.text({"1B", "1B", "1B", "500B", "64MiB"})));
+  sometimes(35, set("debug_join_order", std::to_string(1 + dice.below(1000))));
+  sometimes(20, set("join_order", "planned"));
+  sometimes(15, set("early_aggregation", "off"));
+  sometimes(40, set("reorder_factor", "1"));
   sometimes(20, set("estimate_scale", dice.text({"0.001", "1000"})));
   sometimes(20, set("link_bandwidth", dice.text({"1000000", "100000000000"})));
   sometimes(20, testing::no_filters());

@@ -10,6 +10,10 @@ void Tally::add(const Finding& finding) {
   if (finding.kind != Finding::Kind::kSame) return;
   ++counts_["answers"][finding.rows == 0 ? "empty" : "with rows"];
   for (const JoinProfile& join : finding.profile.joins) add(join);
+  for (const RegionProfile& region : finding.profile.regions) {
+    ++counts_["inputs of regions"][std::to_string(region.inputs.size())];
+    for (const std::string& rule : region.rules) ++counts_["rules"][rule];
+  }
   for (const std::string& name : finding.profile.single_segment_operators) ++counts_["on one segment"][name];
 }
 

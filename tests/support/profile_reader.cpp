@@ -38,7 +38,7 @@ void read_filter(const Fields& read, FilterProfile& filter) {
 
 void read_join(const Fields& read, JoinProfile& join) {
   read("type", join.type)("kernel", join.kernel)("planned", join.planned)("actual", join.actual);
-  read("rules", join.rules)("reason", join.reason)("would_change", join.would_change);
+  read("condition", join.condition)("rules", join.rules)("reason", join.reason)("would_change", join.would_change);
   read("safe_case", join.safe_case)("summary_lost", join.summary_lost)("passes", join.passes);
   read("estimated_build_rows", join.estimated_build_rows)("build_rows", join.build_rows);
   read("estimated_probe_rows", join.estimated_probe_rows);
@@ -47,6 +47,21 @@ void read_join(const Fields& read, JoinProfile& join) {
   read("input_rows_per_segment", join.input_rows_per_segment)("output_rows_per_segment", join.output_rows_per_segment);
   read("hot_key_list", join.hot_keys, read_hot_key)("filters", join.filters, read_filter);
   if (read.object->at("hot_keys") != join.hot_keys.size()) throw std::runtime_error("hot_keys is not their count");
+}
+
+void read_region_input(const Fields& read, RegionInputProfile& input) {
+  read("name", input.name)("estimated_rows", input.estimated_rows)("rows", input.rows);
+}
+
+void read_early_aggregation(const Fields& read, EarlyAggregationProfile& aggregation) {
+  read("input", aggregation.input)("rows_in", aggregation.rows_in)("rows_out", aggregation.rows_out);
+}
+
+void read_region(const Fields& read, RegionProfile& region) {
+  read("planned_order", region.planned_order)("actual_order", region.actual_order)("reason", region.reason);
+  read("rules", region.rules)("inputs", region.inputs, read_region_input);
+  read("aggregation_reason", region.aggregation_reason);
+  read("early_aggregations", region.early_aggregations, read_early_aggregation);
 }
 
 void read_stage(const Fields& read, StageProfile& stage) {
@@ -62,7 +77,8 @@ Profile read_profile(const std::string& json) {
   Profile profile;
   read("segments", profile.segments)("bytes_moved", profile.bytes_moved)("spilled_bytes", profile.spilled_bytes);
   read("peak_memory_bytes", profile.peak_memory_bytes)("single_segment_operators", profile.single_segment_operators);
-  read("joins", profile.joins, read_join)("stages", profile.stages, read_stage);
+  read("joins", profile.joins, read_join)("stages", profile.stages, read_stage)("regions", profile.regions,
+                                                                                read_region);
   return profile;
 }
 

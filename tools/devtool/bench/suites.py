@@ -9,7 +9,8 @@ from devtool import cache, parquet, toolchain, tpc
 from devtool.paths import ROOT
 from devtool.process import DevError
 
-HARD_JOINS = ROOT / "bench" / "hard-joins"
+# Our own suites, each a folder of bench/ with tables.sql and queries/.
+GENERATED = ("hard-joins", "hard-plans")
 FILES_PER_TABLE = 8
 
 
@@ -38,15 +39,15 @@ class Suite:
         return replace(self, queries={name: self.queries[name] for name in wanted}) if wanted else self
 
 
-def hard_joins_data(scale: float) -> Path:
-    script = (HARD_JOINS / "tables.sql").read_text()
+def generated_data(suite: str, scale: float) -> Path:
+    script = (ROOT / "bench" / suite / "tables.sql").read_text()
 
     def fill(folder: Path) -> None:
         for name, query in re.findall(r"^-- table: (\w+)\n(.*?);$", script, re.DOTALL | re.MULTILINE):
             parquet.write_table(query.replace("{scale}", f"{scale:g}"), folder / name, FILES_PER_TABLE)
 
     key = cache.digest(script, toolchain.pins("python-tools")["duckdb"])
-    return cache.ensure(f"data/hard-joins-{scale:g}-{key}", fill)
+    return cache.ensure(f"data/{suite}-{scale:g}-{key}", fill)
 
 
 def _read(files: dict[str, Path]) -> dict[str, str]:
@@ -57,18 +58,26 @@ def _queries_in(folder: Path) -> dict[str, str]:
     return _read({file.stem: file for file in sorted(folder.glob("*.sql"))})
 
 
+def _queries_and_twins(folder: Path) -> dict[str, str]:
+    """A query's twin in tuned/ gives the same rows, and was rewritten with hindsight."""
+    twins = {f"{name}-twin": sql for name, sql in _queries_in(folder / "tuned").items()}
+    return dict(sorted((_queries_in(folder / "queries") | twins).items()))
+
+
 def tpc_queries(name: str) -> dict[str, str]:
     return _read(tpc.query_files(name))
 
 
 def load(name: str, scale: float) -> Suite:
     """A built-in suite, whose data is made on first use, or a folder that holds data/ and queries/."""
-    if name == "hard-joins":
-        return Suite(f"{name}-{scale:g}", hard_joins_data(scale), _queries_in(HARD_JOINS / "queries"))
+    if name in GENERATED:
+        return Suite(f"{name}-{scale:g}", generated_data(name, scale), _queries_and_twins(ROOT / "bench" / name))
     if name in tpc.QUERY_FOLDERS:
         return Suite(f"{name}-{scale:g}", tpc.data(name, scale), tpc_queries(name))
     folder = Path(name).resolve()
     queries = _queries_in(folder / "queries")
     if not queries or not (folder / "data").is_dir():
-        raise DevError(f"{name} is not hard-joins, tpch, tpcds, or a folder that holds data/ and queries/*.sql")
+        raise DevError(
+            f"{name} is not hard-joins, hard-plans, tpch, tpcds, or a folder that holds data/ and queries/*.sql"
+        )
     return Suite(folder.name, folder / "data", queries)

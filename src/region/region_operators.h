@@ -1,0 +1,45 @@
+// The operators that a region is put together from. Only the coordinator's lowering reads them.
+#pragma once
+
+#include "adapt/static_planner.h"
+#include "plan/fragment.h"
+#include "plan/join_parts.h"
+
+namespace merganser {
+
+class RegionOperator : public duckdb::LogicalExtensionOperator {
+ public:
+  duckdb::PhysicalOperator& CreatePlan(duckdb::ClientContext& /*client*/,
+                                       duckdb::PhysicalPlanGenerator& /*generator*/) override {
+    throw duckdb::InternalException("A region's operator must be lowered before it runs");
+  }
+
+ protected:
+  void ResolveTypes() override { throw duckdb::InternalException("A region's operator is given its types"); }
+};
+
+// An input that has been lowered already, to be measured.
+class LoweredInput : public RegionOperator {
+ public:
+  LoweredInput(Fragment lowered, double estimated_rows) : rows(std::move(lowered)) {
+    types = rows.types();
+    SetEstimatedCardinality(static_cast<idx_t>(std::min(estimated_rows, 1e18)));
+  }
+  static LoweredInput* from(Operator& op) { return dynamic_cast<LoweredInput*>(&op); }
+
+  Fragment rows;
+};
+
+// A join whose place in the order is settled.
+class OrderedJoin : public RegionOperator {
+ public:
+  static OrderedJoin* from(Operator& op) { return dynamic_cast<OrderedJoin*>(&op); }
+
+  JoinId id = 0;
+  JoinParts parts;
+  bool has_filtered = false;  // the build side has already sent its run-time filters
+  // What the motion is planned from, in place of the children's estimates.
+  std::optional<adapt::RowEstimates> planner_estimates;
+};
+
+}  // namespace merganser
