@@ -110,17 +110,8 @@ std::shared_ptr<const KeyFilterSpec> filter_from(Lowering& lowering, const std::
   branches.reserve(offers.size());
   for (const Offer* offer : offers) branches.push_back(offered_keys(lowering, *offer));
   Fragment all = branches.size() == 1 ? std::move(branches[0]) : union_of(std::move(branches));
-  const HeldPtr keys = lowering.runner().hold(std::move(all), {.sketched = {0}},
-                                              "keys that the readers of " + cte.ctename + " need", Summarise::kYes);
-  const auto* sketches = keys->picture ? keys->picture->total.find<adapt::KeySketches>() : nullptr;
-  if (sketches == nullptr) return nullptr;
-  const adapt::KeySketch& sketch = sketches->columns.at(0);
-  const std::array sources{FilterSource{.key = {.null_safe = std::ranges::any_of(offers, &Offer::null_safe)},
-                                        .bounds = sketch.bounds,
-                                        .key_count = static_cast<std::uint64_t>(sketch.distinct()),
-                                        .is_whole_table = false,
-                                        .rows_to_filter = largest_estimate(*cte.children[0])}};
-  return make_filters(lowering.runner(), *keys, sources)[0];
+  return filter_of_values(lowering.runner(), std::move(all), std::ranges::any_of(offers, &Offer::null_safe),
+                          largest_estimate(*cte.children[0]), "keys that the readers of " + cte.ctename + " need");
 }
 
 }  // namespace

@@ -75,7 +75,13 @@ class JoinLowering {
   }
   [[nodiscard]] bool makes_filters() const {
     const OrderedJoin* ordered = OrderedJoin::from(*join_.op);
-    return wants_filters() && (ordered == nullptr || !ordered->has_filtered);
+    return wants_filters() && (ordered == nullptr || !ordered->builds_on_held_input);
+  }
+  // An input's filter has gone ahead, and the joins within the build side have taken few keys away since.
+  [[nodiscard]] bool would_repeat_filter(std::size_t key) const {
+    const OrderedJoin* ordered = OrderedJoin::from(*join_.op);
+    const std::optional<double> rows = ordered != nullptr ? ordered->rows_behind_filters[key] : std::nullopt;
+    return rows && static_cast<double>(join_.build.held->rows) > *rows / 2;
   }
   // DuckDB's joins evaluate their keys again.
   [[nodiscard]] bool keys_are_fixed() const { return !join_.parts.runs_in_duckdb() || !join_.parts.is_volatile(); }
@@ -142,6 +148,7 @@ class JoinLowering {
     for (std::size_t k = 0; k < probe_keys.size(); ++k) {
       // A filter on a computed key can only come after the scan, where it pays only by sparing a motion.
       if (!source_column(*probe_keys[k]) && runner_.segments() == 1) continue;
+      if (would_repeat_filter(k)) continue;
       usable.push_back(k);
       sources.push_back({.key = build.spec.keys[k],
                          .bounds = bounds->columns.at(k),

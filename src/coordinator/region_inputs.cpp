@@ -7,6 +7,7 @@
 #include "coordinator/runtime_filters.h"
 #include "plan/splitter.h"
 #include "region/region_operators.h"
+#include "region/safe_expressions.h"
 
 namespace merganser {
 namespace {
@@ -17,7 +18,11 @@ constexpr double kCheapRowsPerMs = 25'000;
 // A filter is taken to be worth its test if it lets no more than this share through.
 constexpr double kUsefulPassRate = 0.7;
 // A second pass over a hold must remove more, as it copies what it keeps.
-constexpr double kUsefulPassRateBack = 0.25;
+constexpr double kUsefulPassRateBack = 0.4;
+// A sample that finds nothing may have missed a cluster of rows, as in a table that is sorted by date.
+constexpr double kShareThatSampleMayMiss = 0.01;
+// Holding a row costs about as much as scanning this many that a filter drops.
+constexpr double kScannedRowsPerHeldRow = 10;
 // A sample that has seen each value this often has seen nearly all values.
 constexpr double kRepeatsOfAllValues = 8;
 
@@ -31,8 +36,11 @@ double span_of(const WordRange& range) { return static_cast<double>(range.span()
 
 }  // namespace
 
-double largest_estimate(const Operator& plan) {
-  auto largest = static_cast<double>(plan.estimated_cardinality);
+double largest_estimate(Operator& plan) {
+  if (const LogicalHeld* held = LogicalHeld::from(plan)) return static_cast<double>(held->held->rows);
+  const bool may_add_rows =
+      plan.children.size() != 1 || plan.type == Type::LOGICAL_UNNEST || plan.type == Type::LOGICAL_GET;
+  double largest = may_add_rows ? static_cast<double>(plan.estimated_cardinality) : 0;
   for (const OperatorPtr& child : plan.children) largest = std::max(largest, largest_estimate(*child));
   return largest;
 }
@@ -59,8 +67,9 @@ RegionInputs::RegionInputs(Lowering& lowering, Region& region, RegionProfile& pr
     std::ranges::copy_if(region.inputs[id].columns, std::back_inserter(input.sketched),
                          [&](Column column) { return columns.contains(column); });
     input.plan = std::move(region.inputs[id].plan);
-    input.known_rows = input.unfiltered_rows = static_cast<double>(input.plan->estimated_cardinality);
+    input.unfiltered_rows = static_cast<double>(input.plan->estimated_cardinality);
     input.scanned_rows = largest_estimate(*input.plan);
+    input.known_rows = std::min(input.unfiltered_rows, input.scanned_rows);
     if (!only_scans(*input.plan)) continue;
     input.rows = lowering.lower(std::move(input.plan));
     if (const std::optional<std::uint64_t> most = input.rows.rows.most) {
@@ -145,13 +154,14 @@ bool RegionInputs::measure(bool wants_sketch_of_last) {
   while (unheld.size() > 1) {
     const InputId id = held.emplace_back(choose_next(unheld));
     std::erase(unheld, id);
+    filter_by_joint_keys(id);
     hold(id, "input " + profile_.inputs[id].name);
     const JoinType type = region_.inputs[id].type;
     const bool is_needed = type == JoinType::kInner || type == JoinType::kSemi;
     if (is_needed && inputs_[id].held->rows == 0 && runner_.settings().runtime_filters) return false;
     send_filters(id, [&](Column /*source*/, Column target) { return !owner(target).held; });
+    filter_back(id);
   }
-  filter_back(held);
 
   // Next to small tables with unique keys, the last input's size changes no decision.
   const auto matters = [&](InputId id) {
@@ -184,7 +194,12 @@ InputId RegionInputs::choose_next(const std::vector<InputId>& unheld) {
   for (const InputId id : unheld) {
     if (inputs_[id].needs_sample && inputs_[id].scanned_rows > cheap_rows_) sample(id);
   }
-  if (!is_one_join) return std::ranges::min(unheld, {}, size);
+  if (unheld.size() > 2) return std::ranges::min(unheld, {}, size);
+  // The input that streams is also filtered by what the others' joins leave, so the one that is dearer to read waits.
+  const auto cost = [&](InputId id) {
+    return inputs_[id].scanned_rows + (inputs_[id].estimated_rows() * kScannedRowsPerHeldRow);
+  };
+  if (!is_one_join) return std::ranges::min(unheld, {}, cost);
   return inputs_[0].estimated_rows() * adapt::SwapSides::kFactor < inputs_[kBuildSide].estimated_rows() ? 0
                                                                                                         : kBuildSide;
 }
@@ -251,7 +266,7 @@ void RegionInputs::sample(InputId id) {
   if (!plan) return;
   const StageRunner::Sample sample =
       runner_.sample(input.rows, std::move(*plan), spec_for(id).sketched, "sample of " + profile_.inputs[id].name);
-  input.known_rows = sample.estimated_rows;
+  input.known_rows = sample.held->rows > 0 ? sample.estimated_rows : input.scanned_rows * kShareThatSampleMayMiss;
   input.needs_sample = false;
   keep_sketches(input, *sample.held);
 }
@@ -303,18 +318,75 @@ void RegionInputs::send_filters(InputId id, const std::function<bool(Column sour
   }
 }
 
-// An input that was held early is held again, thinned, if a later one turned out to have few of its keys.
-void RegionInputs::filter_back(const std::vector<InputId>& held) {
-  for (auto id = held.rbegin(); id != held.rend(); ++id) {
-    const bool is_thinned = !inputs_[*id].waiting.empty();
-    if (is_thinned) hold(*id, "input " + profile_.inputs[*id].name + ", filtered again");
-    send_filters(*id, [&](Column source, Column target) {
-      if (!owner(target).held) return is_thinned;
-      const adapt::KeySketch* theirs = sketch_of(target);
-      return theirs != nullptr && owner(target).known_rows > cheap_rows_ &&
-             std::find(std::next(id), held.rend(), region_.columns[target].input) != held.rend() &&
-             sketch_of(source)->distinct() < kUsefulPassRateBack * theirs->distinct();
+// Where two inputs meet on several keys, a row may have a match for each key and none for all of them together.
+void RegionInputs::filter_by_joint_keys(InputId id) {
+  Input& input = inputs_[id];
+  if (input.estimated_rows() <= cheap_rows_) return;
+  struct Columns {
+    Expressions theirs;
+    Expressions own;
+  };
+  const auto reference = [&](Column column) -> ExpressionPtr {
+    return duckdb::make_uniq<duckdb::BoundReferenceExpression>(region_.columns[column].type,
+                                                               region_.position_of(column));
+  };
+  std::map<InputId, Columns> shared;
+  for (const RegionKey& key : region_.keys) {
+    for (const Column source : key.members) {
+      if (!owner(source).held || key.null_safe || !groups_exactly(region_.columns[source].type)) continue;
+      for (const Column target : recipients(key, source)) {
+        if (region_.columns[target].input != id) continue;
+        shared[region_.columns[source].input].theirs.push_back(reference(source));
+        shared[region_.columns[source].input].own.push_back(reference(target));
+      }
+    }
+  }
+  for (auto& [other, columns] : shared) {
+    const Input& source = inputs_[other];
+    if (columns.own.size() < 2 || source.known_rows > input.estimated_rows() / kUsefulPassRateBack) continue;
+    Fragment hashes = read_in_place(source.held);
+    hashes.project(expression_list(bind_call(lowering_.client(), "hash", std::move(columns.theirs))));
+    const auto spec = filter_of_values(runner_, std::move(hashes), /*keeps_nulls=*/false, input.scanned_rows,
+                                       "joint keys of " + source.origin->name);
+    if (!spec) continue;
+    apply_filters(id);
+    const std::size_t column_count = input.rows.types().size();
+    const Column hash =
+        input.rows.append_columns(expression_list(bind_call(lowering_.client(), "hash", std::move(columns.own))))[0];
+    lowering_.add_filter(input.rows, {.origin = source.origin, .spec = spec, .column = hash},
+                         "the joint keys of " + input.origin->name);
+    input.rows.keep_first_columns(column_count);
+  }
+}
+
+bool RegionInputs::filters_large_input(InputId id) const {
+  const auto is_waiting = [&](Column target) {
+    const Input& input = inputs_[region_.columns[target].input];
+    return !input.held && input.scanned_rows > cheap_rows_;
+  };
+  return std::ranges::any_of(region_.keys, [&](const RegionKey& key) {
+    return std::ranges::any_of(key.members, [&](Column source) {
+      return region_.columns[source].input == id && std::ranges::any_of(recipients(key, source), is_waiting);
     });
+  });
+}
+
+// An input that was held earlier is held again, thinned, if this one has turned out to have few of its keys. That pays
+// if the input is large, or if its own filters then take more out of a large one.
+void RegionInputs::filter_back(InputId id) {
+  send_filters(id, [&](Column source, Column target) {
+    const adapt::KeySketch* theirs = owner(target).held ? sketch_of(target) : nullptr;
+    if (theirs == nullptr || sketch_of(source)->distinct() >= kUsefulPassRateBack * theirs->distinct()) return false;
+    return owner(target).known_rows > cheap_rows_ || filters_large_input(region_.columns[target].input);
+  });
+  for (InputId other = 0; other < inputs_.size(); ++other) {
+    const Input& input = inputs_[other];
+    if (!input.held || input.waiting.empty()) continue;
+    const double rows_before = input.known_rows;
+    hold(other, "input " + input.origin->name + ", filtered again");
+    if (input.known_rows >= kUsefulPassRate * rows_before) continue;
+    send_filters(other, [&](Column /*source*/, Column target) { return !owner(target).held; });
+    filter_back(other);
   }
 }
 
@@ -362,11 +434,11 @@ double RegionInputs::distinct_values(Column column) const {
   return input.held || seen * kRepeatsOfAllValues < static_cast<double>(sketch->total_rows()) ? seen : input.known_rows;
 }
 
-InputSet RegionInputs::hand_back() {
-  InputSet held;
+std::map<InputId, double> RegionInputs::hand_back() {
+  std::map<InputId, double> held;
   for (InputId id = 0; id < inputs_.size(); ++id) {
     Input& input = inputs_[id];
-    held[id] = input.held != nullptr;
+    if (input.held) held[id] = input.known_rows;
     if (!input.held) input.rows.add_step(runner_.count_into(profile_.inputs[id].rows), "");
     region_.inputs[id].plan = duckdb::make_uniq<LoweredInput>(std::move(input.rows), input.known_rows);
     input.held.reset();

@@ -21,8 +21,8 @@ class RegionInputs {
   void describe(adapt::JoinGraph& graph) const;
   // Of a sketched column. Where that is in doubt, it is the number of rows.
   [[nodiscard]] double distinct_values(Column column) const;
-  // Gives the region its inputs back, lowered. Returns those that are held, and so have sent their filters.
-  InputSet hand_back();
+  // Gives the region its inputs back, lowered. Returns the rows of those that are held.
+  std::map<InputId, double> hand_back();
   // The profile lists an input's filters under the join that takes the input.
   void credit_filters(InputId input, JoinId join) { inputs_[input].origin->join = join; }
 
@@ -61,7 +61,9 @@ class RegionInputs {
   void sample(InputId id);
   void hold(InputId id, const std::string& purpose);
   void send_filters(InputId id, const std::function<bool(Column source, Column target)>& is_wanted);
-  void filter_back(const std::vector<InputId>& held);
+  void filter_by_joint_keys(InputId id);
+  [[nodiscard]] bool filters_large_input(InputId id) const;
+  void filter_back(InputId id);
   [[nodiscard]] double distinct_values(const RegionKey& key, Column column) const;
 
   Lowering& lowering_;
@@ -77,7 +79,7 @@ class RegionInputs {
 // many rows on.
 inline constexpr double kFewestRowsToFilterBuildSide = 500'000;
 
-// The most rows that the planner expects of any operator in the tree.
-[[nodiscard]] double largest_estimate(const Operator& plan);
+// The most rows expected of any operator in the tree. Held rows count as what they are.
+[[nodiscard]] double largest_estimate(Operator& plan);
 
 }  // namespace merganser

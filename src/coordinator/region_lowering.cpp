@@ -94,7 +94,7 @@ class RegionLowering {
       order = decide(*inputs_);
     }
     profile_.actual_order = adapt::order_text(order, names_);
-    tree_.have_filtered = inputs_->hand_back();
+    tree_.held_rows = inputs_->hand_back();
     rebuild(order);
   }
 
@@ -200,9 +200,9 @@ class RegionLowering {
   TreeOptions tree_;
 };
 
-const Operator& top_join(const Operator& root) { return is_join(root) ? root : top_join(*root.children[0]); }
+Operator& top_join(Operator& root) { return is_join(root) ? root : top_join(*root.children[0]); }
 
-bool is_worth_lifting(const Lowering& lowering, const Operator& root, bool is_grouped) {
+bool is_worth_lifting(const Lowering& lowering, Operator& root, bool is_grouped) {
   const Settings& settings = lowering.runner().settings();
   const RegionSize size = region_size(root);
   if (!size.has_key || size.inputs > adapt::kMostRegionInputs) return false;

@@ -69,4 +69,18 @@ std::vector<std::shared_ptr<const KeyFilterSpec>> make_filters(StageRunner& runn
   return filters;
 }
 
+std::shared_ptr<const KeyFilterSpec> filter_of_values(StageRunner& runner, Fragment values, bool keeps_nulls,
+                                                      double rows_to_filter, const std::string& purpose) {
+  const HeldPtr held = runner.hold(std::move(values), {.sketched = {0}}, purpose, Summarise::kYes);
+  const auto* sketches = held->picture ? held->picture->total.find<adapt::KeySketches>() : nullptr;
+  if (sketches == nullptr) return nullptr;
+  const adapt::KeySketch& sketch = sketches->columns.at(0);
+  const std::array sources{FilterSource{.key = {.null_safe = keeps_nulls},
+                                        .bounds = sketch.bounds,
+                                        .key_count = static_cast<std::uint64_t>(sketch.distinct()),
+                                        .is_whole_table = false,
+                                        .rows_to_filter = rows_to_filter}};
+  return make_filters(runner, *held, sources)[0];
+}
+
 }  // namespace merganser

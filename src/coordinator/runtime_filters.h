@@ -18,4 +18,9 @@ struct FilterSource {
 [[nodiscard]] std::vector<std::shared_ptr<const KeyFilterSpec>> make_filters(StageRunner& runner, const Held& held,
                                                                              std::span<const FilterSource> sources);
 
+// Holds rows of one column, and makes a filter of their values. Null if that would not pay, or a summary was lost.
+[[nodiscard]] std::shared_ptr<const KeyFilterSpec> filter_of_values(StageRunner& runner, Fragment values,
+                                                                    bool keeps_nulls, double rows_to_filter,
+                                                                    const std::string& purpose);
+
 }  // namespace merganser

@@ -86,7 +86,11 @@ class TreeBuilder {
     op->id = region_.joins[joins_made_++];
     op->parts = parts_of(node.type, terms, probe_side, build_side);
     const std::optional<InputId> build_input = order_.nodes[node.build].input;
-    op->has_filtered = build_input && options_.have_filtered[*build_input];
+    op->builds_on_held_input = build_input && options_.held_rows.contains(*build_input);
+    for (const JoinKeyPair& key : terms.keys) {
+      const auto held = options_.held_rows.find(region_.columns[key.build].input);
+      op->rows_behind_filters.push_back(held != options_.held_rows.end() ? std::optional(held->second) : std::nullopt);
+    }
     std::set<Column> needed = needed_by_joins(rows);
     needed.merge(options_.grouping != nullptr ? options_.grouping->needed_columns() : std::set(options_.wanted));
     for (const ExpressionPtr& test : terms.afterwards) add_columns_of(*test, needed);

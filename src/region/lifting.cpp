@@ -2,6 +2,7 @@
 
 #include "duckdb/planner/operator/list.hpp"
 #include "plan/join_parts.h"
+#include "plan/splitter.h"
 #include "region/safe_expressions.h"
 
 namespace merganser {
@@ -13,10 +14,19 @@ using From = JoinOutput::From;
 constexpr std::size_t kProbe = 0;
 constexpr std::size_t kBuild = 1;
 
+// DuckDB turns a table's filter `x IN (a long list)` into a join. It is still that table's filter.
+bool tests_table_against_list(const Operator& join) {
+  return join.children[kBuild]->type == Type::LOGICAL_CHUNK_GET &&
+         !any_operator(*join.children[kProbe], [](const Operator& op) {
+           return is_join(op) && op.children[kBuild]->type != Type::LOGICAL_CHUNK_GET;
+         });
+}
+
 // Nothing for an operator that is no join, or a join that must stay where it is.
 std::optional<JoinParts> movable_join(const Operator& op) {
   if (op.type == Type::LOGICAL_CROSS_PRODUCT) return take_apart(op);
   if (op.type != Type::LOGICAL_COMPARISON_JOIN && op.type != Type::LOGICAL_ANY_JOIN) return std::nullopt;
+  if (tests_table_against_list(op)) return std::nullopt;
   JoinParts parts = take_apart(op);
   const bool keys_agree = std::ranges::all_of(
       parts.keys, [](const KeyExpressions& key) { return key.probe->return_type == key.build->return_type; });

@@ -37,7 +37,9 @@ class OrderedJoin : public RegionOperator {
 
   JoinId id = 0;
   JoinParts parts;
-  bool has_filtered = false;  // the build side has already sent its run-time filters
+  bool builds_on_held_input = false;
+  // By key: the rows of the build side's input that has that key, if the input has sent its run-time filters.
+  std::vector<std::optional<double>> rows_behind_filters;
   // What the motion is planned from, in place of the children's estimates.
   std::optional<adapt::RowEstimates> planner_estimates;
 };

@@ -176,7 +176,9 @@ adapt::Summary Segment::do_work(Command& command, Done& facts) {
 adapt::Summary Segment::fill_filters(FillFilters fill) {
   const std::shared_ptr<Hold> hold = exchange_.hold(fill.hold);
   adapt::BloomFilters filled;
-  for (FilterRequest& request : fill.requests) {
+  filled.words.resize(fill.requests.size());
+  parallel_for(database().client(), fill.requests.size(), [&](std::size_t r) {
+    FilterRequest& request = fill.requests[r];
     request.filter.words.resize(request.word_count);
     const LogicalType& type = hold->types()[request.column];
     const auto keys = std::make_unique<KeyColumn>(type);
@@ -191,8 +193,8 @@ adapt::Summary Segment::fill_filters(FillFilters fill) {
       keys->read(column.data[0], nullptr, batch->rows.size());
       add_to_filter(*keys, batch->rows.size(), request.filter);
     }
-    filled.words.push_back(std::move(request.filter.words));
-  }
+    filled.words[r] = std::move(request.filter.words);
+  });
   adapt::Summary summary;
   summary.add(std::move(filled));
   return summary;

@@ -61,7 +61,7 @@ TEST_P(EarlyAggregation, AChainIsCountedStepByStep) {
       "WITH edges AS NOT MATERIALIZED (SELECT store AS source, product % 400 AS target FROM orders WHERE id < 3000)"
       " SELECT count(*) FROM edges a JOIN edges b ON a.target = b.source JOIN edges c ON b.target = c.source"
       " JOIN edges d ON c.target = d.source",
-      set("disabled_optimizers", "common_subplan"));
+      {});
   EXPECT_LE(most_joined_rows(profile), 3000);
 }
 

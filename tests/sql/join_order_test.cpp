@@ -99,6 +99,16 @@ TEST_P(JoinOrder, APreservedSideFiltersItsLookupsButNeverTheOtherWay) {
   }
 }
 
+TEST_P(JoinOrder, SeveralKeysFilterTogetherAndThenFilterBack) {
+  // Each customer and each number of seconds occurs on both sides, but few pairs of them do.
+  const Profile profile = check(
+      "SELECT o.id, r.id FROM (FROM visits WHERE id % 8 = 0) v JOIN orders o ON o.customer = v.customer"
+      " AND o.product = v.seconds JOIN (SELECT id FROM recalls UNION ALL SELECT id FROM recalls) r ON r.id = o.id",
+      as_written());
+  EXPECT_LT(rows_of_input(profile.regions.at(0), "orders"), 1500);
+  EXPECT_LT(rows_of_input(profile.regions.at(0), "visits"), 1500);
+}
+
 TEST_P(JoinOrder, NoFilterEntersANotIn) {
   // The subquery's NULL makes every mark unknown, and a filter on its keys would drop that NULL.
   const Profile profile = check(

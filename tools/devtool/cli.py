@@ -140,7 +140,7 @@ def _parser() -> ArgumentParser:
         subparser.set_defaults(function=function)
         return subparser
 
-    _add_no_build(command("demo", "demo:main", "show a wrong broadcast being corrected"))
+    _add_no_build(command("demo", "demo:main", "show a wrong broadcast and a wrong order of joins being corrected"))
     build = command("build", "cli:build", "build everything, or some targets")
     build.add_argument("targets", nargs="*", metavar="TARGET", help="such as merganser or join_test")
     build.add_argument("--preset", choices=cmake.PRESETS, default="release")
