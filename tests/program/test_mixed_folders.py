@@ -1,5 +1,6 @@
 """Files that differ are one table whose values are those of the files, as a table of --data and in a direct call."""
 
+import json
 import random
 
 import duckdb
@@ -143,3 +144,16 @@ def test_partition_values_stay_as_they_are_written(tmp_path):
     save(tmp_path, {"t/a=007/b=10-11-12/c=0x1F/d=2024-01-31/0.csv": "n\n1\n"})
     assert rows(tmp_path, "SELECT a, b, c, d + 1 AS d FROM t") == ["a,b,c,d", "007,10-11-12,0x1F,2024-02-01"]
     assert output("--csv", "-c", f"SELECT a, b FROM '{tmp_path}/t/**/*.csv'") == "a,b\n007,10-11-12\n"
+
+
+@pytest.mark.parametrize("segments", [1, 3])
+@pytest.mark.parametrize("key", ["{0} % 20", "'day ' || {0} % 20", "DATE '2024-01-01' + ({0} % 20)::INTEGER"])
+def test_a_join_skips_the_partition_folders_that_it_cannot_match(tmp_path, segments, key):
+    facts = f"SELECT range AS id, CASE WHEN range % 21 > 0 THEN {key.format('range')} END AS k FROM range(4200)"
+    output("-c", f"COPY ({facts}) TO '{tmp_path}/facts' (FORMAT parquet, PARTITION_BY k)")
+    wanted = f"(SELECT {key.format('(hash(range) % 2 * 7)::BIGINT')} AS k FROM range(30) GROUP BY 1) wanted"
+    profile = tmp_path / "profile.out"
+    options = ["--data", tmp_path, "--segments", str(segments), "--csv", "--profile", profile]
+    assert output(*options, "-c", f"SELECT count(*) AS n FROM facts JOIN {wanted} USING (k)").split() == ["n", "400"]
+    (join,) = json.loads(profile.read_text())["joins"]
+    assert (join["probe_rows"], join["filters"][0]["rows_removed"]) == (400, 3800)

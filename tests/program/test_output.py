@@ -3,9 +3,11 @@
 import csv
 import io
 import json
+import re
 import subprocess
 from pathlib import Path
 
+import pytest
 from program import MANY_ROWS, PATIENCE_SECONDS, command, output, run, running
 
 
@@ -72,3 +74,21 @@ def test_a_full_disk_is_a_failure() -> None:
     assert (done.returncode, done.stderr) == (1, "merganser: Cannot write standard output: No space left on device\n")
     done = run("--profile", "/dev/full", "-c", "SELECT 1")
     assert (done.returncode, done.stderr) == (1, "merganser: Cannot write /dev/full: No space left on device\n")
+
+
+def test_the_profile_lists_a_partitioned_copy_as_on_one_segment(tmp_path):
+    copy = f"COPY (SELECT range AS id, id % 2 AS p FROM range(9)) TO '{tmp_path}/t' (FORMAT parquet, PARTITION_BY p)"
+    output("--segments", "3", "--profile", tmp_path / "p.json", "-c", copy)
+    assert json.loads((tmp_path / "p.json").read_text())["single_segment_operators"] == ["copy to file"]
+
+
+@pytest.mark.parametrize("segments", ["1", "3"])
+def test_the_profile_names_the_tables_of_a_condition_and_shows_a_region(tmp_path, segments):
+    tables = "".join(f"CREATE TABLE {name} AS SELECT range AS user_id FROM range(9);" for name in ("a", "b", "c"))
+    output("--data", tmp_path, "-c", tables)
+    sql = "EXPLAIN ANALYZE FROM a JOIN b USING (user_id) JOIN c USING (user_id)"
+    page = tmp_path / "p.html"
+    text = output("--adaptive", "--data", tmp_path, "--segments", segments, "--profile", page, "-c", sql)
+    assert len(re.findall(r"\([abc]\.user_id = [abc]\.user_id\)", text)) == 2
+    assert "Planned order" in text
+    assert "Actual order" in page.read_text()

@@ -171,3 +171,10 @@ def test_a_table_may_be_named_distributed(tmp_path: Path) -> None:
         "1,2",
         "3,4",
     ]
+
+
+@pytest.mark.parametrize("segments", ["1", "3"])
+def test_a_bignum_of_millions_of_digits_is_stored_whole(tmp_path, segments):
+    digits = "'-' || repeat('1234567890', 300000)"
+    statements = f"CREATE TABLE big AS SELECT ({digits})::BIGNUM AS n; SELECT n::VARCHAR = {digits} AS same FROM big"
+    assert output("--data", tmp_path, "--segments", segments, "--csv", "-c", statements).split()[-1] == "true"

@@ -47,7 +47,8 @@ TEST_F(Sampling, SeesWhatARunTimeFilterLeaves) {
 
 TEST_F(Sampling, RunsThroughASmallJoin) {
   const std::string sql = joined_to_few_accounts("(SELECT events.* FROM events JOIN regions r ON amount % 200 = r.id)");
-  const Profile profile = shop.check(kSegments, sql, adapting_from("redistribute") | no_filters());
+  const Profile profile =
+      shop.check(kSegments, sql, adapting_from("redistribute") | no_filters() | set("join_order", "planned"));
   EXPECT_TRUE(ran(profile, "sample of the probe side of join 2"));
   EXPECT_EQ(profile.joins.at(0).probe_rows, 400'000);
   EXPECT_EQ(profile.joins.at(1).actual, "broadcast");

@@ -29,7 +29,7 @@ FORCED: dict[str, Settings] = {
     motion: {"adaptive_join": "off", "planned_motion": motion} for motion in ("broadcast", "redistribute")
 }
 ADAPTIVE: dict[str, Settings] = {
-    f"from {motion}": {"adaptive_join": "on", "planned_motion": motion} for motion in FORCED
+    f"from {motion}": {"adaptive_join": "on", "join_order": "planned", "planned_motion": motion} for motion in FORCED
 }
 
 

@@ -87,7 +87,12 @@ def in_vain() -> Iterator[Experiment]:
 
 
 def hot_keys() -> Iterator[Experiment]:
-    split = {"adaptive_join": "on", "adaptive_policy": "threshold", "max_broadcast_bytes": "1B"}
+    split = {
+        "adaptive_join": "on",
+        "join_order": "planned",
+        "adaptive_policy": "threshold",
+        "max_broadcast_bytes": "1B",
+    }
     split |= {"switch_min_saving_ms": "0"}
     variants = {"hashed": FORCED["redistribute"], "split": {**FORCED["redistribute"], **split}}
     for link, warm_keys in ((SHARED_MEMORY, 0), (SHARED_MEMORY, 24), ("1gbit", 0)):

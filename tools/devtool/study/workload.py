@@ -86,7 +86,7 @@ class _Query:
 
     def _run(self, setting: str, mode: str, patience: float | None) -> tuple[float, Profile | None]:
         """With `patience`, a run that outlasts it or fills the disk has no profile, and its time is a lower bound."""
-        side = Merganser({"segments": SEGMENTS, "adaptive_join": mode}).changed(setting, mode)
+        side = Merganser({"segments": SEGMENTS, "adaptive_join": mode, "join_order": "planned"}).changed(setting, mode)
         try:
             runs = side.run(self._suite, self._query, 1, patience or TIMEOUT_SECONDS)
         except QueryError as error:
