@@ -23,6 +23,8 @@ constexpr double kUsefulPassRateBack = 0.4;
 constexpr double kShareThatSampleMayMiss = 0.01;
 // Holding a row costs about as much as scanning this many that a filter drops.
 constexpr double kScannedRowsPerHeldRow = 10;
+// A sample costs about as much as building a table of one row for each so many scanned.
+constexpr double kScannedRowsPerSampleCost = 50;
 // A sample that has seen each value this often has seen nearly all values.
 constexpr double kRepeatsOfAllValues = 8;
 
@@ -76,8 +78,8 @@ RegionInputs::RegionInputs(Lowering& lowering, Region& region, RegionProfile& pr
       input.scanned_rows = input.unfiltered_rows = static_cast<double>(*most);
       input.known_rows = std::min(input.rows.estimated_rows, input.scanned_rows);
     }
-    input.may_be_sampled = true;
-    input.needs_sample = !input.rows.rows.exact();
+    input.is_scan = true;
+    input.needs_sample = input.has_unmeasured_filter = !input.rows.rows.exact();
   }
 }
 
@@ -90,7 +92,7 @@ void RegionInputs::add_filter(const PushedFilter& filter) {
   for (const Column target : targets) {
     owner(target).from_above.push_back(
         {.origin = filter.origin, .spec = filter.spec, .column = region_.position_of(target)});
-    owner(target).needs_sample = true;
+    owner(target).needs_sample = owner(target).has_unmeasured_filter = true;
   }
 }
 
@@ -146,7 +148,7 @@ void RegionInputs::exchange_stored_bounds() {
   }
 }
 
-bool RegionInputs::measure(bool wants_sketch_of_last) {
+bool RegionInputs::measure(bool is_grouped) {
   exchange_stored_bounds();
   std::vector<InputId> unheld(inputs_.size());
   std::iota(unheld.begin(), unheld.end(), 0);
@@ -162,46 +164,75 @@ bool RegionInputs::measure(bool wants_sketch_of_last) {
     send_filters(id, [&](Column /*source*/, Column target) { return !owner(target).held; });
     filter_back(id);
   }
-
-  // Next to small tables with unique keys, the last input's size changes no decision.
-  const auto matters = [&](InputId id) {
-    const Input& input = inputs_[id];
-    return input.known_rows > cheap_rows_ || std::ranges::any_of(region_.keys, [&](const RegionKey& key) {
-             return std::ranges::any_of(key.members, [&](Column member) {
-               const adapt::KeySketch* sketch = region_.columns[member].input == id ? sketch_of(member) : nullptr;
-               const bool meets_last = std::ranges::any_of(key.members, [&](Column c) { return !owner(c).held; });
-               return sketch != nullptr && meets_last && 2 * sketch->distinct() < input.known_rows;
-             });
-           });
-  };
-  Input& last = inputs_[unheld[0]];
-  const bool is_unknown = last.needs_sample || last.sketches.empty();
-  if (is_unknown && (wants_sketch_of_last || inputs_.size() > 2) && std::ranges::any_of(held, matters)) {
-    sample(unheld[0]);
-  }
+  size_last(unheld[0], held, is_grouped);
   apply_filters(unheld[0]);
   return true;
 }
 
 InputId RegionInputs::choose_next(const std::vector<InputId>& unheld) {
-  const auto size = [&](InputId id) {
-    return std::pair(inputs_[id].scanned_rows > cheap_rows_, inputs_[id].estimated_rows());
-  };
-  constexpr InputId kBuildSide = 1;
-  const bool is_one_join = inputs_.size() == 2;
-  const InputId first = is_one_join ? kBuildSide : std::ranges::min(unheld, {}, size);
-  if (inputs_[first].scanned_rows <= cheap_rows_) return first;
-  for (const InputId id : unheld) {
-    if (inputs_[id].needs_sample && inputs_[id].scanned_rows > cheap_rows_) sample(id);
+  const auto is_large = [&](InputId id) { return inputs_[id].scanned_rows > cheap_rows_; };
+  const auto size = [&](InputId id) { return std::pair(is_large(id), inputs_[id].estimated_rows()); };
+  if (inputs_.size() == 2) {
+    constexpr InputId kBuildSide = 1;
+    if (!is_large(kBuildSide) || inputs_[kBuildSide].scanned_rows * kScannedRowsPerHeldRow < inputs_[0].scanned_rows)
+      return kBuildSide;
+    for (const InputId id : unheld) {
+      if (inputs_[id].needs_sample && is_large(id)) sample(id);
+    }
+    return inputs_[0].estimated_rows() * adapt::SwapSides::kFactor < inputs_[kBuildSide].estimated_rows() ? 0
+                                                                                                          : kBuildSide;
   }
-  if (unheld.size() > 2) return std::ranges::min(unheld, {}, size);
-  // The input that streams is also filtered by what the others' joins leave, so the one that is dearer to read waits.
-  const auto cost = [&](InputId id) {
-    return inputs_[id].scanned_rows + (inputs_[id].estimated_rows() * kScannedRowsPerHeldRow);
+  if (const InputId smallest = std::ranges::min(unheld, {}, size); !is_large(smallest)) return smallest;
+  if (unheld.size() == 2) return choose_of_last_two(unheld[0], unheld[1]);
+  for (const InputId id : unheld) {
+    if (inputs_[id].needs_sample && inputs_[id].has_unmeasured_filter) sample(id);
+  }
+  for (;;) {
+    const InputId smallest = std::ranges::min(unheld, {}, size);
+    if (!inputs_[smallest].needs_sample) return smallest;
+    sample(smallest);
+  }
+}
+
+// The input that streams is also filtered by what the others' joins leave, so the one that is dearer to read waits.
+InputId RegionInputs::choose_of_last_two(InputId a, InputId b) {
+  if (inputs_[a].scanned_rows > inputs_[b].scanned_rows) std::swap(a, b);
+  const auto cost = [&](InputId id, double rows) { return inputs_[id].scanned_rows + (rows * kScannedRowsPerHeldRow); };
+  if (cost(a, inputs_[a].scanned_rows) < cost(b, 0)) return a;
+  if (inputs_[a].needs_sample) sample(a);
+  if (cost(a, inputs_[a].estimated_rows()) < cost(b, 0)) return a;
+  if (inputs_[b].needs_sample) sample(b);
+  return cost(a, inputs_[a].estimated_rows()) <= cost(b, inputs_[b].estimated_rows()) ? a : b;
+}
+
+// Whether a row of the one input that is not held may match several rows of this one.
+bool RegionInputs::multiplies_last(InputId held) const {
+  const auto is_last = [&](Column member) { return !inputs_[region_.columns[member].input].held; };
+  const auto repeats = [&](Column member) {
+    const adapt::KeySketch* sketch = region_.columns[member].input == held ? sketch_of(member) : nullptr;
+    return sketch != nullptr && 2 * sketch->distinct() < inputs_[held].known_rows;
   };
-  if (!is_one_join) return std::ranges::min(unheld, {}, cost);
-  return inputs_[0].estimated_rows() * adapt::SwapSides::kFactor < inputs_[kBuildSide].estimated_rows() ? 0
-                                                                                                        : kBuildSide;
+  return std::ranges::any_of(region_.keys, [&](const RegionKey& key) {
+    return std::ranges::any_of(key.members, is_last) && std::ranges::any_of(key.members, repeats);
+  });
+}
+
+// Next to small tables with unique keys, the last input's size changes no decision. It is then only made to look large
+// enough to stay on the probe side, as the guesses of its filters may be far too hopeful.
+void RegionInputs::size_last(InputId id, const std::vector<InputId>& held, bool is_grouped) {
+  Input& last = inputs_[id];
+  const auto matters = [&](InputId other) {
+    return multiplies_last(other) ||
+           inputs_[other].known_rows > std::max(cheap_rows_, last.scanned_rows / kScannedRowsPerSampleCost);
+  };
+  const bool is_guess = last.needs_sample;
+  if ((is_guess || last.sketches.empty()) && (is_grouped || inputs_.size() > 2) && std::ranges::any_of(held, matters)) {
+    return sample(id);
+  }
+  if (!is_guess) return;
+  apply_filters(id);
+  for (const InputId other : held) last.known_rows = std::max(last.known_rows, 2 * inputs_[other].known_rows);
+  last.known_rows = std::clamp(last.known_rows, last.scanned_rows * kShareThatSampleMayMiss, last.scanned_rows);
 }
 
 void RegionInputs::apply_filters(InputId id) {
@@ -259,15 +290,15 @@ const adapt::KeySketch* RegionInputs::sketch_of(Column column) const {
 
 void RegionInputs::sample(InputId id) {
   Input& input = inputs_[id];
-  input.may_be_sampled = input.may_be_sampled && plan_sample(input.rows, runner_.segments());
-  if (!input.may_be_sampled) return;
+  input.needs_sample = false;
+  if (!input.is_scan || !plan_sample(input.rows, runner_.segments())) return;
   apply_filters(id);
   std::optional<SamplePlan> plan = plan_sample(input.rows, runner_.segments());
   if (!plan) return;
   const StageRunner::Sample sample =
       runner_.sample(input.rows, std::move(*plan), spec_for(id).sketched, "sample of " + profile_.inputs[id].name);
   input.known_rows = sample.held->rows > 0 ? sample.estimated_rows : input.scanned_rows * kShareThatSampleMayMiss;
-  input.needs_sample = false;
+  input.has_unmeasured_filter = false;
   keep_sketches(input, *sample.held);
 }
 
@@ -299,7 +330,7 @@ void RegionInputs::send_filters(InputId id, const std::function<bool(Column sour
       sources.push_back({.key = {.column = region_.position_of(source), .null_safe = key.null_safe},
                          .bounds = sketch->bounds,
                          .key_count = static_cast<std::uint64_t>(sketch->distinct()),
-                         .is_whole_table = input.may_be_sampled && pass_rate > kUsefulPassRate,
+                         .is_whole_table = input.is_scan && pass_rate > kUsefulPassRate,
                          .rows_to_filter = rows_to_filter});
       targets.push_back(std::move(wanting));
     }

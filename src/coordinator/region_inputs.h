@@ -15,7 +15,7 @@ class RegionInputs {
   // A filter of a join above the region, on a column of an input that is no attachment.
   void add_filter(const PushedFilter& filter);
   // Stops early, and returns false, if an input is empty that every row of the region needs.
-  [[nodiscard]] bool measure(bool wants_sketch_of_last);
+  [[nodiscard]] bool measure(bool is_grouped);
 
   [[nodiscard]] bool lost_a_summary() const { return lost_a_summary_; }
   void describe(adapt::JoinGraph& graph) const;
@@ -41,7 +41,8 @@ class RegionInputs {
     double scanned_rows = 0;                   // the most that any of its scans reads
     double unfiltered_rows = 0;
     double known_rows = 0;  // counted, sampled or planned, without the waiting filters
-    bool may_be_sampled = false;
+    bool is_scan = false;
+    bool has_unmeasured_filter = false;  // one for which there is not even a guess of how much passes
     bool needs_sample = false;
     std::map<Column, WaitingFilter> waiting{};  // a newer filter on a column replaces an older one
     std::vector<PushedFilter> from_above{};
@@ -55,6 +56,9 @@ class RegionInputs {
   [[nodiscard]] std::optional<WordRange> stored_bounds(Column column);
   void exchange_stored_bounds();
   [[nodiscard]] InputId choose_next(const std::vector<InputId>& unheld);
+  [[nodiscard]] InputId choose_of_last_two(InputId a, InputId b);
+  void size_last(InputId id, const std::vector<InputId>& held, bool is_grouped);
+  [[nodiscard]] bool multiplies_last(InputId held) const;
   void apply_filters(InputId id);
   [[nodiscard]] HoldSpec spec_for(InputId id) const;
   void keep_sketches(Input& input, const Held& held);

@@ -85,7 +85,7 @@ class RegionLowering {
       if (can_enter) inputs_->add_filter(filter);
       return can_enter;
     });
-    if (!inputs_->measure(/*wants_sketch_of_last=*/grouping_.has_value())) return skip_joins();
+    if (!inputs_->measure(/*is_grouped=*/grouping_.has_value())) return skip_joins();
 
     JoinOrder order = region_.planned;
     if (inputs_->lost_a_summary()) {

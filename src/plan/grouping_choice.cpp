@@ -15,6 +15,9 @@ using duckdb::BoundAggregateExpression;
 
 // DuckDB indexes an array by keys with this few combinations, which no hash table beats.
 constexpr double kPerfectHashGroups = 2048;
+// DuckDB gives each grouping set a table with only that set's keys. That is faster than our shared table, but each
+// takes megabytes however few rows there are.
+constexpr std::size_t kMostSetsWithOwnTables = 10;
 
 bool has_few_integer_groups(const duckdb::LogicalAggregate& aggregate) {
   double combinations = 1;
@@ -45,8 +48,11 @@ bool suits_own_table(const duckdb::LogicalAggregate& aggregate) {
   };
   const bool suits_array =
       !has_several_sets(aggregate) && has_plain_states(aggregate) && has_few_integer_groups(aggregate);
+  const bool suits_separate_tables = has_several_sets(aggregate) &&
+                                     aggregate.grouping_sets.size() <= kMostSetsWithOwnTables &&
+                                     has_plain_states(aggregate);
   return !aggregate.groups.empty() && std::ranges::all_of(aggregate.groups, suits_key) &&
-         std::ranges::all_of(aggregate.expressions, suits_call) && !suits_array;
+         std::ranges::all_of(aggregate.expressions, suits_call) && !suits_array && !suits_separate_tables;
 }
 
 // DuckDB's min and max keep a string on the heap, where memory_limit does not see it. arg_min and arg_max give the same
