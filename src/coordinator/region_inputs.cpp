@@ -199,9 +199,12 @@ InputId RegionInputs::choose_of_last_two(InputId a, InputId b) {
   if (inputs_[a].scanned_rows > inputs_[b].scanned_rows) std::swap(a, b);
   const auto cost = [&](InputId id, double rows) { return inputs_[id].scanned_rows + (rows * kScannedRowsPerHeldRow); };
   if (cost(a, inputs_[a].scanned_rows) < cost(b, 0)) return a;
+  // A lookup sends no filter, so holding it first tells nothing.
+  const bool is_lookup = region_.inputs[a].is_attachment() && region_.inputs[a].type != JoinType::kSemi;
   if (inputs_[a].needs_sample) sample(a);
   if (cost(a, inputs_[a].estimated_rows()) < cost(b, 0)) return a;
   if (inputs_[b].needs_sample) sample(b);
+  if (is_lookup && inputs_[b].estimated_rows() < inputs_[a].estimated_rows()) return b;
   return cost(a, inputs_[a].estimated_rows()) <= cost(b, inputs_[b].estimated_rows()) ? a : b;
 }
 
@@ -217,22 +220,20 @@ bool RegionInputs::multiplies_last(InputId held) const {
   });
 }
 
-// Next to small tables with unique keys, the last input's size changes no decision. It is then only made to look large
-// enough to stay on the probe side, as the guesses of its filters may be far too hopeful.
+// Next to small tables with unique keys, the last input's size changes no decision. The guesses of what its filters
+// leave are then ignored, as they may be far too hopeful, and would move it to the build side.
 void RegionInputs::size_last(InputId id, const std::vector<InputId>& held, bool is_grouped) {
   Input& last = inputs_[id];
   const auto matters = [&](InputId other) {
     return multiplies_last(other) ||
-           inputs_[other].known_rows > std::max(cheap_rows_, last.scanned_rows / kScannedRowsPerSampleCost);
+           inputs_[other].known_rows > std::max(cheap_rows_ / runner_.segments(),
+                                                last.scanned_rows / kScannedRowsPerSampleCost / runner_.segments());
   };
-  const bool is_guess = last.needs_sample;
-  if ((is_guess || last.sketches.empty()) && (is_grouped || inputs_.size() > 2) && std::ranges::any_of(held, matters)) {
+  if ((last.needs_sample || last.sketches.empty()) && (is_grouped || inputs_.size() > 2) &&
+      std::ranges::any_of(held, matters)) {
     return sample(id);
   }
-  if (!is_guess) return;
-  apply_filters(id);
-  for (const InputId other : held) last.known_rows = std::max(last.known_rows, 2 * inputs_[other].known_rows);
-  last.known_rows = std::clamp(last.known_rows, last.scanned_rows * kShareThatSampleMayMiss, last.scanned_rows);
+  for (auto& [column, waiting] : last.waiting) waiting.pass_rate = 1;
 }
 
 void RegionInputs::apply_filters(InputId id) {

@@ -198,6 +198,25 @@ class Lifter {
       if (first == nullptr) first = &key;
     }
     (first != nullptr ? *first : region_.keys.emplace_back()) = std::move(added);
+    if (null_safe) return;
+    for (const Column member : {a, b}) stop_padding(region_.columns[member].input);
+  }
+
+  // An equality on a left-joined input drops every padded row, so that join is an inner one.
+  void stop_padding(InputId id) {
+    RegionInput& input = region_.inputs[id];
+    if (input.type != JoinType::kLeft || input.residual) return;
+    input.type = JoinType::kInner;
+    input.needs.reset();
+    for (JoinOrder::Node& node : region_.planned.nodes) {
+      const auto& nodes = region_.planned.nodes;
+      if (!node.input && (nodes[node.probe].input == id || nodes[node.build].input == id)) node.type = JoinType::kInner;
+    }
+    std::vector<RegionKey> own_keys;
+    for (RegionKey& key : region_.keys) {
+      if (key.attachment == id) own_keys.push_back(std::exchange(key, {}));
+    }
+    for (const RegionKey& key : own_keys) equate(key.members[0], key.members[1], key.null_safe);
   }
 
   // A test that can fail sees no row that the planned order would have kept from it.

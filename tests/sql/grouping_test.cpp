@@ -41,8 +41,8 @@ TEST(Grouping, SpillsLongStringsWithinTheLimit) {
 
 TEST(Grouping, GivesEachSetItsRowsAlsoOverNoInput) {
   Scenario tables({{"t", "SELECT i, i % 3 AS a, nullif(i % 4, 0) AS b, 'c' || i % 2 AS c FROM range(5000) t(i)"}});
-  for (const std::string sets :
-       {"CUBE (a, b, c)", "CUBE (a, b, c), ROLLUP (a)", "GROUPING SETS ((a, b, c), (), (), (a, b, c))", "a, ROLLUP (b, c)"}) {
+  for (const std::string sets : {"CUBE (a, b, c)", "CUBE (a, b, c), ROLLUP (a)",
+                                 "GROUPING SETS ((a, b, c), (), (), (a, b, c))", "a, ROLLUP (b, c)"}) {
     for (const std::string rows : {"t", "t WHERE hash(i) = 0"}) {
       for (const int segments : {1, 3}) {
         tables.check(segments, "SELECT a, b, c, grouping(c, a), grouping(b), count(*), sum(i), max(c || i) FROM " +

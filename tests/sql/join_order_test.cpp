@@ -109,6 +109,15 @@ TEST_P(JoinOrder, SeveralKeysFilterTogetherAndThenFilterBack) {
   EXPECT_LT(rows_of_input(profile.regions.at(0), "visits"), 1500);
 }
 
+TEST_P(JoinOrder, ALeftJoinUnderAnEqualityIsAnInnerJoin) {
+  const Profile profile = check(
+      "SELECT c.name, o.id FROM customers c LEFT JOIN orders o ON o.customer = c.id"
+      " JOIN (FROM stores WHERE hash(id) % 100 = 0) s ON s.id = o.store",
+      {});
+  EXPECT_THAT(profile.joins, ::testing::Each(::testing::Field(&JoinProfile::type, "inner")));
+  EXPECT_LT(rows_of_input(profile.regions.at(0), "orders"), 3000);
+}
+
 TEST_P(JoinOrder, NoFilterEntersANotIn) {
   // The subquery's NULL makes every mark unknown, and a filter on its keys would drop that NULL.
   const Profile profile = check(
