@@ -42,6 +42,7 @@ struct KeyMember {
   InputId input = 0;
   double distinct = 1;
   KeySpread spread{};
+  bool is_kept = false;  // the grouping above reads this very column, so it is among its input's kept values
 };
 
 // Columns that are equal in every row of the region's output, or the two columns of one key of an attachment.

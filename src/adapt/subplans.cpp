@@ -226,11 +226,15 @@ SubplanPtr Subplans::join(const SubplanPtr& left, const SubplanPtr& right, const
 
 // Columns of one input cannot have more combinations than that input has rows.
 double Subplans::group_count(const Subplan& plan) const {
+  const auto is_kept = [&](const OpenKey& key) {
+    return std::ranges::any_of(graph_.keys[key.key].members,
+                               [&](const KeyMember& member) { return member.is_kept && plan.inputs[member.input]; });
+  };
   double groups = 1;
   for (InputId input = 0; input < graph_.inputs.size(); ++input) {
     if (!plan.inputs[input]) continue;
     double values = graph_.inputs[input].kept_values;
-    for (const OpenKey& key : plan.keys) values *= key.owner == input ? key.distinct : 1;
+    for (const OpenKey& key : plan.keys) values *= key.owner == input && !is_kept(key) ? key.distinct : 1;
     groups = std::min(plan.rows, groups * std::clamp(values, 1.0, std::max(graph_.inputs[input].rows, 1.0)));
   }
   return groups;

@@ -459,6 +459,9 @@ void RegionInputs::describe(adapt::JoinGraph& graph) const {
 }
 
 double RegionInputs::distinct_values(Column column) const {
+  for (const RegionKey& key : region_.keys) {
+    if (std::ranges::count(key.members, column) != 0) return distinct_values(key, column);
+  }
   const Input& input = inputs_[region_.columns[column].input];
   const adapt::KeySketch* sketch = sketch_of(column);
   if (sketch == nullptr) return input.known_rows;

@@ -63,6 +63,11 @@ void EarlyGrouping::describe(adapt::JoinGraph& graph) const {
 
   for (adapt::GraphInput& input : graph.inputs) input.is_read_above = false;
   for (const Column column : needed_columns()) graph.inputs[region_->columns[column].input].is_read_above = true;
+  for (std::size_t k = 0; k < graph.keys.size(); ++k) {
+    for (std::size_t m = 0; m < graph.keys[k].members.size(); ++m) {
+      graph.keys[k].members[m].is_kept = kept_.contains(region_->keys[k].members[m]);
+    }
+  }
   std::set<Column> grouped_by = kept_;
   for (const RegionKey& key : region_->keys) grouped_by.insert(key.members.begin(), key.members.end());
   for (const Column column : grouped_by) {

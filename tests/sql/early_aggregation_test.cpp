@@ -56,6 +56,14 @@ TEST_P(EarlyAggregation, ASumNearTheLimitOfItsArgumentIsExact) {
   EXPECT_THAT(check(sql, {}).regions.at(0).rules, Contains("aggregate_early"));
 }
 
+TEST_P(EarlyAggregation, RowsAreSummedByTheKeyBeforeTextsWidenThem) {
+  const Profile profile = check(
+      "SELECT c.id, c.name, c.name || '@', c.city, sum(o.amount) FROM orders o JOIN"
+      " (SELECT id, city, repeat(name, 3) AS name FROM customers) c ON o.customer = c.id GROUP BY ALL",
+      {});
+  EXPECT_EQ(profile.regions.at(0).early_aggregations.at(0).rows_out, 4000);
+}
+
 TEST_P(EarlyAggregation, AChainIsCountedStepByStep) {
   const Profile profile = check(
       "WITH edges AS NOT MATERIALIZED (SELECT store AS source, product % 400 AS target FROM orders WHERE id < 3000)"
