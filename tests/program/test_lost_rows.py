@@ -132,7 +132,8 @@ def test_a_copy_to_a_dropped_table_outlives_its_last_reader(data, segments, opti
 @pytest.mark.parametrize("layout", ["PER_THREAD_OUTPUT", "PARTITION_BY writer"])
 def test_of_overwrites_at_once_one_output_stays(tmp_path, layout):
     def overwrite(writer):
-        copy = f"COPY (SELECT {writer} AS writer, * FROM range(90)) TO '{tmp_path}/t' (FORMAT parquet, {layout}, OVERWRITE);"
+        rows = f"SELECT {writer} AS writer, * FROM range(90)"
+        copy = f"COPY ({rows}) TO '{tmp_path}/t' (FORMAT parquet, {layout}, OVERWRITE);"
         output("--segments", "3", "-c", copy * 5)
 
     for _ in range(4):

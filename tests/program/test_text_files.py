@@ -267,7 +267,8 @@ def test_generated_json_loses_no_record_and_changes_no_value(tmp_path, segments)
 @pytest.mark.parametrize("segments", [1, 3])
 def test_a_listing_of_columns_may_be_the_first_statement(tmp_path, segments):
     save(tmp_path, {"t.csv": "a\n1\n", "j.json": '{"b": 1}'})
-    script = """CREATE TABLE c AS SELECT table_name, column_name, data_type, is_nullable FROM information_schema.columns;
+    script = """CREATE TABLE c AS SELECT table_name, column_name, data_type, is_nullable
+                FROM information_schema.columns;
                 FROM c ORDER BY ALL"""
     assert rows(tmp_path, script, segments)[-2:] == ["j,b,BIGINT,YES", "t,a,BIGINT,YES"]
 
