@@ -87,12 +87,13 @@ std::string without_secrets(std::string message, std::string_view statement) {
 
 std::string shown_sql(std::string_view statement) {
   std::string shown;
-  const char* copied_until = statement.data();
+  std::size_t copied = 0;
   for (const std::string_view value : secret_values(statement)) {
-    shown.append(copied_until, value.data()).append(kHidden);
-    copied_until = value.data() + value.size();
+    const auto start = static_cast<std::size_t>(value.begin() - statement.begin());
+    shown.append(statement.substr(copied, start - copied)).append(kHidden);
+    copied = start + value.size();
   }
-  return without_url_keys(shown.append(copied_until, statement.data() + statement.size()));
+  return without_url_keys(shown.append(statement.substr(copied)));
 }
 
 }  // namespace merganser

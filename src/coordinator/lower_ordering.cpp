@@ -3,6 +3,7 @@
 #include "duckdb/execution/operator/aggregate/physical_streaming_window.hpp"
 #include "duckdb/planner/operator/list.hpp"
 #include "plan/join_parts.h"
+#include "plan/splitter.h"
 
 namespace merganser {
 namespace {

@@ -80,6 +80,7 @@ void guard_set_operations(duckdb::Binder& binder, OperatorPtr& plan) {
     if (op->type != OperatorType::LOGICAL_EXCEPT && op->type != OperatorType::LOGICAL_INTERSECT) return;
     op->ResolveOperatorTypes();
     std::vector<LogicalType> types;
+    types.reserve(op->types.size());
     for (std::size_t column = 0; column < op->types.size(); ++column) types.push_back(compared_type(*op, column));
     if (std::ranges::any_of(types,
                             [&](const auto& type) { return has_equal_values_that_differ(binder.context, type); })) {

@@ -274,7 +274,7 @@ void GroupTable::add_partial(DataChunk& partial) {
       }
       for (idx_t i = 0; i < count; ++i) sources[i] = reinterpret_cast<std::uint8_t*>(&incoming_states_[i * words]);
     } else {
-      std::memcpy(sources.data(), words_at(0), count * kWord);
+      std::memcpy(static_cast<void*>(sources.data()), words_at(0), count * kWord);
       for (idx_t i = 0; i < count; ++i) sources[i] += call.offset;
     }
     duckdb::AggregateInputData bound(call.aggregate->bind_info.get(), arena_);

@@ -18,7 +18,7 @@ class GroupTable {
   GroupTable& operator=(const GroupTable&) = delete;
   GroupTable(GroupTable&&) = delete;
   GroupTable& operator=(GroupTable&&) = delete;
-  ~GroupTable() { destroy_states(); }
+  ~GroupTable() { destroy_states(); }  // NOLINT(bugprone-exception-escape): freeing states does not throw
 
   [[nodiscard]] std::uint32_t size() const { return size_; }
   [[nodiscard]] std::uint64_t bytes() const;

@@ -43,7 +43,9 @@ bool is_transparent(const Operator& op) {
 }
 
 const Operator& below_transparent(const Operator& op) {
-  return is_transparent(op) ? below_transparent(*op.children[0]) : op;
+  const Operator* below = &op;
+  while (is_transparent(*below)) below = below->children[0].get();
+  return *below;
 }
 
 std::optional<std::size_t> attached_side(JoinType type) {

@@ -303,6 +303,7 @@ std::vector<std::string> csv_scans(const TableFiles& table, const FileInspector&
     (group == groups.end() ? groups.emplace_back(shape, std::vector<DataFile>()) : *group).second.push_back(file);
   }
   std::vector<std::string> scans;
+  scans.reserve(groups.size());
   for (const auto& [shape, files] : groups) scans.push_back(scan_of(shape, file_arguments(files, table), columns));
   return scans;
 }

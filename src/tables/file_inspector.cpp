@@ -111,6 +111,7 @@ std::string file_arguments(const std::vector<DataFile>& files, const TableFiles&
   paths.reserve(files.size());
   for (const DataFile& file : files) paths.push_back(quote_path(file.path.native()));
   std::vector<std::string> partitions;
+  partitions.reserve(table.partitions.size());
   for (const auto& [column, type] : table.partitions)
     partitions.push_back(quote_name(column) + ": " + quote_string(type));
   return std::format("[{}], {}", join(paths),

@@ -117,6 +117,7 @@ std::vector<std::string> json_scans(const TableFiles& table, const FileInspector
     }
   }
   std::vector<std::string> scans;
+  scans.reserve(groups.size());
   for (const auto& [format, group] : groups) {
     scans.push_back(group.scan(table, [&](const std::string& name, const LogicalType& type) {
       duckdb::Vector nothing(as_text(type));

@@ -31,11 +31,10 @@ void list_users_files(const OutputFolder& output, const Path& folder, std::set<P
   refuse_stored_table(folder);
   for (const auto& entry : list_folder(folder)) {
     if (entry.path().filename().native().starts_with(kOwnNamePrefix) || TableStore::owns_file(entry.path())) continue;
-    if (!is_folder(entry.path())) {
-      files.insert(entry.path());
-    } else if (output.may_have_subfolders) {
+    const bool is_subfolder = is_folder(entry.path());
+    if (is_subfolder && output.may_have_subfolders) {
       list_users_files(output, entry.path(), files);
-    } else if (output.if_not_empty == IfNotEmpty::kOverwrite) {
+    } else if (is_subfolder && output.if_not_empty == IfNotEmpty::kOverwrite) {
       throw IoError(std::format("OVERWRITE does not remove folders, such as \"{}\"", entry.path().string()));
     } else {
       files.insert(entry.path());

@@ -138,7 +138,7 @@ void expect_valid(const JoinGraph& graph, const JoinOrder& order) {
 }
 
 TEST(OrderSearch, EveryOrderJoinsEachInputOnceByAKeyAndAfterWhatItNeeds) {
-  std::mt19937_64 random(1);  // NOLINT(*-msc51-cpp,*-msc32-c,*-random-generator-seed): the test must repeat
+  std::mt19937_64 random(1);
   for (InputId round = 0; round < 200; ++round) {
     const JoinGraph graph = random_graph(random, 2 + (round % 20));
     const JoinOrder drawn = random_order(graph, round + 1);

@@ -93,7 +93,8 @@ void append(Bytes& to, const Bytes& more) { to.insert(to.end(), more.begin(), mo
 
 Bytes plain_values(std::uint8_t form, int count) {
   Bytes values;
-  for (std::uint8_t i = 0; i < count; ++i) {
+  for (int index = 0; index < count; ++index) {
+    const auto i = static_cast<std::uint8_t>(index);
     const std::uint8_t length = (form & kText) != 0 ? i % 14 : (form & kWide) * 2;
     append(values, {length, 0, 0, 0});
     values.resize(values.size() + length, 'a' + i);

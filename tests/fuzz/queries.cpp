@@ -10,6 +10,8 @@ namespace {
 using std::to_string;
 
 constexpr double kMaxRows = 5000;
+// With its optimiser off, the reference computes a window in quadratic time.
+constexpr double kMaxUnaryRows = 10'000;
 
 class Generator {
  public:
@@ -31,7 +33,7 @@ class Generator {
  private:
   Relation relation(int depth) {
     Relation made = depth == 0 ? source() : combination(depth);
-    while (dice_.percent(depth == 0 ? 20 : 30)) made = unary(clauses_, made);
+    while (dice_.percent(depth == 0 ? 20 : 30)) made = unary(clauses_, thinned(made, kMaxUnaryRows));
     if (dice_.percent(5)) made = share(made);
     return thinned(made, kMaxRows);
   }

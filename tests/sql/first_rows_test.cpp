@@ -22,8 +22,9 @@ TEST(FirstRows, AreAllThatALargeJoinHolds) {
   for (const std::string join : {"JOIN", "FULL JOIN"}) {
     for (const std::string window : {"1", "row_number() OVER ()", "lead(1, 5) OVER ()"}) {
       for (const std::string limit : {"10", "(SELECT 10)", "(SELECT max(i) FROM b) OFFSET (SELECT 3) + 1"}) {
-        const std::string sql = "SELECT count(*), sum(w) FROM (SELECT " + window + " AS w FROM a " + join +
-                                " b ON a.i % 2 = b.i % 2 LIMIT " + limit + ")";
+        const std::string sql =
+            std::format("SELECT count(*), sum(w) FROM (SELECT {} AS w FROM a {} b ON a.i % 2 = b.i % 2 LIMIT {})",
+                        window, join, limit);
         EXPECT_LT(most_rows_held(tables.check(3, sql, set("planned_motion", "broadcast"))), 10000) << sql;
       }
     }
@@ -35,7 +36,7 @@ TEST(FirstRows, SeeAllTheRowsThatTheirWindowNeeds) {
   for (const std::string window :
        {"count(*) OVER ()", "lead(i, 9000) OVER ()", "lag(i, -7) OVER ()", "lead(i) OVER ()"}) {
     for (const std::string limit : {"5", "(SELECT 5) OFFSET 2", "(SELECT NULL) OFFSET 19990"}) {
-      tables.check(3, "SELECT i, " + window + " FROM a LIMIT " + limit, {}, Order::kAny);
+      tables.check(3, std::format("SELECT i, {} FROM a LIMIT {}", window, limit), {}, Order::kAny);
     }
   }
 }

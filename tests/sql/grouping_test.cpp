@@ -21,7 +21,7 @@ TEST(Grouping, RunsEveryKindOfStateWhetherOrNotItsTableFills) {
         "max(s) FILTER (i % 3 = 0), count(*) FILTER (s > '5'), list(i ORDER BY i) FILTER (i < 100)",
         "sum(i) FILTER (s > '5'), count(*) FILTER (false)", "max(s), min([s]), count(DISTINCT i % 9)"}) {
     for (const std::string keys : {"k", "ROLLUP (k, i % 2)"}) {
-      const std::string sql = summed("SELECT k, " + calls + " FROM t GROUP BY " + keys);
+      const std::string sql = summed(std::format("SELECT k, {} FROM t GROUP BY {}", calls, keys));
       for (const int segments : {1, 3}) {
         tables.check(segments, sql);
         tables.check(segments, sql, set("debug_force_spill", "on"));
@@ -45,8 +45,11 @@ TEST(Grouping, GivesEachSetItsRowsAlsoOverNoInput) {
                                  "GROUPING SETS ((a, b, c), (), (), (a, b, c))", "a, ROLLUP (b, c)"}) {
     for (const std::string rows : {"t", "t WHERE hash(i) = 0"}) {
       for (const int segments : {1, 3}) {
-        tables.check(segments, "SELECT a, b, c, grouping(c, a), grouping(b), count(*), sum(i), max(c || i) FROM " +
-                                   rows + " GROUP BY " + sets);
+        tables.check(
+            segments,
+            std::format(
+                "SELECT a, b, c, grouping(c, a), grouping(b), count(*), sum(i), max(c || i) FROM {} GROUP BY {}", rows,
+                sets));
       }
     }
   }

@@ -189,7 +189,8 @@ TEST_P(JoinOrder, TwoHundredJoinsAreOneRegionHoweverTheyAreWritten) {
     tests += std::format(" AND s{}.id = s{}.id", i, i - 1);
   }
   Session& session = market.session(GetParam());
-  for (const std::string& from : {joins + " WHERE " + own_tests, tables + " WHERE " + tests}) {
+  for (const std::string& from :
+       {std::format("{} WHERE {}", joins, own_tests), std::format("{} WHERE {}", tables, tests)}) {
     EXPECT_EQ(difference(expected, session.run("SELECT count(*) FROM " + from, adapt_by_cost()), Order::kAny),
               std::nullopt);
     EXPECT_THAT(session.profile().regions, Contains(::testing::Field(&RegionProfile::inputs, ::testing::SizeIs(201))));
