@@ -47,6 +47,7 @@ void distrust_statistics(OperatorPtr& plan);
 void split_nested_between(OperatorPtr& plan);
 
 // Whether the plan has a shape that one of DuckDB's passes gets wrong. That pass is then left out.
+[[nodiscard]] bool misleads_deliminator(OperatorPtr& plan);
 [[nodiscard]] bool misleads_empty_result_pullup(OperatorPtr& plan);
 [[nodiscard]] bool misleads_window_self_join(OperatorPtr& plan);
 [[nodiscard]] bool misleads_unused_columns(OperatorPtr& plan);

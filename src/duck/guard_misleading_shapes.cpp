@@ -100,4 +100,25 @@ bool misleads_common_aggregate(OperatorPtr& plan) {
   });
 }
 
+// The pass drops a subquery's join with its outer values if the join has as many conditions as there are such values.
+// It does not notice when two of those conditions read the same value.
+bool misleads_deliminator(OperatorPtr& plan) {
+  return any_operator(*plan, [](const Operator& op) {
+    if (op.type != OperatorType::LOGICAL_COMPARISON_JOIN) return false;
+    const auto& conditions = op.Cast<duckdb::LogicalComparisonJoin>().conditions;
+    for (std::size_t side = 0; side < 2; ++side) {
+      const Operator* values = op.children[side].get();
+      if (values->type == OperatorType::LOGICAL_FILTER) values = values->children[0].get();
+      if (values->type != OperatorType::LOGICAL_DELIM_GET) continue;
+      if (values->Cast<duckdb::LogicalDelimGet>().chunk_types.size() != conditions.size()) continue;
+      duckdb::column_binding_set_t read;
+      for (const duckdb::JoinCondition& condition : conditions) {
+        const auto* column = as_column(side == 0 ? *condition.left : *condition.right);
+        if (column != nullptr && !read.insert(column->binding).second) return true;
+      }
+    }
+    return false;
+  });
+}
+
 }  // namespace merganser

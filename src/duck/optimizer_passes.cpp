@@ -109,7 +109,7 @@ class Passes {
   }
 
   void arrange_joins() {
-    if (wants(DELIMINATOR)) apply(duckdb::Deliminator());
+    if (wants(DELIMINATOR) && !misleads_deliminator(plan_)) apply(duckdb::Deliminator());
     if (wants(CTE_INLINING)) apply(duckdb::CTEInlining(optimizer_));
     cut_grouping_chains(binder_, plan_);
     if (wants(EMPTY_RESULT_PULLUP) && !misleads_empty_result_pullup(plan_)) apply(duckdb::EmptyResultPullup());

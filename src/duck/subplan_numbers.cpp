@@ -127,7 +127,7 @@ class Numbering {
     try {
       if (const std::optional<std::string> settings = settings_of(op)) subplans[&op] = describe(op, *settings);
     } catch (const duckdb::Exception&) {
-      // An expression that cannot be serialised or numbered cannot be compared.
+      // An expression that cannot be serialised cannot be compared.
     }
   }
 
@@ -169,12 +169,7 @@ class Numbering {
     for_each_part(copy, [&](ExpressionPtr& part) {
       part->ClearAlias();
       part->SetQueryLocation({});
-      auto* column = as_column(*part);
-      if (column == nullptr) return;
-      // A join that was once a subquery's may keep references that nothing reads any more.
-      const auto number = inputs.find(column->binding);
-      if (number == inputs.end()) throw duckdb::NotImplementedException("A column comes from no input");
-      column->binding = {0, number->second};
+      if (auto* column = as_column(*part)) column->binding = {0, inputs.at(column->binding)};
     });
     return copy;
   }

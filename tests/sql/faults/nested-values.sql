@@ -59,3 +59,10 @@ CREATE TABLE paths AS SELECT [id, 1] AS steps FROM few
 
 SELECT count(*) FROM paths a JOIN paths b USING (steps) WHERE a.steps BETWEEN [1] AND [3]
 => 2
+
+-- A subquery that compares one outer value twice.
+SELECT l.id, (SELECT count(*) FROM few r WHERE l.k = [r.id % 2] AND l.k IS NOT DISTINCT FROM [r.id % 2]) FROM (SELECT id, [id] AS k FROM few) l WHERE id = 1
+=> 1 | 2
+
+SELECT count(*) FROM few x JOIN (FROM (SELECT id, [id] AS k FROM few) l WHERE l.id >= (SELECT count(*) FROM (SELECT [id % 2] AS k FROM few) r WHERE l.k = r.k AND l.k IS NOT DISTINCT FROM r.k)) y USING (id)
+=> 2
