@@ -38,5 +38,5 @@ def test_the_profile_shows_the_sql_without_its_secrets(tmp_path):
     text = (tmp_path / "p.json").read_text()
     assert "hunter2" not in text
     assert [json.loads(line)["sql"] for line in text.splitlines()] == [
-        s.replace(SECRET, "***").replace("'***'", "***") for s in statements
+        s.replace(f"key={SECRET}", "***").replace(SECRET, "***").replace("'***'", "***") for s in statements
     ]
