@@ -34,7 +34,9 @@ void correlate_left_sides(Operator& op, const Expression* outer) {
   for (std::size_t i = 0; i < op.children.size(); ++i) {
     correlate_left_sides(*op.children[i], is_dependent && i == 1 ? own.get() : outer);
   }
-  if (op.type != OperatorType::LOGICAL_ASOF_JOIN || outer == nullptr || !may_be_repeated(op.children[1])) return;
+  if (op.type != OperatorType::LOGICAL_ASOF_JOIN || outer == nullptr) return;
+  // DuckDB repeats the preserved side of a right join even if neither side depends on the outer query.
+  if (op.Cast<duckdb::LogicalJoin>().join_type != duckdb::JoinType::RIGHT && !may_be_repeated(op.children[1])) return;
   op.children[0] = filter_by(std::move(op.children[0]), compare(duckdb::ExpressionType::COMPARE_EQUAL,
                                                                 is_null(outer->Copy()), is_null(outer->Copy())));
 }

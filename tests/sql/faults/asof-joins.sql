@@ -68,3 +68,10 @@ PRAGMA disable_optimizer
 SELECT count(q.t) FROM (SELECT [7, i] AS k, 9 AS t FROM range(100) t(i)) r
 ASOF LEFT JOIN (SELECT [7, 2 * i] AS k, 1 AS t FROM range(50) t(i)) q ON r.k = q.k AND r.t >= q.t
 => 50
+
+-- A right join that does not read the outer query, below a join that does.
+SELECT n, total FROM range(2) o(n),
+LATERAL (SELECT sum(l.id) AS total FROM (SELECT r.id FROM trades r ASOF RIGHT JOIN quotes q ON r.item = q.item AND r.t >= q.t) l
+LEFT JOIN (FROM trades WHERE id > n) x ON l.id = x.id) ORDER BY n
+=> 0 | 3
+=> 1 | 3
