@@ -1,6 +1,6 @@
 #include "plan/grouping_choice.h"
 
-#include "duckdb/catalog/catalog_entry/aggregate_function_catalog_entry.hpp"
+#include "duck/aggregate_binding.h"
 #include "duckdb/execution/operator/projection/physical_projection.hpp"
 #include "duckdb/function/function_binder.hpp"
 #include "duckdb/storage/statistics/numeric_stats.hpp"
@@ -34,12 +34,6 @@ bool has_several_sets(const duckdb::LogicalAggregate& aggregate) {
          (aggregate.grouping_sets.size() == 1 && aggregate.grouping_sets[0].size() != aggregate.groups.size());
 }
 
-bool has_plain_states(const duckdb::LogicalAggregate& aggregate) {
-  return std::ranges::all_of(aggregate.expressions, [](const ExpressionPtr& call) {
-    return has_plain_state(call->Cast<BoundAggregateExpression>());
-  });
-}
-
 bool suits_own_table(const duckdb::LogicalAggregate& aggregate) {
   const auto suits_key = [](const ExpressionPtr& key) { return GroupShape::accepts_key(key->return_type); };
   const auto suits_call = [](const ExpressionPtr& expression) {
@@ -63,13 +57,8 @@ void count_memory_of_extremes(duckdb::LogicalAggregate& aggregate, duckdb::Clien
     if (!applies_twice(call) || !call.function.HasStateDestructorCallback() || call.children[0]->IsVolatile()) continue;
     Expressions arguments = copy_all(call.children);
     arguments.push_back(call.children[0]->Copy());
-    auto& overloads =
-        duckdb::Catalog::GetSystemCatalog(client)
-            .GetEntry<duckdb::AggregateFunctionCatalogEntry>(client, DEFAULT_SCHEMA, "arg_" + call.function.name)
-            .functions;
-    auto counted = duckdb::FunctionBinder(client).BindAggregateFunction(
-        overloads.GetFunctionByArguments(client, {call.return_type, call.return_type}), std::move(arguments),
-        call.filter ? call.filter->Copy() : nullptr);
+    ExpressionPtr counted = bind_aggregate(client, "arg_" + call.function.name, std::move(arguments),
+                                           call.filter ? call.filter->Copy() : nullptr);
     if (counted->return_type == call.return_type) expression = std::move(counted);
   }
 }
@@ -111,6 +100,12 @@ GroupShape::Growth growth_of(const BoundAggregateExpression& call) {
 }
 
 }  // namespace
+
+bool has_plain_states(const duckdb::LogicalAggregate& aggregate) {
+  return std::ranges::all_of(aggregate.expressions, [](const ExpressionPtr& call) {
+    return has_plain_state(call->Cast<BoundAggregateExpression>());
+  });
+}
 
 duckdb::PhysicalOperator& plan_grouping(duckdb::LogicalAggregate& aggregate, const GroupingContext& context,
                                         duckdb::PhysicalPlanGenerator& generator) {

@@ -4,10 +4,10 @@
 #include "duckdb/execution/column_binding_resolver.hpp"
 #include "duckdb/optimizer/optimizer.hpp"
 #include "duckdb/planner/operator/list.hpp"
+#include "plan/grouping_choice.h"
 #include "plan/scan_shares.h"
 #include "plan/shippable.h"
 #include "plan/table_names.h"
-#include "plan/two_phase.h"
 
 namespace merganser {
 namespace {
@@ -59,9 +59,7 @@ bool only_passes_rows_on(const Operator& op) {
 
 // DuckDB keeps such states outside memory_limit.
 bool has_growing_groups(const duckdb::LogicalAggregate& aggregate) {
-  return !aggregate.groups.empty() && !std::ranges::all_of(aggregate.expressions, [](const ExpressionPtr& call) {
-    return has_plain_state(call->Cast<duckdb::BoundAggregateExpression>());
-  });
+  return !aggregate.groups.empty() && !has_plain_states(aggregate);
 }
 
 class Splitter {

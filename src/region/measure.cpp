@@ -1,9 +1,8 @@
 #include "region/measure.h"
 
+#include "duck/aggregate_binding.h"
 #include "duck/average_function.h"
 #include "duck/plan_edits.h"
-#include "duckdb/catalog/catalog_entry/aggregate_function_catalog_entry.hpp"
-#include "duckdb/function/function_binder.hpp"
 #include "region/safe_expressions.h"
 
 namespace merganser {
@@ -34,15 +33,6 @@ ExpressionPtr copy_or_null(const ExpressionPtr& expression) { return expression 
 
 ExpressionPtr cast_to(ClientContext& client, ExpressionPtr value, const LogicalType& type) {
   return duckdb::BoundCastExpression::AddCastToType(client, std::move(value), type);
-}
-
-ExpressionPtr bind_aggregate(ClientContext& client, const std::string& name, Expressions arguments,
-                             ExpressionPtr filter = nullptr) {
-  auto& overloads = duckdb::Catalog::GetSystemCatalog(client)
-                        .GetEntry<duckdb::AggregateFunctionCatalogEntry>(client, DEFAULT_SCHEMA, name)
-                        .functions;
-  const duckdb::AggregateFunction function = overloads.GetFunctionByArguments(client, types_of(arguments));
-  return duckdb::FunctionBinder(client).BindAggregateFunction(function, std::move(arguments), std::move(filter));
 }
 
 ExpressionPtr operation(ExpressionType type, const LogicalType& result, Expressions operands) {
