@@ -75,7 +75,8 @@ void remove_with_emptied_folders(const Path& file, const Path& top) {
 }  // namespace
 
 void OutputFolder::check() const {
-  if (path_exists(path)) files_to_remove(*this);
+  // Without the lock, another COPY could remove a subfolder while this one lists it.
+  if (const auto lock = FolderLock::if_present(path)) files_to_remove(*this);
 }
 
 Path OutputFolder::scratch_parent() const {

@@ -41,7 +41,7 @@ def run(
 def output(*arguments: str | Path, ranks: int = 0, stdin: str = "") -> str:
     """Of a run that must succeed and say nothing else."""
     done = run(*arguments, ranks=ranks, stdin=stdin)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
     return done.stdout
 
 
