@@ -3,10 +3,10 @@
 #include <benchmark/benchmark.h>
 
 #include "duckdb.hpp"
-#include "group/group_table.h"
-#include "hold/hold_writer.h"
-#include "join/prober.h"
-#include "keys/key_filter.h"
+#include "exec/group/group_table.h"
+#include "exec/hold/hold_writer.h"
+#include "exec/join/prober.h"
+#include "exec/keys/key_filter.h"
 
 namespace merganser {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "adapt/wire.h"
+#include "base/wire.h"
 
 namespace merganser::adapt {
 

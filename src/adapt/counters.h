@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "adapt/wire.h"
+#include "base/wire.h"
 
 namespace merganser::adapt {
 

@@ -38,10 +38,10 @@ struct ProbeBounds {
 struct JoinEvidence {
   JoinPlan plan{};  // as planned, in every call
   Cluster cluster{};
-  const Picture* build = nullptr;  // null if a summary was lost
+  const FoldedSummary* build = nullptr;  // null if a summary was lost
   ProbeBounds probe_bounds{};
   bool probe_held = false;
-  const Picture* probe = nullptr;  // null until it is held, or if a summary was lost
+  const FoldedSummary* probe = nullptr;  // null until it is held, or if a summary was lost
 };
 
 struct Verdict {

@@ -20,7 +20,7 @@ double size_limit(const Policy& policy) {
 }
 
 // Why the native join runs, or nothing if the rewrite may.
-std::optional<std::string> objection(const Policy& policy, const Sides& sides, const Cluster& cluster) {
+std::optional<std::string> objection_to_rewrite(const Policy& policy, const Sides& sides, const Cluster& cluster) {
   if (policy.full_outer_rewrite_threshold < 0) return "the rewrite is turned off";
   // The width of rows that are not held is a guess, and must not rule the rewrite out.
   const double largest = std::max(sides.build.bytes, sides.probe.held() ? sides.probe.bytes : sides.probe.rows);
@@ -38,7 +38,7 @@ std::optional<std::string> objection(const Policy& policy, const Sides& sides, c
 
 bool FullOuterRewrite::could_apply(const JoinPlan& plan, const JoinStats& stats) const {
   const auto sides = stats.sides_for(plan);
-  return sides && is_candidate(plan) && !objection(policy, *sides, stats.cluster);
+  return sides && is_candidate(plan) && !objection_to_rewrite(policy, *sides, stats.cluster);
 }
 
 std::optional<JoinPlan> FullOuterRewrite::apply(const JoinPlan& plan, const JoinStats& stats) const {
@@ -52,7 +52,7 @@ std::optional<JoinPlan> FullOuterRewrite::apply(const JoinPlan& plan, const Join
 std::string FullOuterRewrite::explain(const JoinPlan& plan, const JoinStats& stats) const {
   const auto sides = stats.sides_for(plan);
   if (!sides || !is_candidate(plan)) return {};
-  if (const auto why = objection(policy, *sides, stats.cluster)) return "native full join: " + *why;
+  if (const auto why = objection_to_rewrite(policy, *sides, stats.cluster)) return "native full join: " + *why;
   if (!sides->probe.held()) return "the rewrite needs the probe side's size";
   return "both sides are within the rewrite's limit of " + rows_text(size_limit(policy)) + " bytes";
 }

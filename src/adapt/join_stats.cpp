@@ -2,7 +2,7 @@
 
 namespace merganser::adapt {
 
-std::optional<SideStats> observe(const Picture* picture) {
+std::optional<SideStats> observe(const FoldedSummary* picture) {
   const Sizes* sizes = picture != nullptr ? picture->total.find<Sizes>() : nullptr;
   if (sizes == nullptr) return std::nullopt;
   return SideStats{

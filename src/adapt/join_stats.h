@@ -12,7 +12,7 @@ namespace merganser::adapt {
 struct SideStats {
   double rows = 0;
   double bytes = 0;
-  const Picture* picture = nullptr;  // null for a side that is not held, whose size is only supposed
+  const FoldedSummary* picture = nullptr;  // null for a side that is not held, whose size is only supposed
 
   [[nodiscard]] bool held() const { return picture != nullptr; }
   [[nodiscard]] double row_bytes() const { return rows > 0 ? bytes / rows : 0; }
@@ -24,7 +24,7 @@ struct SideStats {
 };
 
 // Nothing if there is no picture, or it has no sizes.
-[[nodiscard]] std::optional<SideStats> observe(const Picture* picture);
+[[nodiscard]] std::optional<SideStats> observe(const FoldedSummary* picture);
 
 struct Sides {
   SideStats build;

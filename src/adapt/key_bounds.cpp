@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "adapt/wire.h"
+#include "base/wire.h"
 
 namespace merganser::adapt {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "adapt/wire.h"
+#include "base/wire.h"
 
 namespace merganser::adapt {
 namespace {

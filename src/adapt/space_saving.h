@@ -14,7 +14,7 @@
 #include <string_view>
 #include <vector>
 
-#include "adapt/wire.h"
+#include "base/wire.h"
 
 namespace merganser::adapt {
 

@@ -1,6 +1,6 @@
 // What one segment saw in one hold: a list of payloads, marked with its origin.
 //
-// A payload is a type with a unique kTag, a kVersion, kKeptPerSegment (see Picture), fields() for the wire, and an
+// A payload is a type with a unique kTag, a kVersion, kKeptPerSegment (see FoldedSummary), fields() for the wire, and an
 // associative, commutative fold() that throws DecodeError if the two do not fit together. To add one, write its file
 // and name it in `Payload`.
 #pragma once
@@ -17,7 +17,7 @@
 #include "adapt/key_sketches.h"
 #include "adapt/sizes.h"
 #include "adapt/space_saving.h"
-#include "adapt/wire.h"
+#include "base/wire.h"
 
 namespace merganser::adapt {
 
@@ -53,7 +53,7 @@ struct Summary {
 [[nodiscard]] Summary decode_summary(ByteSpan bytes);
 
 // A hold as all segments saw it.
-struct Picture {
+struct FoldedSummary {
   Summary total;
   std::vector<Summary> segments;  // by segment; only the payloads that are kKeptPerSegment
 };

@@ -37,7 +37,7 @@ void SummaryCollector::include(Summary summary) {
   arrived_[summary.segment] = true;
   ++arrivals_;
   // A fold that throws is left half done, so the picture is put back only after it.
-  std::optional<Picture> picture = std::exchange(picture_, std::nullopt);
+  std::optional<FoldedSummary> picture = std::exchange(picture_, std::nullopt);
   if (!picture) return;
   picture->segments[summary.segment] = part_kept_per_segment(summary);
   if (arrivals_ == 1) {
@@ -50,7 +50,7 @@ void SummaryCollector::include(Summary summary) {
 
 bool SummaryCollector::complete() const { return arrivals_ == arrived_.size(); }
 
-std::optional<Picture> SummaryCollector::take() {
+std::optional<FoldedSummary> SummaryCollector::take() {
   if (!complete()) return std::nullopt;
   return std::exchange(picture_, std::nullopt);
 }

@@ -21,7 +21,7 @@ class SummaryCollector {
   [[nodiscard]] bool complete() const;
 
   // The fold, only if every segment has contributed. It is moved out, so a second call yields nothing.
-  [[nodiscard]] std::optional<Picture> take();
+  [[nodiscard]] std::optional<FoldedSummary> take();
 
  private:
   void include(Summary summary);
@@ -30,7 +30,7 @@ class SummaryCollector {
   std::uint32_t stage_;
   std::vector<bool> arrived_;
   std::size_t arrivals_ = 0;
-  std::optional<Picture> picture_;  // absent once taken, or spoilt by payloads that do not fit together
+  std::optional<FoldedSummary> picture_;  // absent once taken, or spoilt by payloads that do not fit together
 };
 
 }  // namespace merganser::adapt

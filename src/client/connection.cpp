@@ -2,12 +2,12 @@
 
 #include <format>
 
-#include "client/arrow_frames.h"
+#include "client/arrow/arrow_frames.h"
 #include "client/dispatch.h"
 #include "client/errors.h"
 #include "client/option_limits.h"
-#include "client/result_state.h"
-#include "client/saved_session.h"
+#include "client/results/result_state.h"
+#include "client/settings/saved_session.h"
 #include "client/table_definitions.h"
 #include "duck/sql_text.h"
 #include "merganser/error.h"

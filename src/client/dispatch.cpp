@@ -3,20 +3,20 @@
 #include <format>
 #include <sstream>
 
-#include "client/dialect.h"
-#include "client/file_change.h"
-#include "client/secrets.h"
-#include "client/session_statements.h"
-#include "client/staged_copy.h"
-#include "coordinator/profile_format.h"
-#include "duck/guards.h"
+#include "client/sql/dialect.h"
+#include "client/writes/file_change.h"
+#include "client/sql/secrets.h"
+#include "client/settings/session_statements.h"
+#include "client/writes/staged_copy.h"
+#include "profile/profile_format.h"
+#include "duck/guards/guards.h"
 #include "duck/urls.h"
 #include "duckdb/common/types/column/column_data_collection.hpp"
 #include "duckdb/main/materialized_query_result.hpp"
 #include "duckdb/main/settings.hpp"
 #include "duckdb/parser/statement/explain_statement.hpp"
 #include "merganser/error.h"
-#include "tables/column_constraints.h"
+#include "catalog/column_constraints.h"
 
 namespace merganser {
 namespace {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <new>
 
-#include "client/secrets.h"
+#include "client/sql/secrets.h"
 #include "duckdb/common/error_data.hpp"
 #include "merganser/error.h"
 

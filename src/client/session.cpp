@@ -2,9 +2,9 @@
 
 #include <format>
 
-#include "client/arrow_frames.h"
-#include "client/setting_options.h"
-#include "client/task_error.h"
+#include "client/arrow/arrow_frames.h"
+#include "client/settings/setting_options.h"
+#include "duck/task_error.h"
 #include "duck/database.h"
 #include "duckdb/execution/physical_plan_generator.hpp"
 #include "duckdb/main/config.hpp"

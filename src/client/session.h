@@ -13,15 +13,15 @@
 #include <string>
 #include <vector>
 
-#include "client/session_journal.h"
-#include "client/statement_parameters.h"
+#include "client/settings/session_journal.h"
+#include "client/parameters/statement_parameters.h"
 #include "coordinator/engine.h"
 #include "duckdb/main/client_context.hpp"
 #include "duckdb/main/connection.hpp"
 #include "duckdb/main/database.hpp"
 #include "merganser/connection.h"
-#include "tables/folder_catalog.h"
-#include "tables/scratch_folder.h"
+#include "catalog/folder_catalog.h"
+#include "base/scratch_folder.h"
 
 namespace merganser {
 
@@ -69,7 +69,7 @@ class Session {
 
   void reload_settings();
   // Every segment makes the change before its next stage.
-  void tell_segments(SessionStatement change) { session_statements_.push_back(std::move(change)); }
+  void tell_segments(SessionChange change) { session_statements_.push_back(std::move(change)); }
   [[nodiscard]] SessionJournal& journal() { return journal_; }
   [[nodiscard]] int default_threads() const { return default_threads_; }
   // A new private folder in `parent`, or in the system's temporary folder; nothing if none can be made there.
@@ -112,7 +112,7 @@ class Session {
   std::unique_ptr<FolderCatalog> folder_;
 
   Settings settings_;
-  std::vector<SessionStatement> session_statements_;
+  std::vector<SessionChange> session_statements_;
   SessionJournal journal_;
   // DuckDB and the engine forget an interrupt that comes before they start, so we keep it too.
   std::atomic<bool> interrupted_ = false;

@@ -2,11 +2,11 @@
 
 #include <future>
 
-#include "coordinator/part_driver.h"
+#include "planner/plan_part.h"
 #include "duckdb/execution/physical_plan_generator.hpp"
 #include "duckdb/parallel/meta_pipeline.hpp"
-#include "exchange/hold_sink.h"
-#include "segment/idle_memory.h"
+#include "exec/exchange/hold_sink.h"
+#include "duck/idle_memory.h"
 
 namespace merganser {
 namespace {
@@ -50,7 +50,7 @@ class InputSink : public HoldSink {
 
 struct ResultState : duckdb::GlobalSourceState {
   bool has_started = false;
-  HeldPtr held;
+  StageOutputPtr held;
   std::optional<HoldScan> scan;
   HoldScan::Cursor cursor;
 };

@@ -2,8 +2,8 @@
 // yields its rows.
 #pragma once
 
-#include "coordinator/stage_runner.h"
-#include "plan/splitter.h"
+#include "planner/stages.h"
+#include "planner/splitter.h"
 
 namespace merganser {
 

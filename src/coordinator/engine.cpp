@@ -1,15 +1,15 @@
 #include "coordinator/engine.h"
 
 #include "coordinator/distributed_operator.h"
-#include "coordinator/memory_share.h"
-#include "coordinator/plan_limits.h"
+#include "duck/memory_share.h"
+#include "planner/plan_limits.h"
 #include "duck/long_joins.h"
 #include "duck/optimizer_passes.h"
 #include "duckdb/main/config.hpp"
 #include "duckdb/optimizer/optimizer.hpp"
 #include "duckdb/optimizer/optimizer_extension.hpp"
-#include "plan/description.h"
-#include "plan/table_names.h"
+#include "stage/description.h"
+#include "planner/table_names.h"
 
 namespace merganser {
 namespace {

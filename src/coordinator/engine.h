@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "coordinator/profile.h"
-#include "coordinator/settings.h"
-#include "protocol/session_statement.h"
-#include "tables/layout.h"
+#include "profile/profile.h"
+#include "planner/settings.h"
+#include "protocol/session_change.h"
+#include "protocol/table_layout.h"
 #include "transport/transport.h"
 
 namespace duckdb {
@@ -23,7 +23,7 @@ struct StatementSetup {
   Settings settings;
   // The changes to settings, extensions and secrets that every segment must have made.
   // The list only grows over a connection's life. It is never shown, as it may hold secrets.
-  std::vector<SessionStatement> session_statements;
+  std::vector<SessionChange> session_statements;
   // Preparing the statement then fills the profile's stages and planned motions, and runs nothing.
   bool explain_only = false;
   // The statement is a query whose rows the segments write to files. It yields no rows itself.

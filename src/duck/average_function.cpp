@@ -38,7 +38,7 @@ ExpressionPtr average_of(duckdb::ClientContext& client, const LogicalType& type,
   const int digits = type.IsIntegral() ? 0 : duckdb::DecimalType::GetScale(type);
   const auto scale = duckdb::Hugeint::Cast<double>(duckdb::Hugeint::POWERS_OF_TEN[digits]);
   return bind_call(client, type.InternalType() == duckdb::PhysicalType::INT16 ? kNarrowAverage : kWideAverage,
-                   expression_list(std::move(sum), std::move(count), literal(duckdb::Value::DOUBLE(scale))));
+                   expression_list(std::move(sum), std::move(count), constant(duckdb::Value::DOUBLE(scale))));
 }
 
 }  // namespace merganser

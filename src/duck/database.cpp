@@ -2,9 +2,9 @@
 
 #include <cstdlib>
 
-#include "duck/file_list_reader.h"
-#include "duck/guards.h"
-#include "duck/parquet_reader.h"
+#include "duck/readers/file_list_reader.h"
+#include "duck/guards/guards.h"
+#include "duck/readers/parquet_reader.h"
 #include "duck/sql_text.h"
 #include "duckdb/common/string_util.hpp"
 #include "duckdb/main/config.hpp"

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "duck/local_files.h"
+#include "duck/readers/local_files.h"
 #include "duckdb/main/database.hpp"
 
 namespace merganser {

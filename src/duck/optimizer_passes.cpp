@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "duck/guard_list.h"
+#include "duck/guards/guard_list.h"
 #include "duck/long_joins.h"
 #include "duckdb/main/config.hpp"
 #include "duckdb/optimizer/build_probe_side_optimizer.hpp"

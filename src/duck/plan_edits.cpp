@@ -92,7 +92,7 @@ void add_projection(duckdb::Binder& binder, OperatorPtr& rows, OperatorPtr& plan
   rows = project(std::move(input), table, std::move(columns));
 }
 
-ExpressionPtr literal(duckdb::Value value) {
+ExpressionPtr constant(duckdb::Value value) {
   return duckdb::make_uniq<duckdb::BoundConstantExpression>(std::move(value));
 }
 
@@ -113,11 +113,11 @@ ExpressionPtr case_when(ExpressionPtr test, ExpressionPtr then, ExpressionPtr ot
 
 ExpressionPtr failure(duckdb::ClientContext& client, const char* message, const duckdb::LogicalType& type) {
   return duckdb::BoundCastExpression::AddCastToType(
-      client, bind_call(client, "error", expression_list(literal(message))), type);
+      client, bind_call(client, "error", expression_list(constant(message))), type);
 }
 
 ExpressionPtr sort_key_of(duckdb::ClientContext& client, ExpressionPtr value, const char* order) {
-  return bind_call(client, "create_sort_key", expression_list(std::move(value), literal(order)));
+  return bind_call(client, "create_sort_key", expression_list(std::move(value), constant(order)));
 }
 
 ExpressionPtr bind_call(duckdb::ClientContext& client, const std::string& name, Expressions arguments) {

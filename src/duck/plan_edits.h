@@ -42,7 +42,7 @@ void rebind_columns(OperatorPtr& root, const duckdb::vector<duckdb::ColumnBindin
 // Puts a projection of all its columns above `rows`, and makes the rest of the plan read that.
 void add_projection(duckdb::Binder& binder, OperatorPtr& rows, OperatorPtr& plan);
 
-[[nodiscard]] ExpressionPtr literal(duckdb::Value value);
+[[nodiscard]] ExpressionPtr constant(duckdb::Value value);
 [[nodiscard]] ExpressionPtr is_null(ExpressionPtr value);
 [[nodiscard]] ExpressionPtr compare(duckdb::ExpressionType comparison, ExpressionPtr left, ExpressionPtr right);
 [[nodiscard]] ExpressionPtr case_when(ExpressionPtr test, ExpressionPtr then, ExpressionPtr otherwise);

@@ -13,7 +13,7 @@ namespace {
 constexpr duckdb::idx_t kMostComparedRows = 1000;
 
 // Unlike Equals(), the serialised form tells 0.0 from -0.0, and one collation from another.
-std::string bytes_of(const auto& object) {
+std::string serialized_form(const auto& object) {
   duckdb::MemoryStream stream;
   duckdb::SerializationOptions options;
   options.serialization_compatibility = duckdb::SerializationCompatibility::Latest();
@@ -39,7 +39,7 @@ std::optional<std::string> scan_settings(duckdb::LogicalGet& scan) {
   bare.ordinality_idx = scan.ordinality_idx;
   std::optional<std::string> settings;
   try {
-    settings = bytes_of(bare) + scan.extra_info.file_filters;
+    settings = serialized_form(bare) + scan.extra_info.file_filters;
   } catch (const duckdb::Exception&) {
     // The readers of CSV and JSON cannot be serialised.
   }
@@ -92,7 +92,7 @@ std::optional<std::string> settings_of(Operator& op) {
       return std::to_string(op.Cast<duckdb::LogicalExpressionGet>().expr_types.size());
     case OperatorType::LOGICAL_CHUNK_GET: {
       const duckdb::ColumnDataCollection& rows = *op.Cast<duckdb::LogicalColumnDataGet>().collection;
-      return rows.Count() < kMostComparedRows ? std::optional(bytes_of(rows)) : std::nullopt;
+      return rows.Count() < kMostComparedRows ? std::optional(serialized_form(rows)) : std::nullopt;
     }
     case OperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY:
       return grouping_settings(op.Cast<duckdb::LogicalAggregate>());
@@ -156,7 +156,7 @@ class Numbering {
       }
     }
     duckdb::LogicalOperatorVisitor::EnumerateExpressions(
-        op, [&](ExpressionPtr* expression) { description += bytes_of(*with_numbered_columns(**expression, inputs)); });
+        op, [&](ExpressionPtr* expression) { description += serialized_form(*with_numbered_columns(**expression, inputs)); });
     subplan.number = number_of(std::move(description));
     for (const duckdb::ColumnBinding& column : op.GetColumnBindings()) {
       subplan.columns.push_back(inputs.contains(column) ? inputs[column] : number_of(own_column(op, column)));
@@ -176,7 +176,7 @@ class Numbering {
 
   static std::string own_column(const Operator& op, const duckdb::ColumnBinding& column) {
     if (op.type == OperatorType::LOGICAL_GET) {
-      return "scanned " + bytes_of(op.Cast<duckdb::LogicalGet>().GetColumnIds()[column.column_index]);
+      return "scanned " + serialized_form(op.Cast<duckdb::LogicalGet>().GetColumnIds()[column.column_index]);
     }
     const auto tables = op.GetTableIndex();
     return std::format("made {} {}", std::ranges::find(tables, column.table_index) - tables.begin(),

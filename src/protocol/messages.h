@@ -6,12 +6,12 @@
 #include <variant>
 #include <vector>
 
-#include "adapt/wire.h"
+#include "base/wire.h"
 #include "protocol/debug_fault.h"
 #include "protocol/hold_spec.h"
 #include "protocol/join_spec.h"
 #include "protocol/key_filter_spec.h"
-#include "protocol/session_statement.h"
+#include "protocol/session_change.h"
 
 namespace merganser {
 
@@ -70,7 +70,7 @@ struct Command {
   QueryId query = 0;
   std::uint32_t stage = 0;
   std::uint64_t first_statement = 0;  // the place of these in the session's list
-  std::vector<SessionStatement> session_statements{};
+  std::vector<SessionChange> session_statements{};
   std::vector<HoldId> released{};
   bool force_spill = false;
   bool compress_replies = false;

@@ -1,8 +1,8 @@
 // Writes a segment's share of a hold to files, through DuckDB's COPY.
 #pragma once
 
-#include "segment/stage.h"
-#include "tables/layout.h"
+#include "segment/stage_run.h"
+#include "protocol/table_layout.h"
 
 namespace merganser {
 

@@ -1,9 +1,9 @@
 #include "segment/segment.h"
 
-#include "hold/parallel_for.h"
+#include "duck/parallel_for.h"
 #include "segment/file_writer.h"
-#include "segment/idle_memory.h"
-#include "segment/stage.h"
+#include "duck/idle_memory.h"
+#include "segment/stage_run.h"
 
 namespace merganser {
 namespace {

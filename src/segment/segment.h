@@ -3,8 +3,8 @@
 
 #include <future>
 
-#include "exchange/exchange.h"
-#include "segment/cpu_meter.h"
+#include "exec/exchange/exchange.h"
+#include "base/cpu_meter.h"
 #include "segment/segment_database.h"
 
 namespace merganser {

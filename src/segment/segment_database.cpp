@@ -5,8 +5,8 @@
 #include "duck/database.h"
 #include "duckdb/main/config.hpp"
 #include "duckdb/storage/buffer_manager.hpp"
-#include "plan/step.h"
-#include "segment/setting_change.h"
+#include "stage/step.h"
+#include "duck/setting_change.h"
 
 namespace merganser {
 namespace {
@@ -69,11 +69,11 @@ void SegmentDatabase::make_spill_folder(const Path& parent) {
   database_.instance->config.options.use_temporary_directory = !folder.empty();
 }
 
-void SegmentDatabase::catch_up(std::uint64_t first, std::span<const SessionStatement> statements) {
+void SegmentDatabase::catch_up(std::uint64_t first, std::span<const SessionChange> statements) {
   if (first > statements_run_) throw duckdb::InternalException("A segment missed a statement of the session");
   while (statements_run_ - first < statements.size()) {
     // One that fails is reported once, and does not stop every later query.
-    const SessionStatement& statement = statements[statements_run_++ - first];
+    const SessionChange& statement = statements[statements_run_++ - first];
     if (const auto* change = std::get_if<SettingChange>(&statement)) {
       change_setting(*change);
     } else {

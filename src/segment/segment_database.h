@@ -7,10 +7,10 @@
 
 #include "duckdb/main/connection.hpp"
 #include "duckdb/main/database.hpp"
-#include "hold/memory.h"
+#include "exec/hold/memory.h"
 #include "merganser/resources.h"
-#include "protocol/session_statement.h"
-#include "tables/scratch_folder.h"
+#include "protocol/session_change.h"
+#include "base/scratch_folder.h"
 
 namespace merganser {
 
@@ -25,7 +25,7 @@ class SegmentDatabase {
   SegmentDatabase(int threads, const MachineShare& resources);
 
   // Runs those of the session's statements, from number `first`, that it has not run yet.
-  void catch_up(std::uint64_t first, std::span<const SessionStatement> statements);
+  void catch_up(std::uint64_t first, std::span<const SessionChange> statements);
   [[nodiscard]] std::uint64_t statements_run() const { return statements_run_; }
   // Throws the statement's error.
   duckdb::unique_ptr<duckdb::MaterializedQueryResult> run(const std::string& sql);

@@ -1,6 +1,6 @@
 #include "segment/stage_operators.h"
 
-#include "join/build_outcomes.h"
+#include "exec/join/build_outcomes.h"
 
 namespace merganser {
 namespace {

@@ -1,9 +1,9 @@
 // The small physical operators of a stage.
 #pragma once
 
-#include "exchange/hold_source.h"
-#include "join/join_record.h"
-#include "keys/key_filter.h"
+#include "exec/exchange/hold_source.h"
+#include "exec/join/join_record.h"
+#include "exec/keys/key_filter.h"
 
 namespace merganser {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "adapt/wire.h"
+#include "base/wire.h"
 #include "merganser/resources.h"
 
 namespace merganser {

@@ -17,7 +17,7 @@ ProbeBounds exactly(std::uint64_t rows) {
   return {.estimated_rows = static_cast<double>(rows), .least_rows = rows, .most_rows = rows, .row_bytes = 12};
 }
 
-JoinEvidence with_probe(JoinEvidence evidence, const Picture* probe) {
+JoinEvidence with_probe(JoinEvidence evidence, const FoldedSummary* probe) {
   evidence.probe_held = true;
   evidence.probe = probe;
   return evidence;
@@ -36,13 +36,13 @@ class Decide : public ::testing::Test {
             .build = &small_,
             .probe_bounds = exactly(40'000'000)};
   }
-  [[nodiscard]] const Picture* logins() const { return &logins_; }
-  [[nodiscard]] const Picture* small() const { return &small_; }
+  [[nodiscard]] const FoldedSummary* logins() const { return &logins_; }
+  [[nodiscard]] const FoldedSummary* small() const { return &small_; }
 
  private:
-  Picture large_ = sized(3'600'000, std::uint64_t{3'600'000} * 37);
-  Picture small_ = sized(1000, 12'000);
-  Picture logins_ = sized(10'000'000, 120'000'000);
+  FoldedSummary large_ = sized(3'600'000, std::uint64_t{3'600'000} * 37);
+  FoldedSummary small_ = sized(1000, 12'000);
+  FoldedSummary logins_ = sized(10'000'000, 120'000'000);
 };
 
 TEST_F(Decide, DemotesABroadcastThatLookedSmallOnAnyLink) {
@@ -98,13 +98,13 @@ TEST_F(Decide, TakesADemotionBackOnlyIfTheCountMakesThePlanTheCheaper) {
   EXPECT_TRUE(first.hold_probe_first);
   EXPECT_EQ(first.plan.motion, Motion::kRedistribute);
 
-  const Picture larger = sized(100'000'000, 1'200'000'000);
+  const FoldedSummary larger = sized(100'000'000, 1'200'000'000);
   const Verdict close = decide(kAdaptive, with_probe(evidence, &larger));
   EXPECT_LT(close.broadcast_ms, 2 * close.redistribute_ms);
   EXPECT_EQ(close.plan.motion, Motion::kRedistribute);
   EXPECT_EQ(decide({.adaptive_join = true, .switch_factor = 50}, with_probe(evidence, &larger)).plan, evidence.plan);
 
-  const Picture huge = sized(1'000'000'000, 12'000'000'000);
+  const FoldedSummary huge = sized(1'000'000'000, 12'000'000'000);
   const Verdict second = decide(kAdaptive, with_probe(evidence, &huge));
   EXPECT_EQ(second.plan.motion, Motion::kBroadcast);
   EXPECT_THAT(second.rules, IsEmpty());
@@ -121,7 +121,7 @@ TEST_F(Decide, KeepsThePlanWhenTheHoldWouldCostMoreThanItCouldSave) {
 }
 
 TEST_F(Decide, PromotesOnASampleWhereTheBoundsWouldNotAllowIt) {
-  const Picture middling = sized(500'000, 6'000'000);
+  const FoldedSummary middling = sized(500'000, 6'000'000);
   JoinEvidence evidence = looks_large();
   evidence.build = &middling;
   evidence.probe_bounds = {.estimated_rows = 1e6, .most_rows = 400'000'000, .row_bytes = 12};
@@ -164,7 +164,7 @@ TEST_F(Decide, TakesNoFurtherStageForASavingOfLittleMoreThanS) {
   JoinEvidence evidence{.cluster = {.segments = 6, .link_bandwidth = 1.25e7},
                         .probe_bounds = {.estimated_rows = 2e5, .row_bytes = 24, .source_rows = 1'000'000}};
   for (const auto& [build_rows, looks] : {std::pair(5'000U, false), std::pair(50'000U, true)}) {
-    const Picture build = sized(build_rows, std::uint64_t{24} * build_rows, 6);
+    const FoldedSummary build = sized(build_rows, std::uint64_t{24} * build_rows, 6);
     evidence.build = &build;
     const Verdict verdict = decide(kAdaptive, evidence);
     EXPECT_EQ(verdict.sample_probe_first, looks);
@@ -220,7 +220,7 @@ TEST_F(Decide, OnOneSegmentHoldsOnlyForAProvenSwap) {
   EXPECT_FALSE(decide(kAdaptive, evidence).hold_probe_first);
   evidence.probe_bounds.most_rows = 1000;
   EXPECT_TRUE(decide(kAdaptive, evidence).hold_probe_first);
-  const Picture probe = sized(1000, 12'000, 1);
+  const FoldedSummary probe = sized(1000, 12'000, 1);
   EXPECT_EQ(decide(kAdaptive, with_probe(evidence, &probe)).plan,
             (JoinPlan{.motion = Motion::kLocal, .swapped = true}));
 }
@@ -239,8 +239,8 @@ TEST_F(Decide, SpreadsACostlyKeylessJoinWhetherOrNotItAdapts) {
                               .cluster = {.segments = 8},
                               .build = small(),
                               .probe_bounds = {.estimated_rows = 80'000}};
-  const Picture even = sized(100'000, 1'200'000);
-  Picture lopsided = sized(100'000, 1'200'000, 2);
+  const FoldedSummary even = sized(100'000, 1'200'000);
+  FoldedSummary lopsided = sized(100'000, 1'200'000, 2);
   lopsided.segments.resize(8);
   for (const Policy& policy : {kAdaptive, Policy{}}) {
     EXPECT_TRUE(decide(policy, evidence).hold_probe_first);

@@ -40,16 +40,16 @@ Summary summarise(Share share, std::uint32_t segment, std::uint64_t weight, std:
 
 std::uint64_t hash_of(std::uint64_t key) { return XXH3_64bits(&key, sizeof key); }
 
-Picture sized(std::uint64_t rows, std::uint64_t bytes, int segments) {
+FoldedSummary sized(std::uint64_t rows, std::uint64_t bytes, int segments) {
   const auto count = static_cast<std::uint64_t>(segments);
-  Picture picture;
+  FoldedSummary picture;
   picture.total.add(Sizes{.rows = rows, .wire_bytes = bytes});
   picture.segments.resize(count);
   for (Summary& segment : picture.segments) segment.add(Sizes{.rows = rows / count, .wire_bytes = bytes / count});
   return picture;
 }
 
-Picture sketched(const KeyedSide& side, int segments, std::uint64_t seed) {
+FoldedSummary sketched(const KeyedSide& side, int segments, std::uint64_t seed) {
   std::mt19937_64 random(seed);
   std::vector<Share> shares(static_cast<std::size_t>(segments));
   std::geometric_distribution<std::uint64_t> gap(std::min(1.0 / static_cast<double>(side.sample_weight), 1 - 1e-12));
@@ -77,7 +77,7 @@ Picture sketched(const KeyedSide& side, int segments, std::uint64_t seed) {
   return collector.take().value();
 }
 
-JoinStats stats_of(const Picture& build, const Picture& probe, Cluster cluster) {
+JoinStats stats_of(const FoldedSummary& build, const FoldedSummary& probe, Cluster cluster) {
   return {.cluster = cluster,
           .planned_sides = Sides{.build = observe(&build).value(), .probe = observe(&probe).value()}};
 }

@@ -14,7 +14,7 @@ inline constexpr std::uint64_t kMiB = std::uint64_t{1} << 20;
 std::uint64_t hash_of(std::uint64_t key);
 
 // Only sizes, with the rows spread evenly.
-Picture sized(std::uint64_t rows, std::uint64_t bytes, int segments = 8);
+FoldedSummary sized(std::uint64_t rows, std::uint64_t bytes, int segments = 8);
 
 // Key k has `rows_by_key[k]` rows.
 struct KeyedSide {
@@ -25,9 +25,9 @@ struct KeyedSide {
 };
 
 // Samples the side as segments would, and folds their encoded summaries.
-Picture sketched(const KeyedSide& side, int segments, std::uint64_t seed);
+FoldedSummary sketched(const KeyedSide& side, int segments, std::uint64_t seed);
 
 // The pictures must outlive the stats.
-JoinStats stats_of(const Picture& build, const Picture& probe, Cluster cluster = {.segments = 8});
+JoinStats stats_of(const FoldedSummary& build, const FoldedSummary& probe, Cluster cluster = {.segments = 8});
 
 }  // namespace merganser::adapt

@@ -21,10 +21,10 @@ const JoinPlan kBroadcast{.motion = Motion::kBroadcast};
 const JoinPlan kRedistribute{.motion = Motion::kRedistribute};
 const JoinPlan kKeylessFull{.type = JoinType::kFull, .keyed = false};
 
-Picture rows(std::uint64_t count, int segments = 8) { return sized(count, count * 12, segments); }
+FoldedSummary rows(std::uint64_t count, int segments = 8) { return sized(count, count * 12, segments); }
 
 template <class Rule>
-std::optional<JoinPlan> run(const Rule& rule, const JoinPlan& plan, const Picture& build, const Picture& probe,
+std::optional<JoinPlan> run(const Rule& rule, const JoinPlan& plan, const FoldedSummary& build, const FoldedSummary& probe,
                             Cluster cluster = {.segments = 8}) {
   return rule.apply(plan, stats_of(build, probe, cluster));
 }
@@ -64,10 +64,10 @@ void expect_acts_once_and_only_with_stats(std::string_view name, JoinPlan plan, 
 }
 
 TEST(Rules, HaveStableNamesAndDeclineEmptyStatsStreamingPlansAndNoChange) {
-  const Picture large = rows(100'000'000);
-  const Picture small = rows(100);
-  const Picture hot = sketched({.rows_by_key = {100'000, 10, 10}}, 8, 1);
-  const Picture unique = sketched({.rows_by_key = {1, 1, 1}, .sample_weight = 1}, 8, 2);
+  const FoldedSummary large = rows(100'000'000);
+  const FoldedSummary small = rows(100);
+  const FoldedSummary hot = sketched({.rows_by_key = {100'000, 10, 10}}, 8, 1);
+  const FoldedSummary unique = sketched({.rows_by_key = {1, 1, 1}, .sample_weight = 1}, 8, 2);
   expect_acts_once_and_only_with_stats<CostSwitch>("cost_switch", kBroadcast, stats_of(large, small));
   expect_acts_once_and_only_with_stats<BroadcastThreshold>("broadcast_threshold", kBroadcast, stats_of(large, small));
   expect_acts_once_and_only_with_stats<SwapSides>("swap_sides", kBroadcast, stats_of(large, small));
@@ -79,7 +79,7 @@ TEST(Rules, HaveStableNamesAndDeclineEmptyStatsStreamingPlansAndNoChange) {
 TEST(Rules, ObserveTheSumOfWireBytesOrElseOfMemoryBytes) {
   const auto observed = [](Sizes one, const Sizes& other) {
     one.fold(other);
-    Picture picture;
+    FoldedSummary picture;
     picture.total.add(one);
     return observe(&picture).value().bytes;
   };
@@ -88,10 +88,10 @@ TEST(Rules, ObserveTheSumOfWireBytesOrElseOfMemoryBytes) {
 }
 
 TEST(CostSwitch, ActsExactlyOutsideTheDeadZoneInBothDirections) {
-  const Picture build = rows(2'000'000);
+  const FoldedSummary build = rows(2'000'000);
   std::vector<int> zones;
   for (std::uint64_t probe_rows = 1000; probe_rows < 10'000'000'000; probe_rows += probe_rows / 4) {
-    const Picture probe = rows(probe_rows);
+    const FoldedSummary probe = rows(probe_rows);
     const JoinStats stats = stats_of(build, probe, {.segments = 8, .link_bandwidth = 1e8});
     const double ratio = cost_of(Motion::kBroadcast, {}, stats.planned_sides.value(), stats.cluster).ms() /
                          cost_of(Motion::kRedistribute, {}, stats.planned_sides.value(), stats.cluster).ms();
@@ -107,7 +107,7 @@ TEST(CostSwitch, ActsExactlyOutsideTheDeadZoneInBothDirections) {
 }
 
 TEST(CostSwitch, NeedsASavingAboveSInTimeOrInBytes) {
-  const Picture side = rows(200'000);  // saves about 4 ms and 12 MB
+  const FoldedSummary side = rows(200'000);  // saves about 4 ms and 12 MB
   EXPECT_FALSE(run(CostSwitch{}, kBroadcast, side, side));
   EXPECT_THAT(CostSwitch{}.explain(kBroadcast, stats_of(side, side)), HasSubstr("too small"));
   EXPECT_TRUE(run(CostSwitch{{.switch_min_saving_ms = 2}}, kBroadcast, side, side));
@@ -121,11 +121,11 @@ TEST(CostSwitch, NeedsASavingAboveTheCostOfSwitchingUnlessSIsZero) {
 }
 
 TEST(CostSwitch, DemotesOnTwoSegmentsOnlyForASpill) {
-  const Picture build = rows(10'000'000, 2);
+  const FoldedSummary build = rows(10'000'000, 2);
   for (const bool placed : {false, true}) {
     const JoinPlan plan{.probe_placed = placed, .build_placed = placed};
     for (const std::uint64_t probe_rows : {0U, 10'000'000U}) {
-      const Picture probe = rows(probe_rows, 2);
+      const FoldedSummary probe = rows(probe_rows, 2);
       EXPECT_FALSE(run(CostSwitch{kAnySize}, plan, build, probe, {.segments = 2}));
       EXPECT_TRUE(run(CostSwitch{}, plan, build, probe, {.segments = 2, .table_memory = 200 * kMiB}));
     }
@@ -174,8 +174,8 @@ TEST(CostModel, MakesABroadcastAtMostAboutNTimesARedistribution) {
 
 TEST(BroadcastThreshold, PromotesAtTheLimitAndDemotesAboveIt) {
   const BroadcastThreshold rule{};
-  const Picture at = sized(10, 64 * kMiB);
-  const Picture over = sized(10, (64 * kMiB) + 1);
+  const FoldedSummary at = sized(10, 64 * kMiB);
+  const FoldedSummary over = sized(10, (64 * kMiB) + 1);
   const JoinPlan round_robin{.keyed = false, .motion = Motion::kRoundRobin, .passes = 2};
   EXPECT_EQ(run(rule, kRedistribute, at, at), kBroadcast);
   EXPECT_EQ(run(rule, round_robin, at, at), JoinPlan{.keyed = false});
@@ -195,7 +195,7 @@ TEST(BroadcastThreshold, DemotesAKeylessJoinToBetween2And64Passes) {
 }
 
 TEST(SwapSides, MirrorsAJoinWhoseProbeSideIsMuchSmaller) {
-  const Picture large = rows(10'000'000);
+  const FoldedSummary large = rows(10'000'000);
   EXPECT_EQ(run(SwapSides{}, {.type = JoinType::kAnti, .probe_placed = true}, large, rows(1000)),
             (JoinPlan{.type = JoinType::kRightAnti, .build_placed = true, .swapped = true}));
   EXPECT_FALSE(run(SwapSides{}, kBroadcast, large, rows(5'000'000)));
@@ -216,8 +216,8 @@ TEST(SizePartitions, GroupsBucketsUnderTheTargetAndTheMemoryLimit) {
 }
 
 TEST(FullOuterRewrite, NeedsBothSidesWithinTheThreshold) {
-  const Picture at = sized(10, 10'000'000);
-  const Picture over = sized(10, 10'000'001);
+  const FoldedSummary at = sized(10, 10'000'000);
+  const FoldedSummary over = sized(10, 10'000'001);
   EXPECT_TRUE(run(FullOuterRewrite{}, kKeylessFull, at, at).value().rewrite);
   EXPECT_FALSE(run(FullOuterRewrite{}, kKeylessFull, over, at));
   EXPECT_FALSE(run(FullOuterRewrite{}, kKeylessFull, at, over));
@@ -225,7 +225,7 @@ TEST(FullOuterRewrite, NeedsBothSidesWithinTheThreshold) {
 }
 
 TEST(FullOuterRewrite, NeedsBothSizesKnown) {
-  const Picture small = rows(10);
+  const FoldedSummary small = rows(10);
   JoinStats stats = stats_of(small, small);
   stats.planned_sides.value().probe.picture = nullptr;
   EXPECT_TRUE(FullOuterRewrite{}.could_apply(kKeylessFull, stats));

@@ -62,8 +62,8 @@ struct Join {
   int segments = kSegments;
 
   [[nodiscard]] Verdict verdict(const Policy& policy = kNeverBroadcast, std::uint64_t seed = 1) const {
-    const Picture built = sketched(build, segments, seed);
-    const Picture probed = sketched(probe, segments, seed + 1000);
+    const FoldedSummary built = sketched(build, segments, seed);
+    const FoldedSummary probed = sketched(probe, segments, seed + 1000);
     return decide(
         policy,
         {.plan = plan, .cluster = {.segments = segments}, .build = &built, .probe_held = true, .probe = &probed});

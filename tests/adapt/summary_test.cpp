@@ -215,7 +215,7 @@ TEST(SummaryCollector, YieldsTheFoldOnlyOnceEverySegmentHasContributed) {
   EXPECT_FALSE(collector.take());
 
   EXPECT_EQ(collector.accept(encode(counted(0, 5))), Receipt::kAccepted);
-  const Picture picture = collector.take().value();
+  const FoldedSummary picture = collector.take().value();
   EXPECT_EQ(picture.total.find<Sizes>()->rows, 15);
   EXPECT_EQ(picture.segments[0].find<Sizes>()->rows, 5);
   EXPECT_FALSE(collector.take());

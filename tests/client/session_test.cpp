@@ -7,7 +7,7 @@
 #include <fstream>
 
 #include "merganser/merganser.h"
-#include "tables/scratch_folder.h"
+#include "base/scratch_folder.h"
 
 namespace merganser {
 namespace {

@@ -7,11 +7,11 @@
 
 #include "adapt/summary.h"
 #include "decoders/parquet_decoders.h"
-#include "hold/nested_codec.h"
-#include "hold/slice.h"
+#include "exec/hold/nested_codec.h"
+#include "exec/hold/slice.h"
 #include "merganser/error.h"
 #include "protocol/messages.h"
-#include "tables/manifest.h"
+#include "store/manifest.h"
 
 namespace merganser::testing {
 namespace {

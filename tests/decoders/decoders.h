@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "adapt/wire.h"
+#include "base/wire.h"
 
 namespace merganser::testing {
 

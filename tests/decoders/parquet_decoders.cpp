@@ -2,9 +2,9 @@
 
 #include <cstdlib>
 
-#include "parquet/flat_column.h"
-#include "parquet/page_errors.h"
-#include "parquet/snappy.h"
+#include "scan/parquet/flat_column.h"
+#include "scan/parquet/page_errors.h"
+#include "scan/parquet/snappy.h"
 #include "thrift/protocol/TCompactProtocol.h"
 #include "thrift/transport/TVirtualTransport.h"
 

@@ -12,12 +12,12 @@ using ::testing::Gt;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
-constexpr int kSegments = 4;
+constexpr int kFilterSegments = 4;
 
 class Filters : public ::testing::Test {
  protected:
   JoinProfile events_joined(const std::string& type, const std::string& build, const std::string& condition) {
-    return shop.check_join(kSegments, checksum_of("events", type, build, condition), sides_as_written());
+    return shop.check_join(kFilterSegments, checksum_of("events", type, build, condition), sides_as_written());
   }
 
   Scenario shop{shop_tables()};
@@ -28,15 +28,15 @@ TEST_F(Filters, CutTheBytesMovedFivefoldAlsoThroughAnotherJoin) {
       "SELECT count(*), sum(e.amount) FROM events e JOIN accounts a ON e.account_id = a.id"
       " JOIN regions r ON a.region_id = r.id WHERE r.name LIKE '%-17'";
   for (const char* sql : {kLooksLarge, snowflake}) {
-    const Profile without = shop.check(kSegments, sql, planned("redistribute") | no_filters());
-    const Profile with = shop.check(kSegments, sql, planned("redistribute"));
+    const Profile without = shop.check(kFilterSegments, sql, planned("redistribute") | no_filters());
+    const Profile with = shop.check(kFilterSegments, sql, planned("redistribute"));
     EXPECT_LT(with.bytes_moved * 5, without.bytes_moved) << sql;
     EXPECT_THAT(without.joins, ::testing::Each(Field(&JoinProfile::filters, IsEmpty())));
   }
 }
 
 TEST_F(Filters, ReportTheRowsThatTheyRemove) {
-  const JoinProfile join = shop.check_join(kSegments, kLooksLarge);
+  const JoinProfile join = shop.check_join(kFilterSegments, kLooksLarge);
   EXPECT_THAT(join.filters, Contains(Field(&FilterProfile::kinds, HasSubstr("bloom"))));
   EXPECT_THAT(join.filters, Contains(Field(&FilterProfile::rows_removed, Gt(350'000))));
   EXPECT_LT(join.probe_rows, 20'000);
@@ -55,7 +55,7 @@ TEST_F(Filters, PruneTheRowGroupsOfASortedKey) {
 
 TEST_F(Filters, PassThroughAGroupingKey) {
   const JoinProfile join =
-      shop.check_join(kSegments,
+      shop.check_join(kFilterSegments,
                       checksum_of("(SELECT account_id, sum(amount) AS id FROM events GROUP BY ALL)", "INNER",
                                   "(FROM accounts WHERE handle LIKE '%ab')", "l.account_id = r.id"),
                       sides_as_written());

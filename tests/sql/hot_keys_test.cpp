@@ -11,7 +11,7 @@ using ::testing::Contains;
 using ::testing::Field;
 using ::testing::IsEmpty;
 
-constexpr int kSegments = 16;
+constexpr int kHotKeySegments = 16;
 constexpr double kBalanced = 1.15, kSkewed = 1.4;
 
 // The keys of `hot` and `flat` overlap in part, so both have unmatched rows. The hot value is 30007.
@@ -24,12 +24,12 @@ std::vector<TableSpec> skewed_tables() {
            " CASE WHEN k <> 30007 AND i % 4 = 0 THEN 30100 + i // 4 % 20 ELSE k END AS a_score_more,"
            " CASE WHEN i % 100 = 0 THEN 30007 ELSE i END AS one_percent"
            " FROM (SELECT i, CASE WHEN hash(i) % 10 < 3 THEN 30007 ELSE i END AS k FROM range(120000) t(i))",
-           kSegments},
+           kHotKeySegments},
           {"flat",
            "SELECT i AS id, i AS k, 'key-number-' || i AS text, i % 100 AS low, i // 100 AS high,"
            " nullif(i, 25000) AS one_null, CASE WHEN i % 50 = 0 THEN 30007 ELSE i END AS two_percent"
            " FROM range(20000, 140000) t(i)",
-           kSegments}};
+           kHotKeySegments}};
 }
 
 SettingValues hashed() { return planned("redistribute") | no_filters() | sides_as_written(); }
@@ -43,8 +43,8 @@ class HotKeys : public ::testing::Test {
 
   static JoinProfile expect_levelled(const std::string& sql) {
     SCOPED_TRACE(sql);
-    EXPECT_GT(imbalance(tables().check_join(kSegments, sql, hashed())), kSkewed);
-    JoinProfile join = tables().check_join(kSegments, sql, splitting());
+    EXPECT_GT(imbalance(tables().check_join(kHotKeySegments, sql, hashed())), kSkewed);
+    JoinProfile join = tables().check_join(kHotKeySegments, sql, splitting());
     EXPECT_TRUE(used_rule(join, "split_hot_keys")) << join.reason;
     EXPECT_LE(imbalance(join), kBalanced) << join.reason;
     return join;
@@ -77,7 +77,7 @@ TEST_P(HotKeysByType, AreSortedApartOnlyWhenThereAreMany) {
     const std::string key(column);
     for (const std::string& sql : {checksum_of("hot", GetParam(), "flat", "l." + key + " = r.k"),
                                    checksum_of("flat", GetParam(), "hot", "l.k = r." + key)}) {
-      const Profile profile = tables().check(kSegments, sql, splitting());
+      const Profile profile = tables().check(kHotKeySegments, sql, splitting());
       EXPECT_LE(imbalance(profile.joins.at(0)), kBalanced) << sql;
       EXPECT_EQ(sorts_again(profile), many) << sql;
     }
@@ -120,7 +120,7 @@ TEST_F(HotKeys, InJoinsThatNeverSwap) {
       {"asof_left", checksum_of("hot", "ASOF LEFT", "flat", "l.k = r.k AND l.id >= r.low")}};
   for (const auto& [type, sql] : queries) {
     SCOPED_TRACE(type);
-    const auto joins = tables().check(kSegments, sql, splitting()).joins;
+    const auto joins = tables().check(kHotKeySegments, sql, splitting()).joins;
     const auto join = std::ranges::find(joins, type, &JoinProfile::type);
     ASSERT_NE(join, joins.end());
     EXPECT_THAT(join->hot_keys, Contains(Field(&HotKeyProfile::copied_side, "build")));
@@ -130,7 +130,7 @@ TEST_F(HotKeys, InJoinsThatNeverSwap) {
 
 TEST_F(HotKeys, KeptNullKeysStayPutUnlessTheyLieUnevenly) {
   const JoinProfile even =
-      tables().check_join(kSegments, checksum_of("hot", "LEFT", "flat", "l.scattered_null = r.k"), splitting());
+      tables().check_join(kHotKeySegments, checksum_of("hot", "LEFT", "flat", "l.scattered_null = r.k"), splitting());
   EXPECT_THAT(even.rules, IsEmpty());
   EXPECT_LE(imbalance(even), kBalanced);
   expect_levelled(checksum_of("hot", "LEFT", "flat", "l.clustered_null = r.k"));
@@ -141,7 +141,7 @@ TEST_F(HotKeys, AreLevelUnderWhicheverMotionTheCostRuleTakes) {
   for (const char* motion : {"broadcast", "redistribute"}) {
     const std::string sql = checksum_of("hot", "INNER", "(FROM flat WHERE id % 10 = 7)", "l.k = r.k");
     const JoinProfile join =
-        tables().check_join(kSegments, sql, planned(motion) | sides_as_written() | adapt_by_cost());
+        tables().check_join(kHotKeySegments, sql, planned(motion) | sides_as_written() | adapt_by_cost());
     EXPECT_LE(imbalance(join), kBalanced) << join.reason;
   }
 }
@@ -149,14 +149,14 @@ TEST_F(HotKeys, AreLevelUnderWhicheverMotionTheCostRuleTakes) {
 TEST_F(HotKeys, AreNotSplitOnEvenKeysOrWhenTurnedOffOrUnseen) {
   const std::string skewed = checksum_of("hot", "INNER", "flat", "l.k = r.k");
   const std::string even = checksum_of("hot", "INNER", "flat", "l.id = r.k");
-  EXPECT_THAT(tables().check_join(kSegments, even, splitting()).hot_keys, IsEmpty());
-  EXPECT_THAT(tables().check_join(kSegments, skewed, splitting() | set("skew_join", "off")).hot_keys, IsEmpty());
-  EXPECT_THAT(tables().check_join(kSegments, skewed, splitting() | fault("corrupt_summary")).hot_keys, IsEmpty());
+  EXPECT_THAT(tables().check_join(kHotKeySegments, even, splitting()).hot_keys, IsEmpty());
+  EXPECT_THAT(tables().check_join(kHotKeySegments, skewed, splitting() | set("skew_join", "off")).hot_keys, IsEmpty());
+  EXPECT_THAT(tables().check_join(kHotKeySegments, skewed, splitting() | fault("corrupt_summary")).hot_keys, IsEmpty());
 }
 
 TEST_F(HotKeys, LeaveNoPlacementForALaterGrouping) {
   const JoinProfile join = tables().check_join(
-      kSegments, "SELECT l.k, count(*) FROM hot l JOIN flat r ON l.k = r.k GROUP BY l.k HAVING count(*) > 1",
+      kHotKeySegments, "SELECT l.k, count(*) FROM hot l JOIN flat r ON l.k = r.k GROUP BY l.k HAVING count(*) > 1",
       splitting());
   EXPECT_EQ(join.hot_keys.size(), 1);
 }
@@ -169,11 +169,11 @@ TEST(ZipfKeys, AreLevelledAtEachExponent) {
   Scenario tables({{"draws",
                     "SELECT id, " + zipf("1.01") + " AS mild, " + zipf("1.5") + " AS steep, " + zipf("2") +
                         " AS steepest FROM (SELECT i AS id, hash(i) % 1000003 / 1000003 AS u FROM range(800000) t(i))",
-                    kSegments},
+                    kHotKeySegments},
                    {"keys", "SELECT i AS id FROM range(100000) t(i)"}});
   for (const std::string column : {"mild", "steep", "steepest"}) {
     const JoinProfile join =
-        tables.check_join(kSegments, checksum_of("draws", "INNER", "keys", "l." + column + " = r.id"), splitting());
+        tables.check_join(kHotKeySegments, checksum_of("draws", "INNER", "keys", "l." + column + " = r.id"), splitting());
     EXPECT_GT(join.hot_keys.size(), 1);
     EXPECT_LE(imbalance(join), kBalanced) << column << ": " << join.reason;
   }

@@ -11,7 +11,7 @@ using ::testing::Each;
 using ::testing::Gt;
 using ::testing::SizeIs;
 
-constexpr int kSegments = 4;
+constexpr int kKeylessSegments = 4;
 constexpr const char* kNoKey = "(l.v + 3 * r.v) % 1009 = l.id % 5";
 
 // Both tables have duplicate and all-NULL rows.
@@ -24,7 +24,7 @@ std::string rows_select(int count) {
 class Keyless : public ::testing::Test {
  protected:
   bool rewrites(const std::string& sql, const SettingValues& settings) {
-    const Profile profile = tables.check(kSegments, sql, sides_as_written() | set("adaptive_join", "on") | settings);
+    const Profile profile = tables.check(kKeylessSegments, sql, sides_as_written() | set("adaptive_join", "on") | settings);
     EXPECT_FALSE(profile.joins.empty());
     return std::ranges::any_of(profile.joins, [](const auto& join) { return used_rule(join, "full_outer_rewrite"); });
   }
@@ -38,7 +38,7 @@ TEST_F(Keyless, BroadcastIsDemotedToRoundRobinPassesUnderEitherPolicy) {
        {adapt_by_threshold("1B"), adapt_by_cost() | set("target_partition_bytes", "1KiB")}) {
     for (const char* type : {"INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"}) {
       SCOPED_TRACE(policy.text() + type);
-      const JoinProfile join = tables.check_join(kSegments, checksum_of("more", type, "few", kNoKey), native | policy);
+      const JoinProfile join = tables.check_join(kKeylessSegments, checksum_of("more", type, "few", kNoKey), native | policy);
       EXPECT_EQ(join.planned, "broadcast");
       EXPECT_EQ(join.actual, "round_robin");
       EXPECT_GE(join.passes, 2);
@@ -51,7 +51,7 @@ TEST_F(Keyless, FullJoinIsRewrittenAtItsThresholdAndNotOneByteOver) {
     return set("full_outer_rewrite_threshold", std::to_string(bytes) + "B");
   };
   const std::string sql = std::string("SELECT * FROM few l FULL JOIN more r ON ") + kNoKey;
-  const std::uint64_t larger_side = tables.check_join(kSegments, sql, sides_as_written()).build_bytes;
+  const std::uint64_t larger_side = tables.check_join(kKeylessSegments, sql, sides_as_written()).build_bytes;
   EXPECT_TRUE(rewrites(sql, threshold(larger_side)));
   EXPECT_FALSE(rewrites(sql, threshold(larger_side - 1)));
 

@@ -73,7 +73,7 @@ std::vector<Answer> finished_answers(std::string_view csv) {
   return answers;
 }
 
-std::vector<std::string> lines_of(const fs::path& file) {
+std::vector<std::string> lines_in_file(const fs::path& file) {
   std::vector<std::string> lines;
   std::ifstream in(file);
   for (std::string line; std::getline(in, line);) lines.push_back(line);
@@ -106,7 +106,7 @@ std::vector<MpiBatch::Outcome> MpiBatch::run(int ranks) const {
       file("out"), file("errors"));
 
   std::vector<Outcome> outcomes;
-  const std::vector<std::string> profiles = lines_of(file("profile"));
+  const std::vector<std::string> profiles = lines_in_file(file("profile"));
   for (Answer& answer : finished_answers(read_file(file("out")))) {
     const std::size_t place = queries_.at(outcomes.size());
     // A crash loses the profiles, and is reported below.

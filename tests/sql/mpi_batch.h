@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "coordinator/profile.h"
+#include "profile/profile.h"
 #include "support/answer.h"
 #include "support/setting_values.h"
 

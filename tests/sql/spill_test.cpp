@@ -8,7 +8,7 @@ namespace {
 using ::testing::Each;
 using ::testing::Le;
 
-constexpr int kSegments = 2;
+constexpr int kSpillSegments = 2;
 constexpr std::uint64_t kLimit = std::uint64_t{64} << 20;
 
 // `wide` is about 160 MB in memory, and little on disk.
@@ -24,7 +24,7 @@ class Spilling : public ::testing::Test {
   static Profile expect_spill(const std::string& sql, const SettingValues& settings) {
     SCOPED_TRACE(settings.text() + sql);
     const SettingValues tight = set("memory_limit", std::to_string(kLimit) + "B") | no_filters() | sides_as_written();
-    Profile profile = shared().value().check(kSegments, sql, tight | settings);
+    Profile profile = shared().value().check(kSpillSegments, sql, tight | settings);
     EXPECT_GT(profile.spilled_bytes, 0);
     EXPECT_THAT(profile.peak_memory_bytes, Each(Le(kLimit)));
     return profile;

@@ -13,7 +13,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
-constexpr int kSegments = 8;
+constexpr int kSwitchSegments = 8;
 
 // The two build sides differ in size, so their stages can be told apart.
 constexpr const char* kChain =
@@ -29,12 +29,12 @@ class Switch : public ::testing::Test {
 
 TEST_F(Switch, DemotesABroadcastThatLookedSmall) {
   const JoinProfile off =
-      shop.check_join(kSegments, kLooksSmall, wrongly("broadcast") | set("switch_min_saving_ms", "0"));
+      shop.check_join(kSwitchSegments, kLooksSmall, wrongly("broadcast") | set("switch_min_saving_ms", "0"));
   EXPECT_EQ(off.actual, "broadcast");
   EXPECT_THAT(off.rules, IsEmpty());
   EXPECT_THAT(off.would_change, HasSubstr("redistribute"));
 
-  const JoinProfile on = shop.check_join(kSegments, kLooksSmall, wrongly("broadcast") | adapt_by_cost());
+  const JoinProfile on = shop.check_join(kSwitchSegments, kLooksSmall, wrongly("broadcast") | adapt_by_cost());
   EXPECT_EQ(on.planned, "broadcast");
   EXPECT_EQ(on.actual, "redistribute") << on.reason;
   EXPECT_THAT(on.rules, ElementsAre("cost_switch"));
@@ -43,7 +43,7 @@ TEST_F(Switch, DemotesABroadcastThatLookedSmall) {
 }
 
 TEST_F(Switch, PromotesARedistributionThatLookedLargeAndMovesNoProbeRow) {
-  const JoinProfile join = shop.check_join(kSegments, kLooksLarge, wrongly("redistribute") | adapt_by_cost());
+  const JoinProfile join = shop.check_join(kSwitchSegments, kLooksLarge, wrongly("redistribute") | adapt_by_cost());
   EXPECT_EQ(join.planned, "redistribute");
   EXPECT_EQ(join.actual, "broadcast") << join.reason;
   EXPECT_THAT(join.rules, ElementsAre("cost_switch"));
@@ -52,7 +52,7 @@ TEST_F(Switch, PromotesARedistributionThatLookedLargeAndMovesNoProbeRow) {
 }
 
 TEST_F(Switch, LeavesSmallTablesAloneByDefaultAndSaysWhy) {
-  const JoinProfile join = shop.check_join(kSegments, kLooksSmall, wrongly("broadcast") | set("adaptive_join", "on"));
+  const JoinProfile join = shop.check_join(kSwitchSegments, kLooksSmall, wrongly("broadcast") | set("adaptive_join", "on"));
   EXPECT_EQ(join.actual, "broadcast");
   EXPECT_THAT(join.rules, IsEmpty());
   EXPECT_THAT(join.reason, HasSubstr("too small"));
@@ -64,7 +64,7 @@ TEST_F(Switch, DoesNotDemoteOnTwoSegmentsWithoutASpill) {
 
 TEST_F(Switch, EstimateScaleMisleadsTheLinearPlanner) {
   const auto plan_at = [&](const char* scale) {
-    return shop.check_join(kSegments, kLooksSmall, set("estimate_scale", scale)).planned;
+    return shop.check_join(kSwitchSegments, kLooksSmall, set("estimate_scale", scale)).planned;
   };
   EXPECT_EQ(plan_at("0.01"), "broadcast");
   EXPECT_EQ(plan_at("100"), "redistribute");
@@ -82,7 +82,7 @@ TEST_F(Switch, ThresholdIsInclusiveInBothDirections) {
 }
 
 TEST_F(Switch, SafeCaseSwitchesAboveAnEarlierRedistribution) {
-  const auto joins = shop.check(kSegments, kChain, wrongly("broadcast") | adapt_by_cost()).joins;
+  const auto joins = shop.check(kSwitchSegments, kChain, wrongly("broadcast") | adapt_by_cost()).joins;
   ASSERT_EQ(joins.size(), 2);
   EXPECT_FALSE(joins[0].safe_case);
   EXPECT_EQ(joins[0].actual, "redistribute");
@@ -94,7 +94,7 @@ TEST_F(Switch, SafeCaseSwitchesAboveAnEarlierRedistribution) {
 
 TEST_F(Switch, ChainStaysRightWhenOnlyTheSecondSummaryIsLost) {
   const SettingValues settings = wrongly("broadcast") | adapt_by_cost();
-  const Profile sound = shop.check(kSegments, kChain, settings);
+  const Profile sound = shop.check(kSwitchSegments, kChain, settings);
   ASSERT_EQ(sound.joins.size(), 2);
   const auto stage = std::ranges::find(sound.stages, sound.joins[1].build_rows, [](const StageProfile& each) {
     return std::reduce(each.rows_per_segment.begin(), each.rows_per_segment.end());
@@ -104,7 +104,7 @@ TEST_F(Switch, ChainStaysRightWhenOnlyTheSecondSummaryIsLost) {
   // The other stages' summaries must still arrive in time.
   const SettingValues second_lost = fault("drop_summary") | set("feedback_timeout_ms", "1000") |
                                     set("debug_fault_stage", std::to_string(stage->number));
-  const auto joins = shop.check(kSegments, kChain, settings | second_lost).joins;
+  const auto joins = shop.check(kSwitchSegments, kChain, settings | second_lost).joins;
   ASSERT_EQ(joins.size(), 2);
   EXPECT_EQ(joins[0].actual, "redistribute");
   EXPECT_FALSE(joins[0].summary_lost);
@@ -118,13 +118,13 @@ TEST_F(Switch, EveryFaultLeavesThePlanAndPublishesNoFilter) {
       SCOPED_TRACE(std::string(kind) + " under " + motion);
       const SettingValues settings = planned(motion) | sides_as_written() | adapt_by_cost();
       const JoinProfile join =
-          shop.check_join(kSegments, sql, settings | fault(kind) | set("feedback_timeout_ms", "50"));
+          shop.check_join(kSwitchSegments, sql, settings | fault(kind) | set("feedback_timeout_ms", "50"));
       EXPECT_EQ(join.actual, motion);
       EXPECT_TRUE(join.summary_lost);
       EXPECT_THAT(join.rules, IsEmpty());
       EXPECT_THAT(join.filters, IsEmpty());
       // A straggler from the last statement must not disturb the next.
-      EXPECT_FALSE(shop.check_join(kSegments, sql, settings).summary_lost);
+      EXPECT_FALSE(shop.check_join(kSwitchSegments, sql, settings).summary_lost);
     }
   }
 }
@@ -153,14 +153,14 @@ TEST_F(Switch, SwapsUnderAGroupingOnlyOutsideTheDeadZone) {
 TEST_F(Switch, BroadcastsAPreservedSide) {
   for (const char* type : {"RIGHT", "FULL"}) {
     const std::string sql = checksum_of("events", type, "regions", "l.amount = r.id * 100 AND l.id % 7 <> r.id % 7");
-    const JoinProfile join = shop.check_join(kSegments, sql, wrongly("broadcast"));
+    const JoinProfile join = shop.check_join(kSwitchSegments, sql, wrongly("broadcast"));
     EXPECT_EQ(join.actual, "broadcast");
     EXPECT_EQ(join.build_rows, 200);
     EXPECT_EQ(join.probe_bytes_moved, 0);
   }
   // Here DuckDB's optimiser makes the small, preserved side the build side.
   for (const auto& [type, name] : {std::pair("SEMI", "right_semi"), std::pair("ANTI", "right_anti")}) {
-    const JoinProfile join = shop.check_join(kSegments, checksum_of("regions", type, "events", "l.id * 100 = r.amount"),
+    const JoinProfile join = shop.check_join(kSwitchSegments, checksum_of("regions", type, "events", "l.id * 100 = r.amount"),
                                              planned("broadcast"));
     EXPECT_EQ(join.type, name);
     EXPECT_EQ(join.actual, "broadcast");
@@ -171,7 +171,7 @@ TEST_F(Switch, PartitionsNotInAndStillSeesOneNull) {
   for (const char* key : {"id", "nullif(id, (hash(39999::BIGINT) >> 1)::BIGINT)"}) {
     const std::string sql =
         std::string("SELECT count(*) FROM events WHERE account_id NOT IN (SELECT ") + key + " FROM accounts)";
-    EXPECT_EQ(shop.check_join(kSegments, sql, planned("redistribute")).actual, "redistribute");
+    EXPECT_EQ(shop.check_join(kSwitchSegments, sql, planned("redistribute")).actual, "redistribute");
   }
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "coordinator/profile.h"
+#include "profile/profile.h"
 
 namespace merganser::testing {
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "coordinator/profile.h"
+#include "profile/profile.h"
 #include "merganser/connection.h"
 #include "support/answer.h"
 #include "support/setting_values.h"

@@ -1,0 +1,122 @@
+// COPY … TO a folder, with a file from each segment.
+#include <format>
+
+#include "client/writes/copy_options.h"
+#include "client/writes/file_change.h"
+#include "client/writes/write_query.h"
+#include "duck/sql_text.h"
+#include "duckdb/parser/expression/columnref_expression.hpp"
+#include "duckdb/parser/expression/star_expression.hpp"
+#include "duckdb/parser/query_node/select_node.hpp"
+#include "duckdb/parser/tableref/basetableref.hpp"
+#include "merganser/error.h"
+
+namespace merganser {
+namespace {
+
+Select source_of(const duckdb::CopyStatement& copy) {
+  const duckdb::CopyInfo& info = *copy.info;
+  if (info.select_statement) {
+    return detach_query(*info.select_statement, copy);
+  }
+  auto table = duckdb::make_uniq<duckdb::BaseTableRef>();
+  table->catalog_name = info.catalog;
+  table->schema_name = info.schema;
+  table->table_name = info.table;
+  duckdb::SelectNode node;
+  node.from_table = std::move(table);
+  for (const std::string& column : info.select_list) {
+    node.select_list.push_back(duckdb::make_uniq<duckdb::ColumnRefExpression>(column));
+  }
+  if (node.select_list.empty()) {
+    node.select_list.push_back(duckdb::make_uniq<duckdb::StarExpression>());
+  }
+  return detach_query(node, copy);
+}
+
+std::string extension_of(const std::string& format, const CopyOptions& options) {
+  std::string extension = format;
+  const std::string compression = lower_case(options.text("compression", ""));
+  if (format != "parquet" && (compression == "gzip" || compression == "zstd")) {
+    extension += compression == "gzip" ? ".gz" : ".zst";
+  }
+  extension = options.text("file_extension", extension);
+  if (extension.find('/') != std::string::npos) {
+    throw SqlError("FILE_EXTENSION cannot hold a slash");
+  }
+  return '.' + extension;
+}
+
+// Readers list a folder by name, which must keep the order of the rows: 2 before 10.
+void pad_numbers(const std::vector<WrittenFile>& written, const ScratchFolder& scratch, const std::string& extension) {
+  for (const WrittenFile& file : written) {
+    const std::string padded = std::format("{}{:05}{}", data_file_prefix(scratch.id()), file.number, extension);
+    rename_path(scratch.path() / file.name, scratch.path() / padded);
+  }
+}
+
+// Nothing if the target is one file or is remote, or if DuckDB has to name or count the files.
+std::optional<Path> target_folder(const CopyOptions& options) {
+  if (options.has_any({"encryption_config", "file_size_bytes", "filename_pattern", "overwrite_or_ignore",
+                       "partition_by", "return_files", "return_stats", "row_groups_per_file", "write_empty_file"})) {
+    return std::nullopt;
+  }
+  const std::string target = options.local_target();
+  std::error_code ignored;
+  const bool exists = std::filesystem::is_directory(target, ignored);
+  if (target.empty() || (!exists && !target.ends_with('/') && !options.is_set("per_thread_output"))) {
+    return std::nullopt;
+  }
+  Path folder = resolved_path(target);
+  if (!exists && (path_exists(folder) || !path_exists(folder.parent_path()))) {
+    throw IoError(std::format("Cannot create the folder \"{}\": {}", target,
+                              path_exists(folder) ? "a file has that name" : "its parent does not exist"));
+  }
+  return folder;
+}
+
+WriteRequest request_for(const duckdb::SQLStatement& query, const Path& folder, const CopyOptions& options,
+                         Session& session) {
+  const std::string named = lower_case(folder.extension().native());
+  const std::string implied = named == ".parquet" || named == ".json" ? named.substr(1) : "csv";
+  const std::string format = lower_case(options.text("format", implied));
+  duckdb::vector<std::string> names;
+  for (const auto& column : session.describe(query)) {
+    names.push_back(column.first);
+  }
+  duckdb::QueryResult::DeduplicateColumns(names);
+  WriteRequest request;
+  request.column_names.assign(names.begin(), names.end());
+  request.extension = extension_of(format, options);
+  request.copy_options = options.for_segments(format);
+  request.keeps_signs_of_zeros = format == "parquet" && !options.has_any({"dictionary_size_limit"});
+  return request;
+}
+
+}  // namespace
+
+std::optional<FileChange> plan_folder_copy(const duckdb::SQLStatement& statement, Session& session) {
+  if (statement.type != duckdb::StatementType::COPY_STATEMENT) {
+    return std::nullopt;
+  }
+  const auto& copy = statement.Cast<duckdb::CopyStatement>();
+  const CopyOptions options(copy, session);
+  const std::optional<Path> folder = copy.info->is_from ? std::nullopt : target_folder(options);
+  if (!folder) {
+    return std::nullopt;
+  }
+  const OutputFolder output{.path = *folder, .if_not_empty = options.if_not_empty()};
+  output.check();
+
+  FileChange change;
+  change.query = source_of(copy);
+  change.request = request_for(*change.query, *folder, options, session);
+  change.scratch_parent = output.scratch_parent();
+  change.commit = [=, extension = change.request.extension](const ScratchFolder* scratch, const auto& written) {
+    pad_numbers(written, *scratch, extension);
+    output.publish(scratch->path());
+  };
+  return change;
+}
+
+}  // namespace merganser

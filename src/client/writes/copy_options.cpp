@@ -1,0 +1,88 @@
+#include "client/writes/copy_options.h"
+
+#include <algorithm>
+#include <format>
+
+#include "client/writes/write_query.h"
+#include "duck/sql_text.h"
+#include "duckdb/common/file_system.hpp"
+#include "duckdb/parser/expression/columnref_expression.hpp"
+#include "duckdb/parser/expression/constant_expression.hpp"
+#include "duckdb/parser/query_node/select_node.hpp"
+#include "duckdb/parser/tableref/emptytableref.hpp"
+
+namespace merganser {
+
+CopyOptions::CopyOptions(const duckdb::CopyStatement& statement, Session& session)
+    : statement_(statement), session_(session) {
+  for (const auto& [name, expression] : statement.info->parsed_options) options_[lower_case(name)] = expression.get();
+}
+
+// As in DuckDB, a bare word is a string, and an option without a value is true.
+duckdb::Value CopyOptions::evaluate(const duckdb::ParsedExpression* expression) const {
+  if (expression == nullptr) {
+    return duckdb::Value::BOOLEAN(true);
+  }
+  if (expression->GetExpressionClass() == duckdb::ExpressionClass::COLUMN_REF) {
+    return {expression->Cast<duckdb::ColumnRefExpression>().GetColumnName()};
+  }
+  if (expression->GetExpressionClass() == duckdb::ExpressionClass::CONSTANT) {
+    return expression->Cast<duckdb::ConstantExpression>().value;
+  }
+  duckdb::SelectNode node;
+  node.select_list.push_back(expression->Copy());
+  node.from_table = duckdb::make_uniq<duckdb::EmptyTableRef>();
+  return session_.run_locally(detach_query(node, statement_))->Fetch()->GetValue(0, 0);
+}
+
+std::string CopyOptions::local_target() const {
+  const duckdb::CopyInfo& info = *statement_.info;
+  const std::string target =
+      duckdb::FileSystem::GetFileSystem(session_.context())
+          .ExpandPath(info.file_path_expression ? evaluate(info.file_path_expression.get()).ToString()
+                                                : info.file_path);
+  return target.find("://") == std::string::npos && !target.starts_with("file:") ? target : "";
+}
+
+IfNotEmpty CopyOptions::if_not_empty() const {
+  if (is_set("append") || is_set("overwrite_or_ignore")) return IfNotEmpty::kAppend;
+  return is_set("overwrite") ? IfNotEmpty::kOverwrite : IfNotEmpty::kFail;
+}
+
+bool CopyOptions::has_any(std::initializer_list<const char*> names) const {
+  return std::ranges::any_of(names, [&](const char* name) { return options_.contains(name); });
+}
+
+std::string CopyOptions::text(const std::string& name, const std::string& otherwise) const {
+  const auto found = options_.find(name);
+  return found == options_.end() ? otherwise : evaluate(found->second).ToString();
+}
+
+bool CopyOptions::is_set(const std::string& name) const {
+  return duckdb::Value(text(name, "false")).DefaultCastAs(duckdb::LogicalType::BOOLEAN).GetValue<bool>();
+}
+
+std::string CopyOptions::for_segments(const std::string& format) const {
+  std::vector<std::string> parts = {"FORMAT " + quote_string(format)};
+  for (const auto& [name, expression] : options_) {
+    if (name == "format" || name == "per_thread_output" || name == "append" || name == "overwrite" ||
+        name == "file_extension" || name == "use_tmp_file") {
+      continue;
+    }
+    if (expression == nullptr) {
+      parts.push_back(quote_name(name));
+    } else if (name == "force_quote" || name == "field_ids") {  // They hold names of columns.
+      parts.push_back(quote_name(name) + ' ' + expression->ToString());
+    } else {
+      parts.push_back(std::format("{} ({})", quote_name(name), evaluate(expression).ToSQLString()));
+    }
+  }
+  return join(parts);
+}
+
+Path resolved_path(const std::string& path) {
+  const Path resolved = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  return resolved.has_filename() ? resolved : resolved.parent_path();
+}
+
+}  // namespace merganser

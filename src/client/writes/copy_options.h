@@ -1,0 +1,41 @@
+// The target and the options of a COPY … TO statement, evaluated.
+
+#pragma once
+
+#include <initializer_list>
+#include <map>
+#include <string>
+
+#include "client/session.h"
+#include "duckdb/parser/statement/copy_statement.hpp"
+#include "store/output_folder.h"
+
+namespace merganser {
+
+// Names are in lower case. The statement must outlive this.
+class CopyOptions {
+ public:
+  CopyOptions(const duckdb::CopyStatement& statement, Session& session);
+
+  // With "~" expanded. Empty if the target is remote.
+  [[nodiscard]] std::string local_target() const;
+  [[nodiscard]] IfNotEmpty if_not_empty() const;
+
+  [[nodiscard]] bool has_any(std::initializer_list<const char*> names) const;
+  [[nodiscard]] std::string text(const std::string& name, const std::string& otherwise) const;
+  [[nodiscard]] bool is_set(const std::string& name) const;
+  // Those that concern one file's contents, as SQL.
+  [[nodiscard]] std::string for_segments(const std::string& format) const;
+
+ private:
+  [[nodiscard]] duckdb::Value evaluate(const duckdb::ParsedExpression* expression) const;
+
+  const duckdb::CopyStatement& statement_;
+  Session& session_;
+  std::map<std::string, const duckdb::ParsedExpression*> options_;
+};
+
+// Absolute, with its links followed and no slash at its end.
+[[nodiscard]] Path resolved_path(const std::string& path);
+
+}  // namespace merganser

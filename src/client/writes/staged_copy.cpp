@@ -1,0 +1,94 @@
+#include "client/writes/staged_copy.h"
+
+#include <unistd.h>
+
+#include "client/writes/copy_options.h"
+#include "duckdb/main/settings.hpp"
+#include "duckdb/parser/expression/constant_expression.hpp"
+
+namespace merganser {
+namespace {
+
+namespace fs = std::filesystem;
+
+duckdb::Value with_paths_replaced(const duckdb::Value& value, const std::string& from, const std::string& to) {
+  if (value.IsNull()) return value;
+  if (value.type() == duckdb::LogicalType::VARCHAR && duckdb::StringValue::Get(value).starts_with(from)) {
+    return {to + duckdb::StringValue::Get(value).substr(from.size())};
+  }
+  if (value.type() != duckdb::LogicalType::LIST(duckdb::LogicalType::VARCHAR)) return value;
+  duckdb::vector<duckdb::Value> paths;
+  for (const duckdb::Value& path : duckdb::ListValue::GetChildren(value)) {
+    paths.push_back(with_paths_replaced(path, from, to));
+  }
+  return duckdb::Value::LIST(duckdb::LogicalType::VARCHAR, std::move(paths));
+}
+
+// RETURN_FILES and RETURN_STATS name the files, which have moved since.
+Rows with_paths_replaced(duckdb::QueryResult& rows, const std::string& from, const std::string& to) {
+  auto replaced = duckdb::make_uniq<duckdb::ColumnDataCollection>(duckdb::Allocator::DefaultAllocator(), rows.types);
+  while (const auto chunk = rows.Fetch()) {
+    for (idx_t column = 0; column < chunk->ColumnCount(); ++column) {
+      duckdb::Vector values(rows.types[column]);
+      for (idx_t row = 0; row < chunk->size(); ++row) {
+        values.SetValue(row, with_paths_replaced(chunk->GetValue(column, row), from, to));
+      }
+      chunk->data[column].Reference(values);
+    }
+    replaced->Append(*chunk);
+  }
+  if (rows.HasError()) rows.ThrowError();
+  return duckdb::make_uniq<duckdb::MaterializedQueryResult>(rows.statement_type, rows.properties, rows.names,
+                                                            std::move(replaced), rows.client_properties);
+}
+
+// DuckDB does not wait for the disk, and the old files are about to go.
+void sync_files(const Path& folder) {
+  for (const auto& entry : fs::recursive_directory_iterator(folder))
+    OpenFile(entry.path(), OpenFile::Mode::kRead).sync();
+}
+
+}  // namespace
+
+Rows run_staged_copy(const duckdb::SQLStatement& statement, Session& session) {
+  if (statement.type != duckdb::StatementType::COPY_STATEMENT ||
+      statement.Cast<duckdb::CopyStatement>().info->is_from ||
+      !duckdb::Settings::Get<duckdb::EnableExternalAccessSetting>(session.context())) {
+    return nullptr;
+  }
+  const CopyOptions options(statement.Cast<duckdb::CopyStatement>(), session);
+  std::string target = options.local_target();
+  while (target.size() > 1 && target.ends_with('/')) target.pop_back();
+  const bool is_folder = options.has_any({"partition_by", "file_size_bytes", "row_groups_per_file"}) ||
+                         options.is_set("per_thread_output");
+  if (target.empty() || options.has_any({"use_tmp_file"})) return nullptr;
+
+  // DuckDB writes to pipes, devices and links itself, and has the right words for a target that cannot be written.
+  std::error_code ignored;
+  const fs::file_type found = (is_folder ? fs::status(target, ignored) : fs::symlink_status(target, ignored)).type();
+  if (found != fs::file_type::not_found && found != (is_folder ? fs::file_type::directory : fs::file_type::regular)) {
+    return nullptr;
+  }
+  const OutputFolder output{
+      .path = resolved_path(target), .if_not_empty = options.if_not_empty(), .may_have_subfolders = true};
+  const Path scratch_parent = is_folder ? output.scratch_parent() : output.path.parent_path();
+  if (::access(scratch_parent.c_str(), W_OK) != 0) return nullptr;
+  is_folder ? output.check() : TableStore::refuse_own_file(output.path);
+
+  // The name stays, as it implies the format and the compression.
+  const ScratchFolder scratch(scratch_parent);
+  const Path staged = scratch.path() / output.path.filename();
+  Statement copy = statement.Copy();
+  duckdb::CopyInfo& info = *copy->Cast<duckdb::CopyStatement>().info;
+  info.file_path.clear();
+  info.file_path_expression = duckdb::make_uniq<duckdb::ConstantExpression>(duckdb::Value(staged.string()));
+  Rows rows = with_paths_replaced(*session.run(std::move(copy)), staged, target);
+
+  // Under WRITE_EMPTY_FILE false there may be nothing.
+  if (!path_exists(staged)) return rows;
+  if (found != fs::file_type::not_found) sync_files(scratch.path());
+  is_folder ? output.publish(staged) : rename_path(staged, output.path);
+  return rows;
+}
+
+}  // namespace merganser

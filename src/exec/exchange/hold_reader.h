@@ -1,0 +1,50 @@
+// The rows that a motion gives one segment. Its own pass by reference; the rest are fetched ahead of need.
+#pragma once
+
+#include <deque>
+
+#include "exec/exchange/exchange.h"
+#include "exec/exchange/fetch_window.h"
+
+namespace merganser {
+
+// In no order, unless there is one owner.
+class HoldReader : public SliceSource {
+ public:
+  HoldReader(Exchange& exchange, const HoldRead& read, const std::vector<int>& owners,
+             std::atomic<std::uint64_t>* moved);
+  std::optional<Slice> next() override;
+
+ private:
+  std::optional<Slice> take_opened();
+  void open_blocks(FetchWindow::Delivery delivery);
+
+  const Cancellation& cancellation_;
+  std::atomic<std::uint64_t>* moved_;
+  std::shared_ptr<const Hold> own_hold_;
+  std::optional<LocalSlices> own_rows_;
+  Reservation window_memory_;
+  std::shared_ptr<FetchWindow> window_;
+
+  std::mutex mutex_;  // guards opened_
+  std::deque<Slice> opened_;
+};
+
+// Owner by owner. Calls of next() must not overlap.
+class OrderedHoldReader : public SliceSource {
+ public:
+  OrderedHoldReader(Exchange& exchange, HoldRead read, std::atomic<std::uint64_t>* moved)
+      : exchange_(exchange), read_(std::move(read)), moved_(moved) {}
+  std::optional<Slice> next() override;
+
+ private:
+  static constexpr std::size_t kOwnersAhead = 4;
+
+  Exchange& exchange_;
+  HoldRead read_;
+  std::atomic<std::uint64_t>* moved_;
+  int next_owner_ = 0;
+  std::deque<std::unique_ptr<SliceSource>> open_;
+};
+
+}  // namespace merganser

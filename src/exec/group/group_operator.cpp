@@ -1,0 +1,225 @@
+#include "exec/group/group_operator.h"
+
+#include "exec/group/group_table.h"
+#include "exec/hold/hold_writer.h"
+#include "duck/parallel_for.h"
+
+namespace merganser {
+namespace {
+
+constexpr std::uint64_t kTableBytes = std::uint64_t{12} << 20;
+constexpr std::uint64_t kForcedTableBytes = 4096;
+// A table that took this few rows for each group is not worth its cache misses, so the next ones are small.
+constexpr double kPoorReduction = 6;
+constexpr std::uint64_t kSmallTableBytes = std::uint64_t{512} << 10;
+// If the second half of a table's groups took this many times the rows of the first, keys are coming back, and a table
+// a few times larger would hold them all.
+constexpr double kSaturating = 1.1;
+constexpr std::uint64_t kLargestTableBytes = 8 * kTableBytes;
+constexpr std::uint64_t kRowsWorthAThread = 16 * kBatchRows;
+
+// Tables whose states cannot leave them may take one part in this many of the memory limit, all threads' together.
+constexpr std::uint64_t kPartsOfLimit = 8;
+
+struct SharedSinkState : duckdb::GlobalSinkState {
+  std::shared_ptr<Hold> partials;
+  std::shared_ptr<Hold> ungrouped_rows;
+  std::uint32_t units = 1;
+  std::mutex mutex;  // guards the rest
+  std::vector<std::unique_ptr<GroupTable>> kept_tables;
+  std::uint64_t kept_bytes = 0;
+};
+
+struct OwnSinkState : duckdb::LocalSinkState {
+  OwnSinkState(const GroupShape& shape, SharedSinkState& shared, std::uint64_t table_bytes)
+      : table(std::make_unique<GroupTable>(shape, shared.partials->memory())),
+        writer(*shared.partials, {.keys = shape.key_specs, .bucketing = Bucketing::kForSpilling}),
+        limit(table_bytes) {}
+
+  void empty_table(const Types& types) {
+    DataChunk partial;
+    partial.Initialize(duckdb::Allocator::DefaultAllocator(), types, std::clamp<idx_t>(table->size(), 1, kBatchRows));
+    for (std::uint32_t group = 0; group < table->size(); group += kBatchRows) {
+      partial.Reset();
+      table->read_partial({.begin = group, .end = std::min<std::uint32_t>(group + kBatchRows, table->size())}, partial);
+      writer.append(partial);
+    }
+  }
+
+  void finish(const GroupShape& shape, SharedSinkState& shared) {
+    empty_table(shape.partial_types);
+    writer.finish();
+    if (overflow) overflow->finish();
+    if (shape.has_plain_states) return table->clear(true);
+    const std::scoped_lock lock(shared.mutex);
+    shared.kept_bytes += table->bytes();
+    shared.kept_tables.push_back(std::move(table));
+  }
+
+  std::unique_ptr<GroupTable> table;
+  HoldWriter writer;
+  std::optional<HoldWriter> overflow;  // takes the rows once a table whose states cannot leave it is full
+  std::uint64_t limit;
+  std::uint64_t rows_in_table = 0;
+  std::uint64_t rows_in_first_half = 0;
+};
+
+struct SharedSourceState : duckdb::GlobalSourceState {
+  explicit SharedSourceState(const duckdb::PhysicalOperator& owner) : op(owner) {}
+  idx_t MaxThreads() override { return op.sink_state->Cast<SharedSinkState>().units; }
+
+  const duckdb::PhysicalOperator& op;
+  std::atomic<std::uint32_t> next_unit{0};
+};
+
+struct OwnSourceState : duckdb::LocalSourceState {
+  OwnSourceState(const GroupShape& shape, MemoryBudget& memory) : table(shape, memory) {}
+  GroupTable table;
+  std::uint32_t emitted = 0;
+};
+
+}  // namespace
+
+GroupOperator::GroupOperator(duckdb::PhysicalPlan& plan, Types output_types, GroupShape shape,
+                             std::vector<std::vector<duckdb::Value>> certain_groups, MemoryBudget& memory,
+                             const Cancellation& cancellation, PhysicalOperator& input)
+    : PhysicalOperator(plan, duckdb::PhysicalOperatorType::EXTENSION, std::move(output_types),
+                       input.estimated_cardinality),
+      shape_(std::move(shape)),
+      certain_groups_(std::move(certain_groups)),
+      memory_(memory),
+      cancellation_(cancellation) {
+  children.push_back(input);
+}
+
+// A table may reserve twice what it holds.
+std::uint64_t GroupOperator::table_bytes(duckdb::ClientContext& client, std::uint64_t wanted) const {
+  if (memory_.spill_is_forced()) return kForcedTableBytes;
+  return std::min(wanted, memory_.share(MemoryUse::kBuffer) / (2 * thread_count(client)));
+}
+
+duckdb::unique_ptr<duckdb::GlobalSinkState> GroupOperator::GetGlobalSinkState(duckdb::ClientContext& /*client*/) const {
+  auto state = duckdb::make_uniq<SharedSinkState>();
+  state->partials = std::make_shared<Hold>(shape_.partial_types, 0, memory_);
+  state->ungrouped_rows = std::make_shared<Hold>(children[0].get().GetTypes(), 0, memory_);
+  for (const std::vector<duckdb::Value>& group : certain_groups_) {
+    DataChunk keys;
+    keys.Initialize(duckdb::Allocator::DefaultAllocator(), shape_.key_types, 1);
+    for (std::size_t k = 0; k < group.size(); ++k) keys.SetValue(k, 0, group[k]);
+    keys.SetCardinality(1);
+    const auto own = std::make_unique<OwnSinkState>(shape_, *state, 0);
+    own->table->add_keys(keys);
+    own->finish(shape_, *state);
+  }
+  return state;
+}
+
+duckdb::unique_ptr<duckdb::LocalSinkState> GroupOperator::GetLocalSinkState(duckdb::ExecutionContext& context) const {
+  auto& shared = sink_state->Cast<SharedSinkState>();
+  if (!shape_.has_plain_states && !memory_.spill_is_forced()) {
+    return duckdb::make_uniq<OwnSinkState>(shape_, shared,
+                                           memory_.limit() / kPartsOfLimit / thread_count(context.client));
+  }
+  // Passing a string through a hold costs more than a cache miss, so such keys get every chance to come back.
+  const bool has_strings = std::ranges::count(shape_.key_types, PhysicalType::VARCHAR, &LogicalType::InternalType) > 0;
+  return duckdb::make_uniq<OwnSinkState>(shape_, shared,
+                                         table_bytes(context.client, has_strings ? kLargestTableBytes : kTableBytes));
+}
+
+duckdb::SinkResultType GroupOperator::Sink(duckdb::ExecutionContext& context, DataChunk& rows,
+                                           duckdb::OperatorSinkInput& input) const {
+  auto& own = input.local_state.Cast<OwnSinkState>();
+  if (own.overflow) {
+    own.overflow->append(rows);
+    return duckdb::SinkResultType::NEED_MORE_INPUT;
+  }
+  own.table->add_input(rows);
+  own.rows_in_table += rows.size();
+  if (2 * own.table->bytes() < own.limit) own.rows_in_first_half = own.rows_in_table;
+  if (own.table->bytes() < own.limit) return duckdb::SinkResultType::NEED_MORE_INPUT;
+  if (!shape_.has_plain_states) {
+    own.overflow.emplace(*input.global_state.Cast<SharedSinkState>().ungrouped_rows,
+                         HoldSpec{.keys = shape_.key_specs, .bucketing = Bucketing::kForSpilling});
+    return duckdb::SinkResultType::NEED_MORE_INPUT;
+  }
+  const bool saturates = static_cast<double>(own.rows_in_table) >
+                         (1 + kSaturating) * static_cast<double>(own.rows_in_first_half + kBatchRows);
+  if (saturates && own.limit >= kTableBytes && 2 * own.limit <= table_bytes(context.client, kLargestTableBytes)) {
+    own.limit *= 2;
+    own.rows_in_first_half = own.rows_in_table;
+    return duckdb::SinkResultType::NEED_MORE_INPUT;
+  }
+  own.empty_table(shape_.partial_types);
+  const bool reduced_little =
+      static_cast<double>(std::exchange(own.rows_in_table, 0)) < kPoorReduction * own.table->size();
+  const bool shrinks = reduced_little && own.limit > kSmallTableBytes;
+  if (shrinks) own.limit = kSmallTableBytes;
+  own.table->clear(shrinks);
+  return duckdb::SinkResultType::NEED_MORE_INPUT;
+}
+
+duckdb::SinkCombineResultType GroupOperator::Combine(duckdb::ExecutionContext& /*context*/,
+                                                     duckdb::OperatorSinkCombineInput& input) const {
+  input.local_state.Cast<OwnSinkState>().finish(shape_, input.global_state.Cast<SharedSinkState>());
+  return duckdb::SinkCombineResultType::FINISHED;
+}
+
+duckdb::SinkFinalizeType GroupOperator::Finalize(duckdb::Pipeline& /*pipeline*/, duckdb::Event& /*event*/,
+                                                 duckdb::ClientContext& client,
+                                                 duckdb::OperatorSinkFinalizeInput& input) const {
+  auto& shared = input.global_state.Cast<SharedSinkState>();
+  shared.partials->seal();
+  shared.ungrouped_rows->seal();
+  adapt::Sizes sizes = shared.partials->sizes();
+  sizes.fold(shared.ungrouped_rows->sizes());
+  const std::uint64_t bytes = sizes.wire_bytes + shared.kept_bytes + (sizes.rows * 3 * sizeof(std::uint64_t));
+  const std::uint64_t for_threads = std::min<std::uint64_t>(sizes.rows / kRowsWorthAThread, 2 * thread_count(client));
+  shared.units =
+      std::min<std::uint64_t>(std::max(for_threads, (bytes / table_bytes(client, kTableBytes)) + 1), adapt::kBuckets);
+  return duckdb::SinkFinalizeType::READY;
+}
+
+duckdb::unique_ptr<duckdb::GlobalSourceState> GroupOperator::GetGlobalSourceState(
+    duckdb::ClientContext& /*client*/) const {
+  return duckdb::make_uniq<SharedSourceState>(*this);
+}
+
+duckdb::unique_ptr<duckdb::LocalSourceState> GroupOperator::GetLocalSourceState(
+    duckdb::ExecutionContext& /*context*/, duckdb::GlobalSourceState& /*shared*/) const {
+  return duckdb::make_uniq<OwnSourceState>(shape_, memory_);
+}
+
+duckdb::SourceResultType GroupOperator::GetDataInternal(duckdb::ExecutionContext& context, DataChunk& out,
+                                                        duckdb::OperatorSourceInput& input) const {
+  const auto& sunk = sink_state->Cast<SharedSinkState>();
+  auto& own = input.local_state.Cast<OwnSourceState>();
+  while (own.emitted == own.table.size()) {
+    const std::uint32_t unit = input.global_state.Cast<SharedSourceState>().next_unit++;
+    own.table.clear(unit >= sunk.units);
+    own.emitted = 0;
+    if (unit >= sunk.units) return duckdb::SourceResultType::FINISHED;
+    const BucketRange buckets{.begin = adapt::kBuckets * unit / sunk.units,
+                              .end = adapt::kBuckets * (unit + 1) / sunk.units};
+    for (const auto& [hold, add] :
+         {std::pair{sunk.partials, &GroupTable::add_partial}, std::pair{sunk.ungrouped_rows, &GroupTable::add_input}}) {
+      if (hold->block_count() == 0) continue;
+      LocalSlices slices(hold, {{.buckets = buckets}});
+      BatchCursor batches(slices);
+      DataChunk rows;
+      rows.Initialize(context.client, hold->types(), std::min<idx_t>(hold->sizes().rows, kBatchRows));
+      while (const Slice* batch = batches.next()) {
+        cancellation_.check();
+        rows.Reset();
+        read_batch(*batch, rows.ColumnCount(), rows);
+        (own.table.*add)(rows);
+      }
+    }
+  }
+  const RowRange groups{.begin = own.emitted,
+                        .end = std::min<std::uint32_t>(own.emitted + kBatchRows, own.table.size())};
+  own.table.read_final(groups, out);
+  own.emitted = groups.end;
+  return duckdb::SourceResultType::HAVE_MORE_OUTPUT;
+}
+
+}  // namespace merganser

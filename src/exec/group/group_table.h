@@ -1,0 +1,78 @@
+// One thread's table of groups. A batch finds its groups by half of their hashes, and then checks their keys a column
+// at a time. The rare row that found another key's group looks again by its whole hash. If that is another key's too,
+// the first key keeps it, and the row goes on to a further hash.
+#pragma once
+
+#include "duckdb/common/types/string_heap.hpp"
+#include "exec/group/group_shape.h"
+#include "exec/hold/block.h"
+#include "exec/hold/memory.h"
+#include "exec/join/pairs.h"
+
+namespace merganser {
+
+class GroupTable {
+ public:
+  GroupTable(const GroupShape& shape, MemoryBudget& memory);
+  GroupTable(const GroupTable&) = delete;
+  GroupTable& operator=(const GroupTable&) = delete;
+  GroupTable(GroupTable&&) = delete;
+  GroupTable& operator=(GroupTable&&) = delete;
+  ~GroupTable() { destroy_states(); }  // NOLINT(bugprone-exception-escape): freeing states does not throw
+
+  [[nodiscard]] std::uint32_t size() const { return size_; }
+  [[nodiscard]] std::uint64_t bytes() const;
+
+  // Begins the groups of these keys, with no row in them.
+  void add_keys(DataChunk& keys) { find_groups(keys); }
+  void add_input(DataChunk& input);
+  void add_partial(DataChunk& partial);
+  // These fill a freshly reset chunk with at most a batch of groups. Strings point into the table.
+  void read_partial(RowRange groups, DataChunk& out) const;
+  void read_final(RowRange groups, DataChunk& out);
+  void clear(bool frees_memory);
+
+ private:
+  struct Slot {
+    std::uint32_t tag;
+    std::uint32_t group;  // from 1; 0 if the slot is free
+  };
+
+  void make_room(idx_t new_groups);
+  void find_groups(DataChunk& rows);
+  template <bool kAllRows>
+  idx_t claim_slots(const std::uint64_t* hashes, idx_t count);
+  void store_keys(idx_t fresh_count);
+  idx_t find_strangers(idx_t count);
+  void point_at_states(std::uint32_t offset, idx_t count);
+  void update(const GroupShape::Call& call, Vector* arguments, idx_t count);
+  void update_filtered(const GroupShape::Call& call, DataChunk& input);
+  void destroy_states();
+  void read_keys(RowRange groups, DataChunk& out) const;
+  [[nodiscard]] std::uint8_t* row(std::uint32_t group) const {
+    return rows_.data() + (std::size_t{group} * shape_.stride);
+  }
+
+  const GroupShape& shape_;
+  MemoryBudget& memory_;
+  Reservation reservation_;
+  Pages rows_;
+  Pages slots_;
+  std::uint32_t capacity_ = 0;  // a power of two; there are twice as many slots
+  std::uint32_t size_ = 0;
+  duckdb::StringHeap strings_;
+  duckdb::ArenaAllocator arena_;
+  // Estimates of what the states have taken from the heap, which DuckDB does not count.
+  std::uint64_t heap_bytes_per_group_ = 0;
+  std::uint64_t kept_value_bytes_ = 0;
+
+  KeyBatch keys_;
+  std::vector<UnifiedVectorFormat> key_columns_;
+  Batch<std::uint8_t*> found_{};  // each input row's group
+  Batch<std::uint32_t> fresh_{};  // the rows that began a group
+  Positions retries_{};
+  Vector states_{LogicalType::POINTER};
+  std::vector<std::uint64_t> incoming_states_;
+};
+
+}  // namespace merganser

@@ -1,0 +1,122 @@
+#include "exec/hold/memory.h"
+
+#include <sys/mman.h>
+
+#include <cstdlib>
+#include <utility>
+
+#include "duckdb/main/database.hpp"
+#include "duckdb/storage/buffer_manager.hpp"
+
+namespace merganser {
+namespace {
+
+constexpr std::array<double, 3> kShares{0.25, 0.35, 0.1};
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
+constexpr std::size_t kPage = 4096;
+
+void raise_to(std::atomic<std::uint64_t>& peak, std::uint64_t value) {
+  std::uint64_t seen = peak.load(std::memory_order_relaxed);
+  while (seen < value && !peak.compare_exchange_weak(seen, value)) {
+  }
+}
+
+void* map_aligned(std::size_t bytes) {
+  const std::size_t length = duckdb::AlignValue<std::size_t, kPage>(bytes);
+  void* mapped = mmap(nullptr, length + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) return nullptr;
+  auto* start = static_cast<std::uint8_t*>(mapped);
+  const std::size_t lead = (kHugePage - (reinterpret_cast<std::uintptr_t>(start) % kHugePage)) % kHugePage;
+  if (lead != 0) munmap(start, lead);
+  munmap(start + lead + length, kHugePage - lead);
+  madvise(start + lead, length, MADV_HUGEPAGE);
+  return start + lead;
+}
+
+}  // namespace
+
+Reservation::Reservation(Reservation&& other) noexcept
+    : budget_(std::exchange(other.budget_, nullptr)), use_(other.use_), bytes_(std::exchange(other.bytes_, 0)) {}
+
+Reservation& Reservation::operator=(Reservation&& other) noexcept {
+  std::swap(budget_, other.budget_);
+  std::swap(use_, other.use_);
+  std::swap(bytes_, other.bytes_);
+  return *this;
+}
+
+Reservation::~Reservation() {
+  if (budget_ != nullptr) budget_->release(use_, bytes_);
+}
+
+std::optional<Reservation> MemoryBudget::try_reserve(MemoryUse use, std::uint64_t bytes) {
+  if (bytes > available(use)) return std::nullopt;
+  try {
+    return reserve(use, bytes);
+  } catch (const duckdb::OutOfMemoryException&) {
+    return std::nullopt;
+  }
+}
+
+Reservation MemoryBudget::reserve(MemoryUse use, std::uint64_t bytes) {
+  database_.GetBufferManager().ReserveMemory(bytes);
+  used(use) += bytes;
+  sample_peak();
+  return {*this, use, bytes};
+}
+
+void MemoryBudget::release(MemoryUse use, std::uint64_t bytes) {
+  database_.GetBufferManager().FreeReservedMemory(bytes);
+  used(use) -= bytes;
+}
+
+duckdb::Allocator& MemoryBudget::allocator() const { return duckdb::BufferAllocator::Get(database_); }
+
+std::uint64_t MemoryBudget::limit() const { return database_.GetBufferManager().GetMaxMemory(); }
+
+std::uint64_t MemoryBudget::share(MemoryUse use) const {
+  return static_cast<std::uint64_t>(static_cast<double>(limit()) * kShares[static_cast<std::size_t>(use)]);
+}
+
+std::uint64_t MemoryBudget::available(MemoryUse use) const {
+  const std::uint64_t whole = share(use);
+  return whole - std::min(whole, used_[static_cast<std::size_t>(use)].load());
+}
+
+std::uint64_t MemoryBudget::reserved() const { return used_[0] + used_[1] + used_[2]; }
+
+std::string MemoryBudget::spill_folder() const { return database_.GetBufferManager().GetTemporaryDirectory(); }
+
+void MemoryBudget::sample_peak() {
+  raise_to(peak_, database_.GetBufferManager().GetUsedMemory());
+  raise_to(peak_duckdb_spill_, database_.GetBufferManager().GetUsedSwap());
+}
+
+MemoryBudget::Usage MemoryBudget::take_usage() {
+  return {.peak_bytes = peak_.exchange(0), .spilled_bytes = spilled_.exchange(0) + peak_duckdb_spill_.exchange(0)};
+}
+
+Pages::Pages(std::size_t bytes)
+    // NOLINTNEXTLINE(*-no-malloc): this class is the owner
+    : data_(bytes >= kHugePage ? map_aligned(bytes) : std::malloc(std::max<std::size_t>(bytes, 1))), size_(bytes) {
+  if (data_ == nullptr) throw duckdb::OutOfMemoryException("The system refused %llu bytes of memory", bytes);
+}
+
+Pages::Pages(Pages&& other) noexcept
+    : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
+
+Pages& Pages::operator=(Pages&& other) noexcept {
+  std::swap(data_, other.data_);
+  std::swap(size_, other.size_);
+  return *this;
+}
+
+Pages::~Pages() {
+  if (size_ >= kHugePage) {
+    munmap(data_, size_);
+  } else {
+    std::free(data_);  // NOLINT(*-no-malloc)
+  }
+}
+
+}  // namespace merganser

@@ -1,0 +1,59 @@
+// Finds the pairs of a probe batch whose keys are equal. One for each thread.
+//
+// A lookup gives each probe row the range of build rows with its word. Each step is one tight loop over the batch
+// that prefetches ahead of itself. No branch and no store's address depends on what it loads, so cache misses overlap;
+// the rows that dropped out are closed up afterwards, in SIMD.
+#pragma once
+
+#include "exec/join/join_table.h"
+#include "exec/join/pairs.h"
+
+namespace merganser {
+
+class HashMatcher {
+ public:
+  explicit HashMatcher(const JoinShape& shape);
+
+  void look_up(const JoinTable& table, DataChunk& probe);
+  [[nodiscard]] bool exhausted() const { return next_ == candidates_; }
+  [[nodiscard]] const KeyBatch& keys() const { return keys_; }
+
+  // Every pair, a batch at a time.
+  void next_pairs(Pairs& pairs);
+  // For joins that need one match a probe row: a few pairs of each row that `matched` does not yet flag.
+  void next_tries(const std::uint8_t* matched, Pairs& pairs);
+  // For joins that only flag build rows and have no residual: skips the keys that are flagged already.
+  void skip_flagged_keys();
+
+ private:
+  static constexpr idx_t kAhead = kPrefetchDistance;
+  using Padded = std::array<std::uint32_t, kBatchRows + kAhead>;
+
+  template <bool kPrefetch>
+  void find_dense_slots(idx_t count);
+  template <bool kPrefetch>
+  void find_hashed_slots(const std::uint64_t* hashes, idx_t count);
+  template <bool kPrefetch, bool kUnique>
+  void narrow_to_word(const std::uint64_t* hashes);
+  template <class Test>
+  void keep_candidates(Test&& keeps);
+  void close_up(idx_t count);
+  void compare_keys(Pairs& pairs) const;
+  void compare_key(const RowField& field, const KeyColumn& key, bool null_safe, Pairs& pairs) const;
+
+  const JoinShape& shape_;
+  const JoinTable* table_ = nullptr;
+  KeyBatch keys_;
+  Padded slots_{};
+  Batch<std::uint32_t> tags_{};
+
+  // Candidate j is probe row rows_[j], which may match build rows begins_[j] to ends_[j].
+  Padded rows_{};
+  Padded begins_{};
+  Padded ends_{};
+  idx_t candidates_ = 0;
+  idx_t next_ = 0;
+  std::uint32_t tries_ = 1;
+};
+
+}  // namespace merganser

@@ -1,0 +1,31 @@
+// All that is fixed about a join before it sees a row.
+#pragma once
+
+#include <vector>
+
+#include "duckdb/planner/expression.hpp"
+#include "exec/keys/key_batch.h"
+#include "protocol/join_spec.h"
+
+namespace merganser {
+
+struct JoinShape {
+  // The residual, which may be null, reads the probe columns followed by the build columns.
+  JoinShape(JoinSpec join, Types probe, Types build, duckdb::unique_ptr<duckdb::Expression> condition);
+
+  [[nodiscard]] const adapt::JoinTraits& traits() const { return adapt::traits(spec.type); }
+  [[nodiscard]] bool keyed() const { return !spec.keys.empty(); }
+
+  JoinSpec spec;
+  Types probe_types;
+  Types build_types;
+  duckdb::unique_ptr<duckdb::Expression> residual;
+
+  std::vector<KeySpec> probe_keys;
+  std::vector<KeySpec> build_keys;
+  std::vector<std::uint32_t> residual_probe_columns;
+  std::vector<std::uint32_t> residual_build_columns;
+  std::vector<std::uint32_t> stored_columns;  // the build columns that a table must keep
+};
+
+}  // namespace merganser

@@ -1,0 +1,84 @@
+// The build side, collected: its rows, the index over them, and the memory that covers both.
+//
+// It is an unchained table (Birler, Schmidt, Fent and Neumann, DaMoN 2024). Rows lie together by slot, and equal words
+// lie together within a slot, so duplicates are a range. A directory entry holds where its slot ends and a small Bloom
+// filter of the slot's hashes. Dense integer keys are their own slots. Rows whose NULL key cannot match come last.
+//
+// Only the match flags and the dictionaries change after it is built, and any thread may change them.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "exec/hold/memory.h"
+#include "exec/hold/slice.h"
+#include "exec/join/row_layout.h"
+#include "exec/join/string_dictionaries.h"
+#include "protocol/key_filter_spec.h"
+
+namespace merganser {
+
+struct DirectoryEntry {
+  std::uint32_t end;
+  std::uint32_t tags;
+};
+
+class JoinTable {
+ public:
+  JoinTable(TableIndex index, RowLayout layout) : index_(index), layout_(std::move(layout)) {}
+
+  [[nodiscard]] TableIndex index() const { return index_; }
+  [[nodiscard]] const RowLayout& layout() const { return layout_; }
+  [[nodiscard]] std::uint32_t row_count() const { return row_count_; }
+  [[nodiscard]] std::uint32_t slot_count() const { return slot_count_; }
+  [[nodiscard]] bool has_unique_words() const { return unique_words_; }
+  // The least and greatest key, if there is one key and it is an integer.
+  [[nodiscard]] const std::optional<WordRange>& key_bounds() const { return key_bounds_; }
+  [[nodiscard]] std::uint64_t reserved_bytes() const { return reservation_.bytes(); }
+  [[nodiscard]] bool outgrows_cache() const { return rows_.size() + directory_.size() > kCacheBytes; }
+
+  [[nodiscard]] const std::uint8_t* rows() const { return rows_.data(); }
+  [[nodiscard]] const std::uint8_t* row(std::uint32_t index) const {
+    return rows_.data() + (std::size_t{index} * layout_.stride);
+  }
+  // Slot s runs from entry s to entry s + 1.
+  [[nodiscard]] const DirectoryEntry* hashed_directory() const { return directory_.data<DirectoryEntry>(); }
+  [[nodiscard]] const std::uint32_t* dense_directory() const { return directory_.data<std::uint32_t>(); }
+
+  // Fills a freshly reset vector. Where `padded` is given and not 0, the row is ignored and the value is NULL.
+  void gather(std::uint32_t column, const std::uint32_t* rows, idx_t count, Vector& out,
+              const std::uint8_t* padded = nullptr) const;
+
+  [[nodiscard]] StringDictionaries& dictionaries() const { return dictionaries_; }
+
+  [[nodiscard]] bool is_matched(std::uint32_t row) const {
+    return std::atomic_ref(matched_.data()[row]).load(std::memory_order_relaxed) != 0;
+  }
+  // Writes only once, so that threads do not fight over a hot row's cache line.
+  void set_matched(std::uint32_t row) const {
+    if (!is_matched(row)) std::atomic_ref(matched_.data()[row]).store(1, std::memory_order_relaxed);
+  }
+  void set_matched(const std::uint32_t* rows, idx_t count) const;
+
+ private:
+  friend class TableBuilder;
+  static constexpr std::size_t kCacheBytes = std::size_t{512} << 10;
+
+  TableIndex index_;
+  RowLayout layout_;
+  std::uint32_t row_count_ = 0;
+  std::uint32_t slot_count_ = 0;
+  bool unique_words_ = true;
+  std::optional<WordRange> key_bounds_;
+
+  Reservation reservation_;
+  Pages rows_;
+  Pages directory_;
+  Pages matched_;
+  std::vector<Slice> blocks_;
+  std::vector<std::unique_ptr<duckdb::StringHeap>> sort_keys_;
+  mutable StringDictionaries dictionaries_;
+};
+
+}  // namespace merganser

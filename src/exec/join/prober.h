@@ -1,0 +1,49 @@
+// Joins batches of probe rows with a table, for every join type. One for each thread.
+// It emits the matching pairs, and then each probe row's own outcome. Build rows are only flagged.
+#pragma once
+
+#include "exec/join/hash_matcher.h"
+#include "exec/join/residual.h"
+#include "exec/join/table_builder.h"
+
+namespace merganser {
+
+class Prober {
+ public:
+  Prober(const JoinContext& context, const JoinShape& shape);
+
+  // For a table that is the whole build side.
+  void start(const JoinTable& table, DataChunk& probe);
+  // For one piece of several. `matched` has a byte for each probe row and is carried from piece to piece.
+  void start_piece(const JoinTable& table, DataChunk& probe, std::uint8_t* matched, bool is_last);
+  // Fills `out`, which may stay empty. Returns whether the batch has more to give.
+  bool next(DataChunk& out);
+
+ private:
+  [[nodiscard]] bool has_more_pairs() const;
+  void find_pairs();
+  void flag_probe_rows();
+  void emit_pairs(DataChunk& out);
+  void emit_padded_batch(DataChunk& out);
+  void emit_outcomes(DataChunk& out);
+  void emit_probe_columns(const std::uint32_t* rows, idx_t count, bool rows_differ, DataChunk& out);
+  void emit_marks(Vector& marks) const;
+
+  const JoinContext& context_;
+  const JoinShape& shape_;
+  const adapt::JoinTraits& traits_;
+  std::optional<HashMatcher> matcher_;
+  Residual residual_;
+
+  const JoinTable* table_ = nullptr;
+  std::uint64_t pairs_emitted_ = 0;  // from that table
+  DataChunk* probe_ = nullptr;
+  std::uint8_t* matched_ = nullptr;
+  bool settles_now_ = false;
+  bool one_match_at_most_ = false;
+  bool all_matched_ = false;
+  Batch<std::uint8_t> own_matched_{};
+  Pairs pairs_{};
+};
+
+}  // namespace merganser

@@ -1,0 +1,40 @@
+// Tests the part of a join's condition that is not its keys. One for each thread.
+// For a join with no key this is the nested loop: one side's row is a constant against a batch of the other's.
+#pragma once
+
+#include "duckdb/execution/expression_executor.hpp"
+#include "exec/join/join_table.h"
+#include "exec/join/pairs.h"
+
+namespace merganser {
+
+class Residual {
+ public:
+  Residual(duckdb::ClientContext& client, const JoinShape& shape);
+
+  void start(const JoinTable& table, DataChunk& probe);
+  // Drops the pairs that fail.
+  void filter(Pairs& pairs);
+
+  // The nested loop: the next pairs that pass, which may be none.
+  void next_pairs(Pairs& pairs);
+  [[nodiscard]] bool exhausted() const { return build_row_ >= table_->row_count(); }
+
+ private:
+  void gather_build(const std::uint32_t* rows, idx_t count);
+  // Writes the positions that pass.
+  idx_t select(idx_t count, std::uint32_t* passed);
+  void test_one_build_row(Pairs& pairs);
+  void test_one_probe_row(Pairs& pairs);
+
+  const JoinShape& shape_;
+  duckdb::ExpressionExecutor executor_;
+  DataChunk both_sides_;  // only the columns that the condition reads are filled
+  DataChunk gathered_;
+  const JoinTable* table_ = nullptr;
+  DataChunk* probe_ = nullptr;
+  std::uint32_t build_row_ = 0;
+  std::uint32_t probe_row_ = 0;
+};
+
+}  // namespace merganser

@@ -1,0 +1,47 @@
+// The operators that a region is put together from. Only the coordinator's lowering reads them.
+#pragma once
+
+#include "adapt/static_planner.h"
+#include "stage/fragment.h"
+#include "planner/join/join_parts.h"
+
+namespace merganser {
+
+class RegionOperator : public duckdb::LogicalExtensionOperator {
+ public:
+  duckdb::PhysicalOperator& CreatePlan(duckdb::ClientContext& /*client*/,
+                                       duckdb::PhysicalPlanGenerator& /*generator*/) override {
+    throw duckdb::InternalException("A region's operator must be lowered before it runs");
+  }
+
+ protected:
+  void ResolveTypes() override { throw duckdb::InternalException("A region's operator is given its types"); }
+};
+
+// An input that has been lowered already, to be measured.
+class PlannedInput : public RegionOperator {
+ public:
+  PlannedInput(Fragment lowered, double estimated_rows) : rows(std::move(lowered)) {
+    types = rows.types();
+    SetEstimatedCardinality(static_cast<idx_t>(std::min(estimated_rows, 1e18)));
+  }
+  static PlannedInput* from(Operator& op) { return dynamic_cast<PlannedInput*>(&op); }
+
+  Fragment rows;
+};
+
+// A join whose place in the order is settled.
+class OrderedJoin : public RegionOperator {
+ public:
+  static OrderedJoin* from(Operator& op) { return dynamic_cast<OrderedJoin*>(&op); }
+
+  JoinId id = 0;
+  JoinParts parts;
+  bool builds_on_held_input = false;
+  // By key: the rows of the build side's input that has that key, if the input has sent its run-time filters.
+  std::vector<std::optional<double>> rows_behind_filters;
+  // What the motion is planned from, in place of the children's estimates.
+  std::optional<adapt::RowEstimates> planner_estimates;
+};
+
+}  // namespace merganser

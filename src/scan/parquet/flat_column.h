@@ -1,0 +1,73 @@
+// Decodes a column that is not nested, whose pages are plain or refer to a dictionary.
+//
+// A batch is decoded in two steps. load() finds every row's code, or its value where a page has no dictionary. Filters
+// narrow the rows, on the codes if they can, and emit() then fetches the values of only those that are left.
+#pragma once
+
+#include <optional>
+
+#include "exec/keys/vectors.h"
+#include "scan/parquet/page_reader.h"
+#include "scan/parquet/runs.h"
+
+namespace merganser::parquet {
+
+class FlatColumn {
+ public:
+  // Of integers, floats or strings that the file stores as DuckDB does.
+  FlatColumn(LogicalType type, duckdb::Allocator& allocator);
+
+  [[nodiscard]] const LogicalType& type() const { return type_; }
+  void start(ChunkSource source, bool nullable);
+
+  // Rows are numbered within the chunk, and batches ascend. Pages that lie wholly between them are never read.
+  // Throws Damaged or Unsupported, after which the chunk cannot be read on.
+  void load(std::uint64_t first_row, idx_t count);
+
+  // Null unless the whole batch refers to the dictionary, whose last entry is NULL.
+  [[nodiscard]] const std::uint32_t* codes() const { return is_coded_ ? codes_.data() : nullptr; }
+  [[nodiscard]] Vector& dictionary() const { return dictionary_->data; }
+  [[nodiscard]] idx_t dictionary_size() const { return null_code_ + 1; }
+
+  // Fills a freshly reset vector with the first `count` rows of the batch, or with those that `rows` names.
+  void emit(const std::uint32_t* rows, idx_t count, Vector& out);
+
+ private:
+  // Opens the page that has `row`, and returns how many of its rows come before that one.
+  std::uint64_t open_page_of(std::uint64_t row);
+  void open_page(const PageReader::Page& page);
+  void read_dictionary();
+  void decode_batch(idx_t count);
+  // Appends to the batch, from the open page.
+  void decode_rows(idx_t at, idx_t count);
+  void decode_plain(idx_t at, idx_t count, const std::uint8_t* present, idx_t present_count);
+  void look_up_codes(idx_t at, idx_t count);
+
+  LogicalType type_;
+  std::size_t width_;
+  bool is_text_;
+  bool nullable_ = false;
+  PageReader pages_;
+
+  std::optional<PageReader::Page> dictionary_page_;
+  PageBuffer dictionary_bytes_;
+  duckdb::buffer_ptr<duckdb::VectorChildBuffer> dictionary_;
+  std::uint32_t null_code_ = 0;
+
+  PageBuffer page_bytes_;
+  std::uint64_t next_row_ = 0;
+  std::uint64_t page_end_ = 0;
+  bool page_is_coded_ = false;
+  std::span<const std::uint8_t> plain_;
+  RunReader<std::uint8_t, kBatchRows> page_presence_;
+  RunReader<std::uint32_t, kBatchRows> page_codes_;
+
+  bool is_coded_ = false;
+  bool has_nulls_ = false;
+  std::vector<PageBuffer> batch_pages_;  // that its strings point into
+  std::array<std::uint32_t, kBatchRows + kSlackBytes> codes_;
+  Batch<std::uint8_t> nulls_;
+  Batch<Bits128> values_;
+};
+
+}  // namespace merganser::parquet

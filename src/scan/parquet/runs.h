@@ -1,0 +1,57 @@
+// Parquet's mixture of repeated and bit-packed runs, in SIMD chosen at run time.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "scan/parquet/page_errors.h"
+
+namespace merganser::parquet {
+
+struct Runs {
+  const std::uint8_t* at = nullptr;
+  const std::uint8_t* end = nullptr;
+  std::uint32_t bit_width = 0;
+  std::uint32_t repeated_value = 0;
+  std::uint64_t repeats_left = 0;
+  std::uint64_t groups_left = 0;  // of 8 packed values
+};
+
+// Each decodes `wanted` values or up to 7 more, and returns how many. Bytes are for a bit width of 1.
+std::size_t decode_runs(Runs& runs, std::size_t wanted, std::uint32_t* out);
+std::size_t decode_runs(Runs& runs, std::size_t wanted, std::uint8_t* out);
+
+// Both return the largest code that they read, and need slack after their arrays.
+std::uint32_t copy_codes(const std::uint32_t* codes, std::size_t count, std::uint32_t* out);
+// Deals `dense` out to the rows that are present, and gives the others `absent`.
+std::uint32_t spread_codes(const std::uint32_t* dense, const std::uint8_t* present, std::size_t count,
+                           std::uint32_t absent, std::uint32_t* out);
+
+// Gives exactly as many values as are asked for, up to kMost at a time.
+template <class T, std::size_t kMost>
+class RunReader {  // NOLINT(*-member-init): the buffer is written before it is read
+ public:
+  void start(const std::uint8_t* begin, const std::uint8_t* end, std::uint32_t bit_width) {
+    require(bit_width <= 32);
+    runs_ = {.at = begin, .end = end, .bit_width = bit_width};
+    taken_ = decoded_ = 0;
+  }
+
+  // Valid until the next call, and followed by slack.
+  const T* next(std::size_t count) {
+    decoded_ -= taken_;
+    if (taken_ != 0) std::copy_n(values_.data() + taken_, decoded_, values_.data());
+    if (decoded_ < count) decoded_ += decode_runs(runs_, count - decoded_, values_.data() + decoded_);
+    taken_ = count;
+    return values_.data();
+  }
+
+ private:
+  Runs runs_;
+  std::size_t taken_ = 0;
+  std::size_t decoded_ = 0;
+  std::array<T, kMost + kSlackBytes> values_;
+};
+
+}  // namespace merganser::parquet

@@ -1,0 +1,62 @@
+// One column of a Parquet scan, for one thread. It decodes by FlatColumn where that can, and otherwise by DuckDB's
+// reader, which may also take over in the middle of a row group.
+#pragma once
+
+#include <map>
+
+#include "exec/keys/key_filter.h"
+#include "scan/parquet/flat_column.h"
+#include "parquet_reader.hpp"
+
+namespace merganser::parquet {
+
+// The rows of a batch that the filters have left so far.
+struct Survivors {
+  std::uint64_t first_row = 0;  // of the batch, in its row group
+  idx_t batch_rows = 0;
+  idx_t count = 0;
+  SelectionVector list{kBatchRows};  // ascending; only valid once some are gone
+
+  // Null while all are left.
+  [[nodiscard]] const std::uint32_t* rows() const { return count < batch_rows ? list.data() : nullptr; }
+};
+
+class ScanColumn {
+ public:
+  void start_group(duckdb::ColumnReader& reader, duckdb::ParquetReaderScanState& scan,
+                   const duckdb_parquet::FileMetaData& file, idx_t group, const LogicalType& wanted);
+
+  // For each batch: any of the first two, and then the third unless no row is left. All get the same `out`.
+  void filter(const duckdb::ParquetScanFilter& filter, Survivors& survivors, Vector& out);
+  void filter(KeyFilterCursor& filter, Survivors& survivors, Vector& out);
+  void emit(const Survivors& survivors, Vector& out);
+
+ private:
+  struct Verdicts {
+    std::uint64_t rows_tested = 0;
+    std::vector<std::uint8_t> passes;  // for each entry of the dictionary
+  };
+
+  // Whether the batch is in `flat_`.
+  bool load_flat(const Survivors& survivors);
+  // Readies DuckDB's reader for the batch. False if it has read that already.
+  bool approach(const Survivors& survivors);
+  void read_by_duckdb(const Survivors& survivors, Vector& out);
+  // The survivors' values, one after the other.
+  Vector& values_of(const Survivors& survivors);
+  // Narrows the survivors by their codes, if that pays. `judge` marks the entries that pass.
+  bool filter_by_codes(const void* filter, Survivors& survivors,
+                       const std::function<void(idx_t entries, std::uint8_t* passes)>& judge);
+
+  duckdb::ColumnReader* reader_ = nullptr;
+  duckdb::ParquetReaderScanState* scan_ = nullptr;
+  idx_t group_ = 0;
+  std::uint64_t group_rows_ = 0;
+  std::uint64_t next_row_ = 0;  // of whichever reader is in use
+  bool is_flat_ = false;
+  std::unique_ptr<FlatColumn> flat_;
+  std::unique_ptr<DataChunk> scratch_;
+  std::map<const void*, Verdicts> verdicts_;  // by filter
+};
+
+}  // namespace merganser::parquet

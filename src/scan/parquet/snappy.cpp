@@ -1,0 +1,137 @@
+#include "scan/parquet/snappy.h"
+
+#include "exec/keys/vectors.h"
+#include "scan/parquet/page_errors.h"
+
+namespace merganser::parquet {
+namespace {
+
+constexpr std::size_t kStep = 16;
+constexpr std::uint32_t kLongestPlainLiteral = 60;
+
+// The low two bits of a tag.
+enum Kind : std::uint8_t { kLiteral, kNearCopy, kCopy, kFarCopy };
+
+struct CopyTag {
+  std::uint16_t length = UINT16_MAX;  // too long for the fast step, if the tag is of another kind
+  std::uint16_t offset_high = 0;
+  std::uint32_t offset_mask = 0;
+};
+
+constexpr auto kCopyTags = [] {
+  std::array<CopyTag, 256> tags{};
+  for (std::uint32_t tag = 0; tag < tags.size(); ++tag) {
+    if (tag % 4 == kNearCopy) {
+      tags[tag] = {.length = static_cast<std::uint16_t>(4 + ((tag >> 2) & 7)),
+                   .offset_high = static_cast<std::uint16_t>((tag >> 5) << 8),
+                   .offset_mask = 0xFF};
+    } else if (tag % 4 == kCopy) {
+      tags[tag] = {.length = static_cast<std::uint16_t>((tag >> 2) + 1), .offset_mask = 0xFFFF};
+    }
+  }
+  return tags;
+}();
+
+void copy_step(std::uint8_t* to, const std::uint8_t* from) {
+  using Lane = std::uint8_t __attribute__((vector_size(kStep)));
+  store(to, load<Lane>(from));
+}
+
+struct Stream {
+  const std::uint8_t* in;
+  const std::uint8_t* in_end;
+  std::uint8_t* out_begin;
+  std::uint8_t* out;
+  std::uint8_t* out_end;
+
+  // Whether any short literal is followed by another tag.
+  [[nodiscard]] bool has_a_step() const { return in + kStep + 1 < in_end && out < out_end; }
+  [[nodiscard]] bool reaches(std::size_t offset) const { return offset <= static_cast<std::size_t>(out - out_begin); }
+
+  // These two may run into the slack, which ends the stream at the wrong place and so is found out.
+  void take_short_literal() {
+    const std::uint32_t tag = *in;
+    if (tag % 4 != kLiteral || tag >= 4 * kStep) return;
+    const std::size_t length = (tag >> 2) + 1;
+    copy_step(out, in + 1);
+    out += length;
+    in += length + 1;
+  }
+
+  bool take_short_copy() {
+    const auto word = load<std::uint32_t>(in);
+    const CopyTag tag = kCopyTags[word & 0xFF];
+    const std::size_t offset = ((word >> 8) & tag.offset_mask) | tag.offset_high;
+    if (tag.length > kStep || offset < tag.length || !reaches(offset)) [[unlikely]] {
+      return false;
+    }
+    copy_step(out, out - offset);
+    out += tag.length;
+    in += (word % 4) + 1;
+    return true;
+  }
+
+  void take_literal(std::size_t length) {
+    if (length > kLongestPlainLiteral) {
+      const std::size_t bytes = length - kLongestPlainLiteral;
+      length = std::size_t{load<std::uint32_t>(in) & (UINT32_MAX >> (32 - (8 * bytes)))} + 1;
+      in += bytes;
+    }
+    require(std::cmp_less_equal(length, std::min(in_end - in, out_end - out)));
+    if (length <= 2 * kStep) {
+      copy_step(out, in);
+      copy_step(out + kStep, in + kStep);
+    } else {
+      std::memcpy(out, in, length);
+    }
+    in += length;
+    out += length;
+  }
+
+  void take_copy(std::size_t length, std::size_t offset) {
+    require(offset != 0 && reaches(offset) && std::cmp_less_equal(length, out_end - out));
+    const std::uint8_t* from = out - offset;
+    if (offset >= kStep) {
+      for (std::size_t i = 0; i < length; i += kStep) copy_step(out + i, from + i);
+    } else if (offset >= kStep / 2) {
+      for (std::size_t i = 0; i < length; i += kStep / 2) store(out + i, load<std::uint64_t>(from + i));
+    } else {
+      for (std::size_t i = 0; i < length; ++i) out[i] = from[i];
+    }
+    out += length;
+  }
+
+  void take_any() {
+    const std::uint32_t tag = *in++;
+    if (tag % 4 == kLiteral) return take_literal((tag >> 2) + 1);
+    const auto word = load<std::uint32_t>(in);
+    in += tag % 4 == kFarCopy ? 4 : tag % 4;
+    if (tag % 4 == kFarCopy) return take_copy((tag >> 2) + 1, word);
+    take_copy(kCopyTags[tag].length, (word & kCopyTags[tag].offset_mask) | kCopyTags[tag].offset_high);
+  }
+};
+
+}  // namespace
+
+void unpack_snappy(std::span<const std::uint8_t> packed, std::span<std::uint8_t> out) {
+  const std::uint8_t* in = packed.data();
+  std::uint64_t size = 0;
+  for (unsigned shift = 0; shift == 0 || (in[-1] & 0x80) != 0; shift += 7) {
+    require(shift < 35);
+    size |= std::uint64_t{*in++ & 0x7FU} << shift;
+  }
+  require(size == out.size());
+  Stream stream{.in = in,
+                .in_end = packed.data() + packed.size(),
+                .out_begin = out.data(),
+                .out = out.data(),
+                .out_end = out.data() + out.size()};
+  while (stream.has_a_step()) {
+    stream.take_short_literal();
+    if (!stream.take_short_copy()) stream.take_any();
+  }
+  while (stream.in < stream.in_end) stream.take_any();
+  require(stream.in == stream.in_end && stream.out == stream.out_end);
+}
+
+}  // namespace merganser::parquet

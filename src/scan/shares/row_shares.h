@@ -1,0 +1,26 @@
+// Cuts a list of files into one contiguous share for each segment.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "stage/step.h"
+
+namespace merganser {
+
+// Even in rows. A cut moves to the end of a row group if one is near, since two segments would both decode it.
+// `row_group_ends` counts rows from the start of the first file.
+[[nodiscard]] std::vector<std::vector<FileShare>> share_rows(std::span<const FileShare> files,
+                                                             std::span<const std::uint64_t> row_group_ends,
+                                                             int segments);
+
+// The first rows of a few row groups from all over `files`, each left with the segment whose share it is in.
+// Empty if the row groups are so few that this would unpack much of the table.
+[[nodiscard]] std::vector<std::vector<FileShare>> sample_shares(std::span<const std::vector<FileShare>> shares,
+                                                                std::span<const FileShare> files,
+                                                                std::span<const std::uint64_t> row_group_ends);
+
+// Whole files, about even in bytes.
+[[nodiscard]] std::vector<std::vector<FileShare>> share_files(std::span<const FileShare> files, int segments);
+
+}  // namespace merganser

@@ -1,0 +1,63 @@
+// One stage on one segment: turns the plan's steps into operators, runs them into a hold, and collects the facts.
+#pragma once
+
+#include <map>
+
+#include "duckdb/storage/temporary_memory_manager.hpp"
+#include "exec/join/join_record.h"
+#include "exec/keys/key_filter.h"
+#include "stage/step.h"
+#include "segment/segment_database.h"
+
+namespace merganser {
+
+struct SegmentParts {
+  SegmentDatabase& database;
+  Exchange& exchange;
+  const Cancellation& cancellation;
+  std::atomic<double>& stage_done;  // from 0 to 1
+};
+
+class Stage : public StepPlanner {
+ public:
+  Stage(const SegmentParts& segment, RunStage command);
+
+  // Returns the sealed hold.
+  std::shared_ptr<Hold> run(Done& facts);
+
+  // For DuckDB, while it plans the stage's query.
+  duckdb::PhysicalOperator& plan_root(duckdb::PhysicalPlanGenerator& generator);
+  duckdb::PhysicalOperator& plan(LogicalStep& step, duckdb::PhysicalPlanGenerator& generator) override;
+
+ private:
+  struct JoinState {
+    JoinRecord record;
+    std::atomic<std::uint64_t> build_bytes_moved{0};
+    std::atomic<std::uint64_t> probe_bytes_moved{0};
+  };
+  using Generator = duckdb::PhysicalPlanGenerator;
+
+  duckdb::PhysicalOperator& plan_step(const ReadStep& read, LogicalStep& step, Generator& generator);
+  duckdb::PhysicalOperator& plan_step(const ScanStep& scan, LogicalStep& step, Generator& generator);
+  duckdb::PhysicalOperator& plan_step(const RangeStep& range, LogicalStep& step, Generator& generator);
+  duckdb::PhysicalOperator& plan_step(const FilterStep& filter, LogicalStep& step, Generator& generator);
+  duckdb::PhysicalOperator& plan_step(const FirstSegmentStep& first, LogicalStep& step, Generator& generator);
+  duckdb::PhysicalOperator& plan_step(const JoinStep& join, LogicalStep& step, Generator& generator);
+  duckdb::PhysicalOperator& plan_step(const CountStep& count, LogicalStep& step, Generator& generator);
+  duckdb::PhysicalOperator& plan_step(const AggregateStep& phase, LogicalStep& step, Generator& generator);
+  KeyFilter& filter_for(const FilterUse& use);
+  void claim_memory();
+  void report(Done& facts) const;
+
+  SegmentParts segment_;
+  RunStage command_;
+  std::shared_ptr<Hold> hold_;
+  std::vector<std::shared_ptr<const KeyFilterSpec>> filter_specs_;
+  std::map<std::uint32_t, KeyFilter> filters_;
+  std::map<JoinId, JoinState> joins_;
+  std::vector<FileShare> text_files_;
+  bool spills_a_join_ = false;
+  duckdb::unique_ptr<duckdb::TemporaryMemoryState> memory_claim_;
+};
+
+}  // namespace merganser

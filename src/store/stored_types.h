@@ -1,0 +1,27 @@
+// How SQL types are kept in Parquet files, so that each value reads back as it was written.
+#pragma once
+
+#include <string>
+
+#include "duckdb/common/types.hpp"
+#include "store/manifest.h"
+#include "store/table_store.h"
+
+namespace duckdb {
+class ClientContext;
+}
+
+namespace merganser {
+
+// Throws an SqlError that names the column if its type cannot be stored.
+[[nodiscard]] StoredColumn to_stored_column(const std::string& name, const duckdb::LogicalType& type);
+
+// Needs a transaction.
+[[nodiscard]] duckdb::LogicalType declared_type(const StoredColumn& column, duckdb::ClientContext& context);
+// The type that the files hold: `declared` itself where Parquet keeps it exactly.
+[[nodiscard]] duckdb::LogicalType file_type(const duckdb::LogicalType& declared);
+
+// The SELECT statement that reads the table in its declared types. Needs a transaction.
+[[nodiscard]] std::string stored_table_query(const TableSnapshot& table, duckdb::ClientContext& context);
+
+}  // namespace merganser
