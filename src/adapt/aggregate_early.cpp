@@ -9,7 +9,8 @@
 namespace merganser::adapt {
 namespace {
 
-// The number of groups is known less well than the number of rows, so the dead zone is wider than an order's.
+// A number of groups is estimated less well than a number of rows, so this rule demands a larger gain than a change of
+// join order does.
 constexpr double kAggregateFactor = 1.5;
 
 bool does_work_early(const JoinGraph& graph, const JoinOrder& order) {

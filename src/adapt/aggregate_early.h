@@ -1,5 +1,6 @@
-// Rule: aggregates rows before they are joined, when only a grouping reads the region and that is clearly cheaper.
-// A side that only proves that a match exists becomes a semi join. The order of the joins is chosen with it.
+// The rule that aggregates rows before they are joined. It applies when only a grouping reads the region, and
+// aggregating first is clearly cheaper. A side that only proves that a match exists becomes a semi join. The rule
+// chooses the order of the joins at the same time.
 #pragma once
 
 #include <string_view>
@@ -10,7 +11,7 @@ namespace merganser::adapt {
 
 inline constexpr std::string_view kAggregateEarly = "aggregate_early";
 
-// The graph has a grouping. `joined_first` is the best that can be done without this rule.
+// The evidence's graph must have a grouping. `joined_first` is the best order that can be had without this rule.
 [[nodiscard]] OrderVerdict aggregate_early(const Policy& policy, const OrderEvidence& evidence,
                                            const OrderVerdict& joined_first);
 

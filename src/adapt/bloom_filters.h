@@ -1,4 +1,5 @@
-// Payload: a Bloom filter for each key. What the bits mean is the business of those who set and test them.
+// A summary payload with a Bloom filter for each key. Folding only ORs the words together. The code that sets and tests
+// the bits decides what they mean.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +11,7 @@ struct BloomFilters {
   static constexpr std::uint16_t kTag = 3, kVersion = 1;
   static constexpr bool kKeptPerSegment = false;
 
-  std::vector<std::vector<std::uint64_t>> words;  // by key; the same lengths on every segment
+  std::vector<std::vector<std::uint64_t>> words;  // one filter per key, with the same lengths on every segment
 
   void fold(const BloomFilters& other);
   void fields(auto& io) { io(words); }

@@ -1,4 +1,5 @@
-// Payload: the exact number of rows in each hash bucket. Rows whose NULL key cannot match are in none.
+// A summary payload with the exact number of rows in each hash bucket. A row whose NULL key cannot match is not counted
+// in any bucket.
 #pragma once
 
 #include <cstdint>

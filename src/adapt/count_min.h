@@ -1,5 +1,6 @@
-// Payload: a Count-Min sketch (Cormode and Muthukrishnan, 2005), which says how often any given key occurs.
-// An estimate is never too low, and exceeds the truth by over e × total / kWidth with probability e^-kDepth at most.
+// A summary payload with a Count-Min sketch (Cormode and Muthukrishnan, 2005), which estimates how often any given key
+// occurs. An estimate is never too low. The chance that it is too high by more than e × total / kWidth is at most
+// e^-kDepth.
 #pragma once
 
 #include <algorithm>

@@ -6,7 +6,8 @@
 namespace merganser::adapt {
 namespace {
 
-// LEB128: seven bits a byte, the lowest first, with the top bit set on all but the last.
+// Counters are encoded as LEB128: each byte holds seven bits, the lowest first, and every byte but the last has its top
+// bit set.
 constexpr unsigned kBitsPerByte = 7, kMore = 0x80;
 
 std::uint64_t read_varint(ByteSpan& bytes) {

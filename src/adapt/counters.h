@@ -1,4 +1,4 @@
-// A fixed number of counters that add when folded and travel as variable-length integers.
+// A fixed number of counters. Folding adds them element by element, and they are encoded as variable-length integers.
 #pragma once
 
 #include <cstddef>

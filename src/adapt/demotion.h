@@ -1,4 +1,4 @@
-// What a broadcast becomes when its build side is too large.
+// Demotion turns a broadcast into another motion when its build side is too large. Promotion is the reverse.
 #pragma once
 
 #include <algorithm>
@@ -14,7 +14,8 @@ inline std::uint32_t round_robin_passes(double build_bytes) {
   return static_cast<std::uint32_t>(std::clamp(std::ceil(build_bytes / kPassBytes), 2.0, 64.0));
 }
 
-// An equi-join keeps its keys and is redistributed, if it may be. A join with none goes round-robin, in passes.
+// A join with keys is demoted to a redistribution, and a join without keys goes round-robin, in passes. Returns nothing
+// for a join that has keys but may not be redistributed.
 inline std::optional<JoinPlan> demoted(JoinPlan plan, double build_bytes) {
   if (plan.keyed && !plan.may_redistribute) return std::nullopt;
   plan.motion = plan.keyed ? Motion::kRedistribute : Motion::kRoundRobin;

@@ -1,4 +1,4 @@
-// Figures as the rules' reasons print them.
+// Formats the numbers that appear in the rules' reasons.
 #pragma once
 
 #include <string>

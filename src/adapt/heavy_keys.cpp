@@ -11,8 +11,9 @@ constexpr double kStandardErrors = 3;
 struct Frequency {
   double likely = 0;
   double sure = 0;
-  // What multiplies the other side's rows. A unique key that happens to be sampled looks like 64 rows, and would
-  // make a hot key's output look 64 times too large, so a count that may be chance stands for one row.
+  // The count by which the other side's rows are multiplied. A unique key that happens to be sampled looks like 64
+  // rows, and would make a hot key's output look 64 times too large. So a count that may be due to chance is taken as
+  // one row.
   double matches = 0;
 };
 
@@ -28,7 +29,8 @@ class Sketches {
     if (list_->exact()) return {.likely = seen, .sure = seen, .matches = seen};
 
     Frequency found{.likely = seen, .sure = seen - (kStandardErrors * std::sqrt(seen * (weight - 1)))};
-    // Count-Min also sees keys that the list dropped, above the share of all others that falls in the same cell.
+    // The Count-Min sketch also counts keys that the list has dropped. Its estimate includes the other keys that fall
+    // in the same cell, so their expected share is subtracted.
     const auto counted = static_cast<double>(counts_->estimate(hash));
     const auto most = static_cast<double>(entry != nullptr ? entry->most() : list_->floor());
     const double net = std::min(most, counted - (static_cast<double>(counts_->total()) / CountMin::kWidth));

@@ -1,4 +1,4 @@
-// Reads both sides' sketches into one list of heavy keys, and says what rows of a key cost a segment.
+// Combines both sides' sketches into one list of heavy keys, with the load that each key's rows put on a segment.
 #pragma once
 
 #include <cstdint>
@@ -19,15 +19,16 @@ struct KeyRows {
 
 struct HeavyKey {
   std::uint64_t hash = 0;
-  std::string_view label;  // into a sketch; may be empty
+  std::string_view label;  // points into a sketch; may be empty
   KeyRows likely;
-  KeyRows sure;  // less three standard errors of sampling
+  KeyRows sure;  // the likely counts less three standard errors of sampling
 };
 
-// Every key that either side's Space-Saving list names. Empty unless both sides have both sketches.
+// Returns every key that either side's Space-Saving list names. The result is empty unless both sides have both a
+// Space-Saving list and a Count-Min sketch.
 [[nodiscard]] std::vector<HeavyKey> heavy_keys(JoinType type, const Sides& sides);
 
-// The output of many keys too light to name, supposing that each row finds one match.
+// Estimates the output rows of all the keys that are too light to be listed, supposing that each row finds one match.
 [[nodiscard]] double light_output(JoinType type, double probe_rows, double build_rows);
 
 }  // namespace merganser::adapt

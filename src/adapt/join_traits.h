@@ -25,14 +25,15 @@ enum class JoinType : std::uint8_t {
 };
 inline constexpr std::size_t kJoinTypeCount = static_cast<std::size_t>(JoinType::kAsofLeft) + 1;
 
-// The build side can always be copied: where `settles_build` holds, its match bitmaps are folded.
+// No trait says whether the build side can be copied, because it always can. If `settles_build` is set, the match
+// bitmaps of the copies are folded.
 struct JoinTraits {
   bool emits_pairs;            // output rows have the columns of both sides
   bool keeps_unmatched_probe;  // a probe row with no match is emitted
   bool settles_probe;          // a probe row's outcome depends on all its matches
-  bool settles_build;          // a build row's outcome does
+  bool settles_build;          // a build row's outcome depends on all its matches
   bool keeps_unmatched_build;
-  bool can_copy_probe;  // a hot key's probe rows may be copied while its build rows are dealt
+  bool can_copy_probe;  // a hot key's probe rows may be copied while its build rows are dealt round-robin
   bool can_swap;
   bool one_per_probe;  // a probe row yields at most one output row
   JoinType mirror;     // the same join with its sides exchanged, if it can swap
@@ -59,7 +60,7 @@ inline constexpr std::array<JoinTraits, kJoinTypeCount> kJoinTraits{{
 
 constexpr const JoinTraits& traits(JoinType type) { return kJoinTraits.at(static_cast<std::size_t>(type)); }
 
-// Meaningful only where `traits(type).can_swap`.
+// The result is meaningful only if `traits(type).can_swap` is set.
 constexpr JoinType swapped(JoinType type) { return traits(type).mirror; }
 
 constexpr std::string_view name(JoinType type) { return traits(type).name; }

@@ -1,4 +1,4 @@
-// Payload: the range of each integer or string key column, and its values while they are few.
+// A summary payload with the range of each integer or string key column, and the column's values while they are few.
 #pragma once
 
 #include <cstddef>
@@ -11,9 +11,11 @@ namespace merganser::adapt {
 struct ColumnBounds {
   static constexpr std::size_t kMaxValues = 32;
 
-  // Absent until a value is added. A string is added as an integer made of its first bytes, and other types not at all.
+  // Both bounds are absent until a value is added. A string is added as an integer made of its first bytes. Values that
+  // are neither integers nor strings are not added.
   std::optional<std::int64_t> min, max;
-  // Sorted and distinct; dropped for good past kMaxValues. Means nothing while `min` is absent.
+  // The distinct values, sorted. The list is dropped for good once it exceeds kMaxValues, and it means nothing while
+  // `min` is absent.
   std::optional<std::vector<std::int64_t>> values = std::vector<std::int64_t>{};
 
   void add(std::int64_t value) {
@@ -33,7 +35,7 @@ struct KeyBounds {
   static constexpr std::uint16_t kTag = 2, kVersion = 1;
   static constexpr bool kKeptPerSegment = false;
 
-  std::vector<ColumnBounds> columns;  // as many on every segment, also on one with no rows
+  std::vector<ColumnBounds> columns;  // every segment has the same number, even one with no rows
 
   void fold(const KeyBounds& other);
   void fields(auto& io) { io(columns); }

@@ -9,7 +9,8 @@ namespace merganser::adapt {
 namespace {
 
 constexpr auto kRegisterCount = static_cast<double>(KeySketch::kRegisters);
-// Three standard errors below the number of rows.
+// A distinct count of at least this share of the rows is within three standard errors of the row count, so the column
+// is taken to be unique.
 constexpr double kUniqueShare = 0.93;
 
 double dot_product(const std::vector<double>& a, const std::vector<double>& b) {
@@ -25,7 +26,7 @@ double KeySketch::distinct() const {
   for (const std::uint8_t rank : ranks) inverse_sum += std::ldexp(1.0, -rank);
   const double bias = 0.7213 / (1 + (1.079 / kRegisterCount));
   double estimate = bias * kRegisterCount * kRegisterCount / inverse_sum;
-  // For few values, the number of unused registers is the better guide.
+  // When there are few values, the number of unused registers gives the better estimate.
   const auto unused = static_cast<double>(std::ranges::count(ranks, 0));
   if (estimate <= 2.5 * kRegisterCount && unused > 0) estimate = kRegisterCount * std::log(kRegisterCount / unused);
   const auto total = static_cast<double>(total_rows());

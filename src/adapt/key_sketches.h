@@ -1,4 +1,5 @@
-// Payload: for each of some columns, how many distinct values it has, and how its rows are spread over them.
+// A summary payload that estimates, for each sketched column, how many distinct values the column has and how its rows
+// are spread over those values.
 #pragma once
 
 #include <algorithm>
@@ -28,7 +29,8 @@ struct KeySketch {
     ++rows[index];
   }
   [[nodiscard]] std::uint64_t total_rows() const;
-  // At most total_rows(), and exactly that where the sketch cannot tell the two apart.
+  // Estimates the number of distinct values, which is at most total_rows(). Returns exactly total_rows() if the sketch
+  // cannot tell the two numbers apart.
   [[nodiscard]] double distinct() const;
 
   void fold(const KeySketch& other);
@@ -46,24 +48,25 @@ struct KeySketches {
   static constexpr std::uint16_t kTag = 7, kVersion = 1;
   static constexpr bool kKeptPerSegment = false;
 
-  std::vector<KeySketch> columns;  // as many on every segment, also on one with no rows
+  std::vector<KeySketch> columns;  // every segment has the same number, even one with no rows
 
   void fold(const KeySketches& other);
   void fields(auto& io) { io(columns); }
   bool operator==(const KeySketches&) const = default;
 };
 
-// How a column's rows are spread over its values. It does not depend on their number, so a sample gives it too.
+// How a column's rows are spread over its values. The spread does not depend on the number of rows, so it can be taken
+// from a sample.
 class KeySpread {
  public:
-  // Nothing is known, so every value counts as equally frequent.
+  // Makes the spread of a column of which nothing is known: every value counts as equally frequent.
   KeySpread() = default;
   explicit KeySpread(const KeySketch& sketch);
 
   // The chance that two rows of this column have the same value.
   [[nodiscard]] double self_overlap() const { return self_overlap_; }
-  // The chance that a row of this column and a row of the other have the same value, less three standard errors.
-  // It is well above 1 / distinct where both have the same heavy keys, and that is when a join explodes.
+  // Returns the chance that a row of this column and a row of `other` have the same value, less three standard errors.
+  // The chance is well above 1 / distinct if both columns have the same heavy keys, which is when a join explodes.
   [[nodiscard]] double overlap(const KeySpread& other) const;
 
  private:

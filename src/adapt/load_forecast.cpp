@@ -6,7 +6,7 @@
 namespace merganser::adapt {
 namespace {
 
-// Each such row is read once and emitted once.
+// A preserved row with a NULL key is read once and emitted once, so it adds two to its segment's load.
 void add_null_rows(const SideStats& side, std::vector<double>& loads) {
   const std::vector<Summary>& segments = side.picture->segments;
   for (std::size_t segment = 0; segment < std::min(loads.size(), segments.size()); ++segment) {
@@ -15,7 +15,8 @@ void add_null_rows(const SideStats& side, std::vector<double>& loads) {
   }
 }
 
-// Sampled counts may add up to more than a segment has, which does not prove that it has no other keys.
+// Returns how many of a segment's rows belong to no heavy key. Sampled counts may add up to more rows than the segment
+// has. That does not prove that the segment has no other keys, so one row is left unless the counts are exact.
 double unnamed_rows(const SideStats& side, double rows, double named) {
   const auto* list = side.find<SpaceSaving>();
   return std::max(rows - named, list != nullptr && list->exact() ? 0 : std::min(rows, 1.0));

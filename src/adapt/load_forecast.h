@@ -1,4 +1,5 @@
-// Each segment's input plus output rows under a redistribution: exact bucket counts, refined by the heavy keys.
+// Forecasts each segment's load under a redistribution. A segment's load is its input rows plus its output rows. The
+// forecast starts from the exact bucket counts, and refines them with the heavy keys.
 #pragma once
 
 #include <optional>
@@ -10,17 +11,18 @@ namespace merganser::adapt {
 
 struct LoadForecast {
   std::vector<HeavyKey> keys;
-  std::vector<double> likely;  // by segment; includes `nulls`
-  std::vector<double> sure;    // the same, with only what is beyond sampling doubt
-  std::vector<double> nulls;   // the load of NULL-key rows that are kept, which stay where they are
+  std::vector<double> likely;  // the load of each segment, including `nulls`
+  std::vector<double> sure;    // like `likely`, but counting only what is beyond sampling doubt
+  std::vector<double> nulls;   // the load of preserved rows with NULL keys, which stay where they are
 
   [[nodiscard]] double mean() const;
   [[nodiscard]] double busiest() const;
-  // The largest multiple of the mean that some segment surely has: its own sure load against the others' likely ones.
+  // Returns the largest multiple of the mean load that some segment surely has. Each segment's sure load is compared
+  // with the mean of that load and the other segments' likely loads.
   [[nodiscard]] double sure_imbalance() const;
 };
 
-// Nothing unless both sides are held and have their rows counted by bucket.
+// Returns nothing unless both sides are held and have their rows counted by bucket.
 [[nodiscard]] std::optional<LoadForecast> forecast_load(const JoinPlan& plan, const Sides& sides, int segments);
 
 }  // namespace merganser::adapt

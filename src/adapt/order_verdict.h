@@ -1,4 +1,4 @@
-// What a rule on the order of a region's joins takes, and what it returns.
+// The input and the result of a rule that orders a region's joins.
 #pragma once
 
 #include <string>
@@ -15,7 +15,7 @@ struct OrderEvidence {
 };
 
 struct OrderVerdict {
-  JoinOrder order{};  // with its estimated rows
+  JoinOrder order{};  // includes the estimated row counts
   double ms = 0;
   bool changed = false;
   std::string reason{};

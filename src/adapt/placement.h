@@ -20,8 +20,11 @@ struct BucketRange {
   bool operator==(const BucketRange&) const = default;
 };
 
-// A placement groups the fine buckets into `bucket_count` coarse ones, a power of two up to kBuckets.
-// Coarse bucket b belongs to segment b * segment_count / bucket_count. A segment's range may be empty.
+// Returns the fine buckets that belong to a segment. The range may be empty.
+//
+// With a `bucket_count` of 4 on 3 segments, the 1,024 fine buckets form 4 coarse buckets of 256 each. Segment 0 gets
+// coarse buckets 0 and 1, segment 1 gets bucket 2, and segment 2 gets bucket 3. In general, `bucket_count` is a power
+// of two up to kBuckets, and coarse bucket b belongs to segment b * segment_count / bucket_count.
 BucketRange buckets_of(int segment, int segment_count, std::uint32_t bucket_count);
 
 // The segment whose range holds the fine bucket.
@@ -41,17 +44,18 @@ struct Placement {
   bool operator==(const Placement&) const = default;
 };
 
-// The placement above a projection whose output column i is input column `sources[i]`, or is computed.
+// Returns the placement of a projection's output. Output column i is a copy of input column `sources[i]`, or is
+// computed if `sources[i]` is absent.
 Placement remap(const Placement& input, std::span<const std::optional<std::uint32_t>> sources);
 
 // One equality of a join, as one of its sides sees it.
 struct JoinKey {
   std::optional<std::uint32_t> column;  // absent when the key is computed
-  bool null_safe = false;               // IS NOT DISTINCT FROM, as opposed to =
+  bool null_safe = false;               // true for IS NOT DISTINCT FROM, false for =
 };
 
-// For each hashed key of the placement in order, the index of a join key that equals it.
-// Nothing if the placement does not serve this join. The join may have further keys.
+// Returns, for each hashed key of the placement in order, the index of a join key that equals it. The join may have
+// further keys. Returns nothing if the placement does not serve this join.
 std::optional<std::vector<std::uint32_t>> hashed_on(const Placement& placement, std::span<const JoinKey> join_keys);
 
 // Whether rows that agree on `columns` are already on one segment.

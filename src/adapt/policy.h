@@ -13,7 +13,7 @@ struct Policy {
   bool adaptive_join = false;
   SwitchPolicy adaptive_policy = SwitchPolicy::kCost;
   StaticPlanner planned_motion = StaticPlanner::kLinear;
-  // K and S are measured in docs/study.md, "The rule's constants".
+  // The defaults of these three settings are measured in docs/study.md, "The rule's constants".
   double switch_factor = 2;
   double switch_min_saving_ms = 5;
   std::uint64_t switch_min_saving_bytes = std::uint64_t{16} << 20;

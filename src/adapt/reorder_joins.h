@@ -1,4 +1,4 @@
-// Rule: replaces the planner's order of a region's joins when the measured inputs show a clearly cheaper one.
+// The rule that replaces the planned order of a region's joins when the measured inputs show a clearly cheaper order.
 #pragma once
 
 #include <string_view>

@@ -1,4 +1,4 @@
-// Payload: how much a hold contains.
+// A summary payload that says how much a hold contains.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,8 @@ struct Sizes {
   std::uint64_t rows = 0;
   std::uint64_t wire_bytes = 0;
   std::uint64_t memory_bytes = 0;
-  std::uint64_t null_key_rows = 0;  // those of `rows` whose NULL key cannot match, and so has no bucket
+  // How many of `rows` have a NULL key that cannot match. Such rows are in no hash bucket.
+  std::uint64_t null_key_rows = 0;
 
   // The size that the rules go by.
   [[nodiscard]] std::uint64_t bytes() const { return wire_bytes != 0 ? wire_bytes : memory_bytes; }

@@ -10,7 +10,7 @@ namespace {
 constexpr std::size_t kMaxEntries = 2 * SpaceSaving::kCapacity;
 constexpr std::size_t kSlotsPerEntry = 4;
 
-// Never ends inside a UTF-8 sequence.
+// Shortens the text to at most `most` bytes, without cutting a UTF-8 sequence in two.
 std::string_view cut(std::string_view text, std::size_t most) {
   if (text.size() <= most) return text;
   while (most > 0 && (static_cast<unsigned char>(text[most]) & 0xC0U) == 0x80U) --most;
@@ -19,7 +19,7 @@ std::string_view cut(std::string_view text, std::size_t most) {
 
 }  // namespace
 
-// The slot that lists the key, or else the empty one where it belongs.
+// Returns the slot that lists the key, or else the empty slot where the key belongs.
 std::size_t SpaceSaving::slot_of(std::uint64_t hash) const {
   const std::size_t mask = slots_.size() - 1;
   std::size_t slot = ((hash * 0x9E3779B97F4A7C15) >> 40) & mask;
@@ -87,7 +87,9 @@ void SpaceSaving::fold(const SpaceSaving& other) {
   }
 }
 
-// Raising the floor by d takes d from the excess of over kCapacity keys, and all excesses sum to at most the total.
+// Keeps at most the kCapacity heaviest keys. This cannot raise the floor by more than total / kCapacity in all: raising
+// the floor by d takes d from the excess over the floor of more than kCapacity keys, and all those excesses add up to
+// at most the total.
 void SpaceSaving::keep_heaviest() {
   std::vector<std::uint64_t> weights(entries_.size());
   std::ranges::transform(entries_, weights.begin(), &Entry::most);

@@ -13,9 +13,10 @@
 namespace merganser::adapt {
 namespace {
 
-// A split, or a swap for the sake of one, must take at least this factor off the busiest segment.
+// A split, or a swap of sides that allows a split, must divide the busiest segment's load by at least this factor.
 constexpr double kLeastGain = 1.1;
-// A hot bucket is cut out of every block for every segment. More slices than this cost as much as sorting the block.
+// Routing by bucket cuts each hot bucket out of every block, once for every segment. More slices than this cost as much
+// as sorting the block again.
 constexpr std::size_t kMostSlicesPerBlock = 128;
 
 // A plan and the loads forecast for it.
@@ -30,7 +31,8 @@ struct Split {
 
 double share(double rows, const SideStats& side) { return side.rows > 0 ? std::min(rows / side.rows, 1.0) : 0; }
 
-// Input is tested apart from output, so that one doubtful product cannot hide every other key behind a high mean.
+// Returns the hot keys, the heaviest first. A key's input rows are also tested on their own. Output is estimated as a
+// product of two counts, and one doubtful product could raise the mean load enough to hide every other key.
 std::vector<HeavyKey> hot_among(const LoadForecast& forecast, const Sides& sides) {
   const double mean_input = (sides.probe.rows + sides.build.rows) / static_cast<double>(forecast.likely.size());
   const double mean_load = forecast.mean();
@@ -47,7 +49,8 @@ void split_key(const HeavyKey& key, const Sides& sides, double mean_load, Split&
   const bool copy_probe = traits(split.plan.type).can_copy_probe && key.likely.probe < key.likely.build;
   const double copied = copy_probe ? key.likely.probe : key.likely.build;
   const double load = key.likely.load();
-  // Copies land on every segment. Many of them pay only for a key that overloads a segment by itself.
+  // Every segment gets all the copied rows. So copying many rows pays only for a key that overloads a segment by
+  // itself.
   const bool pays = copied * split.segments() <= load || (load > mean_load && 2 * copied <= load);
   if (!pays) return;
   const int owner = segment_of(bucket_of(key.hash), static_cast<int>(split.loads.size()), split.plan.bucket_count);
@@ -88,7 +91,8 @@ Split best_split(const JoinPlan& plan, const Sides& sides, const LoadForecast& f
   return other.busiest() * kLeastGain < split.busiest() ? other : split;
 }
 
-// About half of a segment's load is input, which reaches it over the wire.
+// Returns the time saved by taking `rows` of load off a segment. About half of a segment's load is input, which reaches
+// the segment over the wire.
 double relief_ms(double rows, const Sides& sides, const Cluster& cluster) {
   const double row_bytes = (sides.probe.bytes + sides.build.bytes) / (sides.probe.rows + sides.build.rows);
   return shared_ms(rows * kJoinedRowNs, cluster) + wire_ms(rows / 2 * row_bytes, cluster);
@@ -98,7 +102,8 @@ double recut_ms(const Sides& sides, const Cluster& cluster) {
   return hold_ms(sides.probe, cluster) + hold_ms(sides.build, cluster);
 }
 
-// What it costs to copy the hot keys' whole buckets, if they are few and none holds keys hot on opposite sides.
+// Returns the cost of copying the hot keys' whole buckets. Returns nothing if there are too many such buckets, or if
+// two hot keys in one bucket need opposite sides copied.
 std::optional<double> bucket_copies_ms(const JoinPlan& plan, const Sides& sides, const Cluster& cluster) {
   std::map<std::uint32_t, bool> copies_probe;
   for (const HotKey& key : plan.hot_keys) {

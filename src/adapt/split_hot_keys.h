@@ -1,8 +1,13 @@
-// Rule: levels a redistribution whose busiest segment would get well over the mean of input plus output rows.
+// The rule that evens out a redistribution whose busiest segment would get well over the mean load. A segment's load is
+// its input rows plus its output rows.
 //
-// Keys cut a join into disjoint joins, so each hot key may have a routing of its own: its rows on one side are copied
-// to every segment, and those on the other are dealt round-robin. Build rows can always be copied. Probe rows can
-// only if the type does not settle them; where it does, the rule may swap the sides to get the copy it needs.
+// Suppose that key 7 has a million probe rows and one build row. Hashing would send them all to one segment. Instead,
+// the build row is copied to every segment, and the probe rows are dealt out round-robin.
+//
+// Rows with different keys never match, so each hot key may be routed in its own way: its rows on one side are copied,
+// and its rows on the other side are dealt. Build rows can always be copied. Probe rows can be copied only if a probe
+// row's outcome does not depend on all its matches (see JoinTraits). Otherwise the rule may swap the sides to get the
+// copy that it needs.
 #pragma once
 
 #include <optional>
@@ -16,8 +21,10 @@ namespace merganser::adapt {
 
 struct SplitHotKeys {
   static constexpr std::string_view kName = "split_hot_keys";
-  static constexpr double kTrigger = 1.3;        // of the mean load; measured in docs/study.md, "Hot keys"
-  static constexpr double kHotShare = 1.0 / 64;  // of the mean load: once it acts, it splits every key above this
+  // The rule acts above this multiple of the mean load, which is measured in docs/study.md, "Hot keys".
+  static constexpr double kTrigger = 1.3;
+  // Once the rule acts, it treats every key above this share of the mean load as hot.
+  static constexpr double kHotShare = 1.0 / 64;
   Policy policy;
 
   [[nodiscard]] std::optional<JoinPlan> apply(const JoinPlan& plan, const JoinStats& stats) const;

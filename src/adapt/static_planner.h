@@ -11,7 +11,8 @@ struct RowEstimates {
   double probe = 0;
 };
 
-// kLocal on one segment, kBroadcast for a join that cannot be redistributed, and otherwise the planner's choice.
+// Returns kLocal on one segment, kBroadcast for a join that cannot be redistributed, and otherwise the choice of
+// `planner`.
 [[nodiscard]] Motion plan_motion(StaticPlanner planner, const JoinPlan& join, RowEstimates rows, int segments);
 
 }  // namespace merganser::adapt

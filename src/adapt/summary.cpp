@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::uint16_t kFormatVersion = 1;
 
-// Each payload has a length of its own, so that a reader can step over one that it does not know.
+// One encoded payload. Each payload has its own length, so that a reader can skip a payload that it does not know.
 struct Parcel {
   std::uint16_t tag = 0;
   std::uint16_t version = 0;
@@ -20,7 +20,7 @@ struct Parcel {
   void fields(auto& io) { io(tag, version, body); }
 };
 
-// On the wire it is followed by its XXH3 checksum.
+// On the wire, an envelope is followed by its XXH3 checksum.
 struct Envelope {
   std::uint16_t format = kFormatVersion;
   std::uint64_t query = 0;

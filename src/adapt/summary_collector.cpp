@@ -36,7 +36,8 @@ SummaryCollector::Receipt SummaryCollector::accept(ByteSpan message) {
 void SummaryCollector::include(Summary summary) {
   arrived_[summary.segment] = true;
   ++arrivals_;
-  // A fold that throws is left half done, so the picture is put back only after it.
+  // A fold that throws is left half done. So the folded summary is taken out, and is put back only if the fold
+  // succeeds.
   std::optional<FoldedSummary> picture = std::exchange(picture_, std::nullopt);
   if (!picture) return;
   picture->segments[summary.segment] = part_kept_per_segment(summary);

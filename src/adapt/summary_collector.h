@@ -1,4 +1,4 @@
-// Folds one stage's summaries as they arrive. Not thread-safe.
+// Folds one stage's summaries as they arrive. The collector is not thread-safe.
 #pragma once
 
 #include <cstdint>
@@ -15,12 +15,13 @@ class SummaryCollector {
 
   SummaryCollector(std::uint64_t query, std::uint32_t stage, int segment_count);
 
-  // Takes an encoded summary. Bad bytes are a receipt, not an exception.
+  // Takes an encoded summary. Bad bytes do not throw, but return kDamaged.
   Receipt accept(ByteSpan message);
 
   [[nodiscard]] bool complete() const;
 
-  // The fold, only if every segment has contributed. It is moved out, so a second call yields nothing.
+  // Returns the folded summary if every segment has contributed, and otherwise nothing. The folded summary is moved
+  // out, so a second call returns nothing.
   [[nodiscard]] std::optional<FoldedSummary> take();
 
  private:
@@ -30,7 +31,8 @@ class SummaryCollector {
   std::uint32_t stage_;
   std::vector<bool> arrived_;
   std::size_t arrivals_ = 0;
-  std::optional<FoldedSummary> picture_;  // absent once taken, or spoilt by payloads that do not fit together
+  // Absent once it has been taken, or once a fold has failed because payloads did not fit together.
+  std::optional<FoldedSummary> picture_;
 };
 
 }  // namespace merganser::adapt

@@ -64,7 +64,7 @@ OpenFile& OpenFile::operator=(OpenFile&& other) noexcept {
 
 OpenFile::~OpenFile() {
   if (descriptor_ >= 0) {
-    // A child of fork() shares the lock, and would keep it past this close.
+    // The lock is released explicitly, because a child of fork() shares the lock and would keep it after this close.
     ::flock(descriptor_, LOCK_UN);
     ::close(descriptor_);
   }

@@ -14,13 +14,13 @@ using Path = std::filesystem::path;
 
 [[noreturn]] void throw_file_error(std::string_view action, const Path& path, int error_number);
 
-// An open file, which may hold an advisory lock. The kernel frees the lock when its process dies.
+// An open file, which may hold an advisory lock. The kernel frees the lock when the process that holds it dies.
 class OpenFile {
  public:
   enum class Mode : std::uint8_t { kRead, kCreate };
 
   OpenFile(const Path& path, Mode mode);
-  // Nothing if there is no such file, or no folder to create it in.
+  // Returns nothing if there is no such file, or no folder to create the file in.
   [[nodiscard]] static std::optional<OpenFile> if_present(const Path& path, Mode mode = Mode::kRead);
   OpenFile(const OpenFile&) = delete;
   OpenFile& operator=(const OpenFile&) = delete;
@@ -34,9 +34,10 @@ class OpenFile {
   void sync() const;
 
   [[nodiscard]] bool try_lock() const;
-  // Locks are held for moments, so these give up after a while: the holder may be frozen.
+  // Locks are normally held only for moments. So lock() and lock_shared() throw after waiting a while, as the holder
+  // may be frozen.
   void lock() const;
-  // Does nothing on a file system that has no locks, where nobody can write.
+  // Does nothing on a file system that has no locks. That is safe, because nobody can write a table there.
   void lock_shared() const;
   // Whether the path still leads to this file.
   [[nodiscard]] bool is_linked() const;
@@ -52,10 +53,10 @@ class OpenFile {
 void sync_folder(const Path& folder);
 void rename_path(const Path& from, const Path& to);
 [[nodiscard]] bool path_exists(const Path& path);
-// Sorted by name.
+// Returns the folder's entries, sorted by name.
 [[nodiscard]] std::vector<std::filesystem::directory_entry> list_folder(const Path& folder);
 
-// 16 random hexadecimal digits.
+// Returns 16 random hexadecimal digits.
 [[nodiscard]] std::string make_unique_id();
 [[nodiscard]] bool is_unique_id(std::string_view text);
 

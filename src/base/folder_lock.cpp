@@ -5,7 +5,8 @@
 namespace merganser {
 
 std::optional<FolderLock> FolderLock::if_present(const Path& folder) {
-  // The holder before us removes the file as it leaves, and may remove the folder too.
+  // The previous holder removes the lock file as it leaves, and may remove the folder too. So the loop tries again
+  // until the file that we locked is still in place.
   while (path_exists(folder)) {
     std::optional<OpenFile> file = OpenFile::if_present(folder / kFileName, OpenFile::Mode::kCreate);
     if (!file) continue;

@@ -1,4 +1,4 @@
-// Lets one process at a time change which files a folder holds. It leaves no file behind.
+// Lets one process at a time change which files a folder holds. The lock leaves no file behind.
 
 #pragma once
 
@@ -16,7 +16,7 @@ class FolderLock {
  public:
   static constexpr std::string_view kFileName = ".merganser-folder.lock";
 
-  // Waits for the lock. Nothing if there is no such folder.
+  // Waits for the lock. Returns nothing if there is no such folder.
   [[nodiscard]] static std::optional<FolderLock> if_present(const Path& folder);
 
   FolderLock(const FolderLock&) = delete;

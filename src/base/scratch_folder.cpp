@@ -13,7 +13,7 @@ constexpr std::string_view kLockExtension = ".lock";
 
 Path lock_of(Path folder) { return folder += kLockExtension; }
 
-// The lock goes last, so that a folder is never left without one.
+// The lock file is removed last, so that a folder is never left without its lock file.
 void remove_with_lock(const Path& folder) {
   std::error_code error;
   std::filesystem::remove_all(folder, error);
@@ -31,7 +31,7 @@ bool belongs_to_this_user(const Path& path) {
 
 ScratchFolder::ScratchFolder(const Path& parent, std::filesystem::perms permissions) {
   remove_abandoned(parent);
-  // Another process may take a new lock file for an abandoned one before we lock it.
+  // Another process may mistake our new lock file for an abandoned one, and remove it before we lock it.
   while (!lock_ || !lock_->is_linked()) {
     id_ = make_unique_id();
     path_ = parent / (std::string(kPrefix) + id_);

@@ -1,4 +1,4 @@
-// A hidden folder that does not outlive its owner for long, even one that is killed.
+// A hidden folder that does not outlive its owner for long, even if the owner is killed.
 #pragma once
 
 #include <filesystem>
@@ -12,7 +12,7 @@ namespace merganser {
 // The owner locks a file beside the folder, so a folder whose lock is free was abandoned.
 class ScratchFolder {
  public:
-  // Also removes the abandoned ones in `parent`.
+  // Also removes the abandoned scratch folders in `parent`.
   explicit ScratchFolder(const Path& parent, std::filesystem::perms permissions = std::filesystem::perms::all);
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
@@ -25,7 +25,7 @@ class ScratchFolder {
   [[nodiscard]] const std::string& id() const { return id_; }
 
   static void remove_abandoned(const Path& parent) noexcept;
-  // Whether a folder's entry of this name is a scratch folder or its lock.
+  // Whether a folder entry of this name is a scratch folder or its lock file.
   [[nodiscard]] static bool owns_name(std::string_view name);
 
  private:

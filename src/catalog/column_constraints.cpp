@@ -25,7 +25,7 @@ using duckdb::ClientContext;
 using duckdb::TableFunction;
 using TableRefPtr = duckdb::unique_ptr<duckdb::TableRef>;
 
-// DuckDB's own listings stay under names with this prefix.
+// DuckDB's original listing functions stay available under names with this prefix.
 constexpr std::string_view kPlainPrefix = "merganser_plain_";
 // A DESCRIBE of a table becomes pragma_show('FROM name').
 constexpr std::string_view kDescribed = "FROM ";
@@ -35,7 +35,7 @@ struct CatalogInfo : duckdb::TableFunctionInfo {
   FolderCatalog* catalog;
 };
 
-// Conditions on a listing's column of names, as SQL.
+// SQL conditions on the listing's column of names, which say whether a column is NOT NULL and whether it is a key.
 struct Constraints {
   std::string not_null = "false";
   std::string is_key = "false";
@@ -49,7 +49,7 @@ Constraints constraints_of(const duckdb::CatalogEntry* entry, const std::string&
   try {
     manifest = table == nullptr ? nullptr : catalog.manifest_of(*table);
   } catch (const Error&) {
-    // Binding the table itself says what is wrong with it, or lists it with no columns.
+    // The error can be ignored here. Binding the table itself reports it, or lists the table with no columns.
   }
   if (manifest == nullptr) return {};
   std::vector<std::string> not_null, keys;
@@ -71,7 +71,7 @@ const duckdb::CatalogEntry* find_table(ClientContext& client, duckdb::QualifiedN
       .get();
 }
 
-// The table's name, if the query is all of that table and no more.
+// Returns the table's name if the query selects all of one table and does nothing else.
 std::optional<duckdb::QualifiedName> whole_table_of(const duckdb::QueryNode& query) {
   if (query.type != duckdb::QueryNodeType::SELECT_NODE) return std::nullopt;
   const auto& from = query.Cast<duckdb::SelectNode>().from_table;

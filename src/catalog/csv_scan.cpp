@@ -1,5 +1,5 @@
-// DuckDB's sniffer accepts any file: given a ragged one it skips rows or reads one wide column, silently. So a file's
-// shape is settled here, where a doubt is an error.
+// DuckDB's sniffer accepts any file: given a ragged file, it silently skips rows or reads one wide column. So a CSV
+// file's shape is worked out here instead, and any doubt about the shape is an error.
 
 #include "duck/readers/file_list_reader.h"
 #include "duck/readers/pattern.h"
@@ -18,7 +18,7 @@ const Pattern kValue(R"(\s*[-+]?[.,]?\d[-+\d.,:/ eETZ]*)"), kYear(R"(\s*(19|20)\
 const Pattern kNoValue(R"(\s*([-–—?.*]*|#?n[./]?a\.?|nan|null|\\N|none|unknown|missing|tbd|true|false)\s*)");
 const Pattern kTotal(R"(\s*((grand )?totals?|sum):?\s*)"), kWords(R"([a-z].* \S)"), kBlankEnd(R"([\r\n][,;|\t]+\s*$)");
 const Pattern kEscapedQuote(R"([^\\]\\"[^",;|\t\r\n])"), kDoubledQuote(R"([^\\]""\w)");
-// Numbers whose mark cannot be one for thousands.
+// These match numbers whose comma or point cannot be a thousands separator, such as 1,5 but not 1,500.
 const Pattern kDecimalComma(R"((^|[;|\t"\r\n]) *-?(\d+,(\d\d?|\d{4,})|(0|\d{4,}),\d+)($|[;|\t"\r\n]))");
 const Pattern kDecimalPoint(R"((^|[;|\t"\r\n]) *-?(\d+\.(\d\d?|\d{4,})|(0|\d{4,})\.\d+)($|[;|\t"\r\n]))");
 
@@ -38,14 +38,15 @@ const std::vector<Reading> kReadings = [] {
 struct Row {
   std::string_view text;
   std::size_t index = 0, line = 1;
-  std::size_t breaks = 0;  // CRs and LFs between the rows before it
-  std::size_t filled = 0;  // cells
+  std::size_t breaks = 0;  // how many CRs and LFs end the rows before this row
+  std::size_t filled = 0;  // how many cells are not blank
   std::vector<std::string> cells{""};
   bool has_bad_quote = false;
 };
 using Rows = std::span<const Row>;
 
-// DuckDB's reader tells neither lines nor the rows that do not fit, so the sample is split here.
+// Splits a sample of a file into rows and cells. DuckDB's reader would report neither line numbers nor the rows that do
+// not fit.
 struct Split {
   Split(std::string_view text, char delimiter, char escape, std::size_t max_rows) {
     for (std::size_t at = 0, index = 0, line = 1, breaks = 0; at < text.size() && rows.size() < max_rows;) {
@@ -76,7 +77,7 @@ struct Split {
     }
   }
 
-  std::vector<Row> rows;  // that are not blank
+  std::vector<Row> rows;  // only the rows that are not blank
   std::set<std::size_t> blank_widths;
   std::set<std::string> line_ends;
 };
@@ -85,8 +86,9 @@ bool holds_values(const Row& row) {
   return any_of(row.cells, [](auto& cell) { return kValue.matches(cell) && !kYear.matches(cell); });
 }
 
-// Titles of one cell, comments, and notes that a blank row sets apart are skipped only above a row of names that is
-// wider than they are, or is fuller and has a fuller row below it.
+// Returns how many rows to skip above the header. Those may be titles of one cell, comments, or notes that a blank row
+// sets apart. They are skipped only above a row of names that stands out from them: either that row has more cells than
+// they do, or both it and the row below it have more filled cells.
 std::size_t count_titles(Rows rows) {
   std::size_t titles = rows.size() > 1 && rows[0].text.starts_with("sep=") ? 1 : 0, widest = 0, fullest = 0;
   for (std::size_t i = 1, apart = 0; i < std::min<std::size_t>(rows.size(), 30); ++i) {
@@ -103,7 +105,8 @@ std::size_t count_titles(Rows rows) {
   return titles;
 }
 
-// The one that splits most rows, and alike. A bar that the first line lacks is more often part of a value.
+// Returns the delimiter that splits most of the rows, and most consistently into the same number of cells. A '|' that
+// the first line lacks is more often part of a value.
 char find_delimiter(std::string_view text, char escape) {
   std::pair<std::size_t, char> best{0, ','};
   for (const char delimiter : {'\t', ';', ',', '|'}) {
@@ -122,7 +125,8 @@ char find_delimiter(std::string_view text, char escape) {
   return best.second;
 }
 
-// Of the first row's cells that stand above numbers or dates: how many are text, and how many are more of the same.
+// Looks at the first row's cells that stand above columns of numbers or dates. Returns how many of those cells are
+// text, and so look like labels, and how many look like further values.
 std::pair<int, int> labels_and_values(Rows rows) {
   std::pair<int, int> counts;
   const Rows below = rows.first(std::min<std::size_t>(rows.size(), 50)).subspan(1);
@@ -146,11 +150,11 @@ bool ends_in_totals(Rows rows) {
   });
 }
 
-// What files must share to be read in one call.
+// What files must have in common to be read in one call of read_csv.
 struct Shape {
   std::string arguments;
   duckdb::vector<std::string> names;
-  std::string text_marks;  // for each column, should it be text
+  std::string text_marks;  // each column's mark (see Reading), for use if the column is text
   char mark = '.';
   bool has_header = true, has_blank_rows = false;
 
@@ -158,7 +162,7 @@ struct Shape {
 };
 
 struct Column : TextColumn {
-  std::string doubt;  // the error, should its dates stay open to two readings
+  std::string doubt;  // the error to raise if the order of day, month and year stays ambiguous
   [[nodiscard]] bool has_two_orders() const {
     return readings.size() > 2 && !readings[0]->format.Empty() && readings[0]->format.format_specifier[1] != 'Y';
   }
@@ -211,7 +215,8 @@ void add_columns(const DataFile& file, Rows rows, bool is_whole, Shape& shape, C
     for (const Row& row : rows.subspan(shape.has_header ? 1 : 0)) {
       const std::string_view text = trim(row.cells[i]), start = text.substr(0, text.find_first_of("/-.") + 1);
       if (!text.empty()) column.add(text, shape.mark, kReadings);
-      const bool reads_alike = is_whole && text.substr(start.size()).starts_with(start);  // as 01/01/2024 does
+      // A date such as 01/01/2024 reads the same whether the day or the month comes first.
+      const bool reads_alike = is_whole && text.substr(start.size()).starts_with(start);
       if (!column.has_two_orders() || !column.doubt.empty() || reads_alike) continue;
       column.doubt =
           complaint(file, row, std::format("has {}, which could start with the day or the month or the year", text));
@@ -219,7 +224,7 @@ void add_columns(const DataFile& file, Rows rows, bool is_whole, Shape& shape, C
   }
 }
 
-// No names if the file is blank.
+// Returns the file's shape, which has no names if the file is blank.
 Shape examine(const DataFile& file, std::size_t sample_bytes, const FileInspector& inspector, Columns& columns,
               std::vector<SkippedLine>& skipped) {
   const TextStart sample = inspector.read_text(file, sample_bytes);
@@ -245,17 +250,18 @@ Shape examine(const DataFile& file, std::size_t sample_bytes, const FileInspecto
   shape.mark = commas && !points ? ',' : delimiter == ';' && commas == points ? '?' : '.';
   add_columns(file, rows, sample.is_whole, shape, columns);
 
-  // DuckDB misses a quote after a byte-order mark, and so takes the line breaks inside for ends of rows.
+  // DuckDB misses a quote after a byte-order mark, and so takes line breaks inside that cell for ends of rows.
   const std::size_t hidden = sample.has_byte_order_mark && sample.text[0] == '"' && shape.has_header
                                  ? std::ranges::count_if(all[0].cells[0], [](char c) { return c == '\r' || c == '\n'; })
                                  : 0;
-  // Lines of spaces need padding, which hides short rows and so is safe only where all rows were seen.
+  // Lines of only spaces need null_padding. That option hides short rows, so it is safe only if the sample covered the
+  // whole file.
   const std::size_t width = rows[0].cells.size();
   const bool pads = sample.is_whole && any_of(split.blank_widths, [&](std::size_t blank) { return blank != width; });
   const bool is_mixed = split.line_ends.size() != 1 || hidden > 0 || pads;
   shape.has_blank_rows = !split.blank_widths.empty() || (width == 1 && split.line_ends.size() > 1) ||
                          kBlankEnd.find_in(inspector.read_end(file, 4096));
-  // With no text for NULL, an empty field too many is an error. In a file of one column, an empty line is a NULL.
+  // With `nullstr` empty, one empty field too many is an error. But in a file of one column, an empty line is a NULL.
   shape.arguments = std::format(
       R"({}, encoding = '{}', auto_detect = false, header = false, delim = '{}', quote = '"', escape = '{}', )"
       "new_line = '{}', skip = {}, parallel = {}, null_padding = {}, nullstr = [{}]::VARCHAR[]",

@@ -46,7 +46,7 @@ std::string read_up_to(duckdb::CSVFileHandle& handle, std::size_t max_bytes) {
 
 }  // namespace
 
-// The optimizer would hand these queries to the segments, as if they were part of the user's running statement.
+// The optimizer is off, as it would hand these queries to the segments as if they were part of the user's statement.
 FileInspector::FileInspector(duckdb::Connection& connection) : connection_(&connection) {
   duckdb::ClientConfig::GetConfig(*connection.context).enable_optimizer = false;
 }

@@ -27,23 +27,24 @@ struct TextStart {
 
 class FileInspector {
  public:
-  // The connection must be idle whenever this is used.
+  // The connection must be idle whenever the inspector is used.
   explicit FileInspector(duckdb::Connection& connection);
 
   [[nodiscard]] duckdb::unique_ptr<duckdb::MaterializedQueryResult> query(const std::string& sql) const;
-  // Shows `look` the scan in a query such as FROM read_json(...), which is bound and not run.
+  // Binds a query such as FROM read_json(...) without running it, and passes its scan to `look`.
   void bind(const std::string& sql,
             const std::function<void(duckdb::LogicalGet&, duckdb::MultiFileBindData&)>& look) const;
-  // Unpacked. Throws an IoError unless it is UTF-8 or little-endian UTF-16.
+  // Returns the start of the file, decompressed. Throws an IoError unless the text is UTF-8 or little-endian UTF-16.
   [[nodiscard]] TextStart read_text(const DataFile& file, std::size_t max_bytes) const;
-  // Empty for a packed file, which cannot be read from its end.
+  // Returns the file's last bytes. The result is empty for a compressed file, which cannot be read from its end.
   [[nodiscard]] std::string read_end(const DataFile& file, std::size_t max_bytes) const;
 
  private:
   duckdb::Connection* connection_;
 };
 
-// Arguments of DuckDB's readers: some of the table's files, and its partition columns.
+// Returns arguments for DuckDB's readers, as SQL: `files`, which are some of the table's files, and the table's
+// partition columns.
 [[nodiscard]] std::string file_arguments(const std::vector<DataFile>& files, const TableFiles& table);
 [[nodiscard]] std::string compression_argument(Compression compression);
 

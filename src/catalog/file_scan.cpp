@@ -10,8 +10,8 @@
 namespace merganser {
 namespace {
 
-// Without union_by_name, the first file alone gives the columns and their types. With it, each statement opens all
-// files.
+// Without union_by_name, the first file alone gives the columns and their types. With that option, each statement opens
+// all the files. So the option is used only if the files' columns differ.
 std::string parquet_query(const TableFiles& table, const FileInspector& inspector) {
   const std::string call = "FROM read_parquet(" + file_arguments(table.files, table);
   std::string query = call + ')';

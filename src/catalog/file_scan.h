@@ -13,7 +13,7 @@ namespace merganser {
 // A line of a text file that is not read as a row, such as a title above the header.
 struct SkippedLine {
   std::string file;
-  std::uint64_t line = 0;  // from 1
+  std::uint64_t line = 0;  // counted from 1
   std::string text;
 };
 
@@ -24,7 +24,8 @@ struct FileScan {
 
 [[nodiscard]] FileScan scan_files(const TableFiles& table, const FileInspector& inspector);
 
-// One scan for each group of files that were saved alike, or none if all are blank. A column has one type in all.
+// These return one scan for each group of files that were saved in the same way, or no scan if all the files are blank.
+// A column has the same type in all the scans.
 [[nodiscard]] std::vector<std::string> csv_scans(const TableFiles& table, const FileInspector& inspector,
                                                  std::vector<SkippedLine>& skipped);
 [[nodiscard]] std::vector<std::string> json_scans(const TableFiles& table, const FileInspector& inspector);

@@ -36,7 +36,8 @@ class FolderView : public duckdb::ViewCatalogEntry {
  public:
   using ViewCatalogEntry::ViewCatalogEntry;
 
-  // Listings of all columns bind every view. They see today's columns, and none for an unreadable table.
+  // A listing of all columns binds every view. The view is bound afresh, so that the listing shows the table's current
+  // columns, or no columns if the table cannot be read.
   void BindView(duckdb::ClientContext& context, duckdb::BindViewAction action) override {
     try {
       ViewCatalogEntry::BindView(context, duckdb::BindViewAction::FORCE_REBIND);
@@ -66,8 +67,8 @@ duckdb::unique_ptr<duckdb::TableRef> bind_table(duckdb::ClientContext& context, 
   }
 }
 
-// Another connection may drop the table and create it again between any two looks. Read as a plain folder,
-// it would mix its versions.
+// Another connection may drop the table and create it again between any two of these checks. If the table were then
+// read as a plain folder, the files of its versions would be mixed.
 bool is_or_was_stored(const Path& path) {
   const bool was_stored = TableStore::is_stored(path) || awaits_removal(path);
   return was_stored || TableStore::is_stored(path);
@@ -110,7 +111,7 @@ void FolderCatalog::begin_statement() {
     update_views();
     views_are_current_ = true;
   } catch (const duckdb::TransactionException&) {
-    // The user's open transaction has made a view of a table's name. The next statement tries again.
+    // The user's open transaction has created a view with the name of a table. The next statement tries again.
   }
 }
 

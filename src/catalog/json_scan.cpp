@@ -1,4 +1,5 @@
-// DuckDB finds the records' structure. Its types for their values are not kept, as it takes 1-2-3 for a date.
+// Makes the scans of JSON files. DuckDB finds the records' structure, but the values' types are worked out here,
+// because DuckDB takes 1-2-3 for a date.
 
 #include "duck/readers/file_list_reader.h"
 #include "duck/sql_text.h"
@@ -12,9 +13,10 @@ namespace {
 
 using enum duckdb::LogicalTypeId;
 using duckdb::LogicalType;
-using Values = duckdb::case_insensitive_map_t<TextColumn>;  // by their place in a record
+using Values = duckdb::case_insensitive_map_t<TextColumn>;  // keyed by the values' path within a record
 
-// Adds the values in `text`, which DuckDB takes to be of the `guessed` type. Returns the type for all values so far.
+// Adds the values in `text`, which DuckDB takes to be of the `guessed` type. Returns the type that suits all the values
+// so far.
 LogicalType add_values(const LogicalType& guessed, duckdb::Vector& text, std::size_t count, const std::string& place,
                        Values& values) {
   static const std::vector<Reading> numbers = {BIGINT, HUGEINT, DOUBLE, VARCHAR};
@@ -34,7 +36,7 @@ LogicalType add_values(const LogicalType& guessed, duckdb::Vector& text, std::si
   }
   if (guessed.id() == BOOLEAN || as_text(guessed) != LogicalType::VARCHAR) return guessed;
   TextColumn& column = values[place + (guessed.IsNumeric() ? "number" : "string")];
-  // DuckDB may have seen other records than these.
+  // DuckDB may have sampled other records than these, so a value that needs its guessed type is added too.
   if (guessed.IsNumeric())
     column.add(guessed.id() == BIGINT ? "0" : guessed.id() == HUGEINT ? "10000000000000000000" : "0.5", 'j', numbers);
   for (std::size_t row = 0; row < count; ++row) {
@@ -44,7 +46,8 @@ LogicalType add_values(const LogicalType& guessed, duckdb::Vector& text, std::si
   return column.best().type;
 }
 
-// DuckDB would take an array that is cut short for a whole one, and it rounds a fraction as soon as it has parsed it.
+// Checks the raw text for what DuckDB would miss. DuckDB takes an array that is cut short for a whole array, and it
+// rounds a fraction as soon as it has parsed it.
 void check_text(const DataFile& file, const TextStart& start, const FileInspector& inspector) {
   const std::string_view text = start.text;
   if (start.encoding != "utf-8")
@@ -65,7 +68,7 @@ void check_text(const DataFile& file, const TextStart& start, const FileInspecto
   }
 }
 
-// Files that one call reads.
+// The files that one call of read_json reads.
 struct JsonGroup {
   std::vector<DataFile> files;
   std::string format, keys;

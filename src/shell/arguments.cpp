@@ -48,7 +48,7 @@ void declare_input_and_output(CLI::App& app, Arguments& arguments) {
   line->option_text(" ")->excludes(csv, json);
   app.add_option("--profile", arguments.profile_file, "Write a JSON line a statement, or a page if FILE is *.html")
       ->option_text("FILE");
-  // Bound directly, an empty text would count as no -c at all, and standard input would be run.
+  // If -c were bound directly, an empty text would count as no -c at all, and standard input would be run.
   const auto set_sql = [&](const std::string& text) { arguments.sql = text; };
   auto* sql = app.add_option_function<std::string>("-c", set_sql, "Run these statements")->option_text("SQL");
   auto* file = app.add_option("-f", arguments.script_file, "Run the statements in FILE");

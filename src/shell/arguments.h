@@ -20,7 +20,7 @@ struct Arguments {
   std::optional<std::string> notice;  // the help or the version, to be printed in place of running anything
 };
 
-// Throws UsageError. It looks at no file, so every rank of a job comes to the same result.
+// Throws UsageError for bad arguments. Parsing looks at no file, so every rank of a job comes to the same result.
 [[nodiscard]] Arguments parse_arguments(std::span<const char* const> words);
 
 }  // namespace merganser::shell

@@ -22,9 +22,10 @@ constexpr double kFewRows = 10'000;
 constexpr double kLeastRowsPerSegment = 100'000;
 constexpr double kMostRowsPerSegment = 4'000'000;
 constexpr double kSecondsPerJoin = 0.3;
-// The wide rows must fit in the holds' share of the limit, and their table in the tables'.
+// The bytes of memory limit needed for each row. The wide rows must fit in the holds' share of the limit, and their
+// table must fit in the tables' share.
 constexpr double kLimitBytesPerRow = 8.0 * kWide;
-// A difference can drown in noise, and no cost is nothing.
+// The least cost that is reported. A measured difference can drown in noise, but no cost is really zero.
 constexpr double kLeastNs = 0.01;
 
 double cpu_ns(const Json& part) {
@@ -60,7 +61,7 @@ struct Side {
   }
 };
 
-// A cost for each row and for each byte, from its values at the two widths.
+// Derives a cost for each row and a cost for each byte from the costs measured at the two row widths.
 struct Line {
   Line(double narrow, double wide)
       : per_byte(std::max((wide - narrow) / (kWide - kNarrow), kLeastNs)), per_row(narrow - (per_byte * kNarrow)) {}
@@ -100,7 +101,7 @@ class Calibration {
     const Json moved_wide = join("redistribute", wide, few);
     const double receive =
         (joining_ns(moved_wide) - joining_ns(moved_narrow)) / (moved(moved_wide) - moved(moved_narrow));
-    // All that a hold adds to a streaming join, reading it back included.
+    // The cost of holding is everything that a hold adds to a streaming join, including reading the hold back.
     const auto holding_ns = [&](const Json& held, const Json& streamed) {
       return (cpu_ns(held) - (receive * moved(held)) - cpu_ns(streamed)) / rows_;
     };
@@ -132,7 +133,7 @@ class Calibration {
 
   void note(std::string_view name, double ns) { costs_[name].push_back(ns); }
 
-  // The profile of a second run, which finds its memory mapped already.
+  // Runs the query twice, and returns the profile of the second run, which finds its memory already mapped.
   Json run(const std::string& sql) {
     for (int turn = 0; turn < 2; ++turn) static_cast<void>(connection_.query(sql).fetch_all());
     return Json::parse(connection_.last_profile().value().json());
@@ -146,7 +147,8 @@ class Calibration {
                            probe.sql(build.rows), build.sql(build.rows)));
   }
 
-  // As many as the memory limit allows, and the slowest link moves in a moment.
+  // Returns as many rows as the memory limit allows, but no more than a join moves in about kSecondsPerJoin over the
+  // slowest link.
   double choose_rows() {
     const double segments = connection_.segment_count();
     const Json pilot =

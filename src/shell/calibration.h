@@ -7,7 +7,8 @@
 
 namespace merganser::shell {
 
-// SET statements, a line each. Changes the connection's settings. Throws UsageError on one segment.
+// Returns the constants as SET statements, one on each line. Measuring changes the connection's settings. Throws
+// UsageError if the cluster has only one segment.
 [[nodiscard]] std::string calibrate(Connection& connection);
 
 }  // namespace merganser::shell

@@ -1,4 +1,4 @@
-// The lines that begin with a dot.
+// The shell's commands, which are the lines that begin with a dot.
 #pragma once
 
 #include <string_view>
@@ -9,7 +9,7 @@ namespace merganser::shell {
 
 class ScriptRunner;
 
-// Whether `line` would be a command where a statement could begin. A number such as .5 is none.
+// Whether `line` would be a command if it stood where a statement could begin. A number such as .5 is not a command.
 [[nodiscard]] bool looks_like_command(std::string_view line);
 
 // Throws UsageError if there is no such command.

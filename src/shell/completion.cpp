@@ -46,7 +46,7 @@ std::string as_identifier(const std::string& name) {
   return quoted + '"';
 }
 
-// Its words and quoted names, without AS.
+// Returns the words and quoted names in the text, leaving out AS.
 std::vector<std::string> names_in(std::string_view text) {
   std::vector<std::string> names;
   while (!text.empty()) {
@@ -60,10 +60,11 @@ std::vector<std::string> names_in(std::string_view text) {
   return names;
 }
 
-// Those that `qualifier` names or is the alias of; failing that, those in the statement; failing that, any.
+// Returns the tables that `qualifier` names or is an alias of. If there are none, returns the tables that the statement
+// names. If it names none, returns all the tables, unless they are too many.
 std::vector<std::string> tables_in_scope(const std::vector<std::string>& tables, std::string_view statement,
                                          std::string_view qualifier) {
-  constexpr std::size_t kMostUnnamedTables = 30;  // Each may have a file to open.
+  constexpr std::size_t kMostUnnamedTables = 30;  // Each table may have a file to open.
   const std::vector<std::string> names = names_in(statement);
   std::vector<std::string> qualified;
   std::vector<std::string> named;
@@ -120,7 +121,7 @@ Completion complete(std::string_view statement, std::string_view rest, Connectio
       offer(columns_of(tables_in_scope(tables, whole, qualifier), connection));
     }
   } catch (const Error&) {
-    choices.clear();  // The next statement will report it.
+    choices.clear();  // The next statement will report the error.
   }
   for (const std::string_view keyword : kKeywords) {
     if (wants_anything && begins_with(keyword, typed)) choices.emplace(keyword);

@@ -52,7 +52,7 @@ Output::~Output() {
 }
 
 void Output::flush() {
-  // Taken first, so that after a failure the rest is not written with the next statement's rows.
+  // The buffer is taken first, so that after a failure the rest of it is not written with the next statement's rows.
   std::string pending = std::exchange(buffer_, {});
   for (std::string_view rest = pending; !rest.empty();) {
     const ssize_t written = write(descriptor_, rest.data(), rest.size());

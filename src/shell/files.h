@@ -8,13 +8,13 @@
 
 namespace merganser::shell {
 
-// The reader of a pipe has gone, as `head` does.
+// Thrown when the reader of a pipe has gone away, as `head` does once it has enough lines.
 class OutputClosed : public std::exception {};
 
-// A buffered file. Writing throws IoError, InterruptedError or OutputClosed; what is not flushed is dropped.
+// A buffered output file. Writing throws IoError, InterruptedError or OutputClosed. Text that is never flushed is lost.
 class Output {
  public:
-  // Standard output.
+  // Writes to standard output.
   Output();
   // Creates or empties the file. Throws UsageError.
   explicit Output(const std::string& path);
@@ -36,11 +36,11 @@ class Output {
   std::string buffer_;
 };
 
-// Both drop a UTF-8 byte order mark, and throw UsageError for what cannot be read or is not text.
+// Both functions drop a UTF-8 byte order mark, and throw UsageError if the input cannot be read or is not text.
 [[nodiscard]] std::string read_script(const std::string& path);
 [[nodiscard]] std::string read_standard_input();
 
-// To standard error, where a failure has nowhere to be reported.
+// Writes to standard error. A failure is ignored, as there is nowhere to report it.
 void tell(std::string_view text);
 
 }  // namespace merganser::shell

@@ -56,7 +56,7 @@ class Shell {
   }
 
  private:
-  // A command, or lines up to a closing semicolon. Nothing at the end of input.
+  // Returns a command, or the lines up to a closing semicolon. Returns nothing at the end of input.
   std::optional<std::string> read_entry() {
     typed_.clear();
     while (true) {

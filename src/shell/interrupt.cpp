@@ -11,7 +11,8 @@
 namespace merganser::shell {
 namespace {
 
-// A double tap must not end a shell whose statement is already stopping.
+// The program waits this long after a second Ctrl-C, so that a double tap does not end a shell whose statement is
+// already stopping.
 constexpr unsigned kGraceSeconds = 1;
 
 std::atomic<bool> pending = false;
@@ -25,7 +26,7 @@ void end_program(int /*signal*/) {
 
 void on_interrupt(int /*signal*/, siginfo_t* origin, void* /*context*/) {
   pending = true;
-  // This process repeats the signal to itself, to wake a thread that is blocked.
+  // This process repeats the signal to itself to wake a blocked thread. Those repeats do not count as key presses.
   if (origin->si_code != SI_TKILL && ++presses == 2) alarm(kGraceSeconds);
 }
 

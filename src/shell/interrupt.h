@@ -1,5 +1,5 @@
-// Ctrl-C, as a flag. It also makes a blocked read or write on the main thread return.
-// After a second Ctrl-C the program ends within a second, unless the interrupt has been dealt with and forgotten.
+// Turns Ctrl-C into a flag. Ctrl-C also makes a blocked read or write on the main thread return. After a second Ctrl-C
+// the program ends within a second, unless forget_interrupt() is called first.
 #pragma once
 
 namespace merganser::shell {

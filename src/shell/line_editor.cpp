@@ -36,8 +36,9 @@ void tell_terminal(std::string_view escape) {
   if (isatty(STDERR_FILENO) != 0 && kind != nullptr && std::string_view(kind) != "dumb") tell(escape);
 }
 
-// For terminals that do not mark pasted text. A tab was pasted if a word or the like is already waiting after it. What
-// may follow a completed name does not count, as it may have been typed ahead.
+// Guesses whether a tab was pasted, for terminals that do not mark pasted text. A tab was pasted if more text is
+// already waiting after it. Characters that may follow a completed name do not count, as the user may have typed them
+// ahead.
 bool is_followed_by_pasted_text(EditLine* editor) {
   std::wstring ahead;
   pollfd input{.fd = STDIN_FILENO, .events = POLLIN, .revents = 0};
@@ -85,7 +86,7 @@ LineEditor::LineEditor(std::string history_file, Completer completer)
     el_set(editor, EL_BIND, key, action, nullptr);
   }
   el_source(editor, nullptr);
-  // These come last, as choosing vi's keys in ~/.editrc drops every binding.
+  // These bindings come after ~/.editrc is read, because choosing vi's keys there drops every earlier binding.
   el_set(editor, EL_ADDFN, "paste-begins", "Take tabs as text", on_paste_mark<true>);
   el_set(editor, EL_ADDFN, "paste-ends", "Take tabs as keys", on_paste_mark<false>);
   el_set(editor, EL_BIND, "\\e[200~", "paste-begins", nullptr);
@@ -114,7 +115,7 @@ void LineEditor::remember(const std::string& entry, bool save) {
   HistEvent event{};
   ::history(history_.get(), &event, H_ENTER, entry.c_str());
   if (!save || history_file_.empty()) return;
-  // Read afresh, to keep what other shells have added and leave out what was not to be saved.
+  // The file is read afresh, to keep what other shells have added, and to leave out entries that were not to be saved.
   const HistoryList saved = load_history();
   ::history(saved.get(), &event, H_ENTER, entry.c_str());
   ::history(saved.get(), &event, H_SAVE, history_file_.c_str());
@@ -140,7 +141,7 @@ unsigned char LineEditor::on_tab(EditLine* editor, int /*key*/) {
   const std::string line(info->buffer, info->cursor);
   const auto [typed_bytes, choices, is_quoted] = owner_of(editor).completer_(line, {info->cursor, info->lastchar});
   if (is_quoted) return insert_text(editor, "\t");
-  // With nothing to complete, a tab parts words or indents.
+  // With nothing to complete, a tab separates words or indents.
   if (choices.empty()) return insert_text(editor, typed_bytes > 0 ? " " : "  ");
   const std::string typed = line.substr(line.size() - typed_bytes);
   const std::string replacement = shared_prefix(choices);

@@ -14,7 +14,7 @@ struct history;   // NOLINT(readability-identifier-naming)
 
 namespace merganser::shell {
 
-// While it lives, the terminal marks where pasted text begins and ends.
+// While this object lives, the terminal marks where pasted text begins and ends.
 class PasteMarks {
  public:
   PasteMarks();
@@ -27,7 +27,7 @@ class PasteMarks {
 
 class LineEditor {
  public:
-  // Takes the line before the cursor, and after it.
+  // A completer takes the text before the cursor and the text after the cursor.
   using Completer = std::function<Completion(std::string_view, std::string_view)>;
 
   // An empty `history_file` keeps the history in memory only.
@@ -38,9 +38,9 @@ class LineEditor {
   LineEditor& operator=(LineEditor&&) = delete;
   ~LineEditor() = default;
 
-  // Ends in a newline. Nothing after Ctrl-D or Ctrl-C.
+  // Returns a line that ends in a newline. Returns nothing after Ctrl-D or Ctrl-C.
   [[nodiscard]] std::optional<std::string> read_line(std::string prompt);
-  // Adds to what the arrow keys recall and, if `save`, to the file.
+  // Adds the entry to the history that the arrow keys recall and, if `save` is set, to the history file.
   void remember(const std::string& entry, bool save);
 
  private:

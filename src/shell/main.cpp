@@ -37,7 +37,7 @@ int report(const std::string& message, int exit_code) {
   return exit_code;
 }
 
-// Call it in a catch block.
+// Reports the exception being handled, and returns the exit code. Call this function only in a catch block.
 int report_current_error() {
   try {
     throw;
@@ -46,7 +46,7 @@ int report_current_error() {
   } catch (const InterruptedError&) {
     return report("Interrupted", kInterrupted);
   } catch (const UsageError& error) {
-    // Every rank has the same arguments, and a launcher mixes their exit codes.
+    // Every rank has the same arguments, and a launcher mixes the ranks' exit codes. So only rank 0 reports and fails.
     return is_worker() ? kSuccess : report(error.what(), kWrongUsage);
   } catch (const ClusterError& error) {
     abort_job(report(error.what(), kFailed));
@@ -89,7 +89,7 @@ void coordinate(Connection& connection, const Arguments& arguments) {
 }
 
 int run(std::span<const char* const> words) {
-  // Outlives the report: closing a broken cluster ends the process.
+  // The connection must outlive the error report, because closing a broken cluster ends the process.
   std::optional<Connection> connection;
   try {
     const Arguments arguments = parse_arguments(words);
@@ -111,7 +111,7 @@ int run(std::span<const char* const> words) {
 int main(int argc, char** argv) {
   merganser::shell::use_utf8();
   merganser::shell::catch_interrupts();
-  // Both then show as a failed write, and spill files are still removed.
+  // A closed pipe or a file size limit then shows as a failed write, so spill files are still removed.
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   return merganser::shell::run({argv, static_cast<std::size_t>(argc)});

@@ -70,7 +70,7 @@ class JsonPrinter final : public Printer {
   }
 };
 
-// A value to a line, after its column's name, with an empty line between rows.
+// Prints each value on its own line, after its column's name, with an empty line between rows.
 class LinePrinter final : public Printer {
  public:
   explicit LinePrinter(const std::vector<Column>& columns) {

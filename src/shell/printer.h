@@ -11,7 +11,7 @@ namespace merganser::shell {
 
 enum class Format : std::uint8_t { kTable, kLine, kCsv, kJson };
 
-// It writes nothing before its first batch or its end, so a statement that fails at once prints no header.
+// A printer writes nothing until add() or finish() is called, so a statement that fails at once prints no header.
 class Printer {
  public:
   Printer() = default;
@@ -23,7 +23,7 @@ class Printer {
 
   virtual void add(const Batch& batch, Output& out) = 0;
   virtual void finish(Output& /*out*/) {}
-  // Whether add() may write.
+  // Whether add() may write output, as opposed to keeping it all for finish().
   [[nodiscard]] virtual bool streams() const { return true; }
 };
 

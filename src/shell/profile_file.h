@@ -16,7 +16,7 @@ class ProfileFile {
   explicit ProfileFile(std::string path);
 
   void add(const StatementProfile& profile);
-  // A page is written whole, by this call. Lines of JSON are already written.
+  // Writes the whole HTML page. A file of JSON lines needs no saving, as add() has already written each line.
   void save();
 
  private:

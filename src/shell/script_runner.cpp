@@ -47,7 +47,7 @@ void ScriptRunner::print(std::string_view text) {
   out_.flush();
 }
 
-// A dot begins a command only between statements. Inside one it may call a function, or be part of a string.
+// A dot begins a command only between statements. Inside a statement, a dot may call a function or be part of a string.
 void ScriptRunner::run_lines(std::string_view script) {
   std::size_t sql_start = 0;
   for (std::size_t start = 0, end = 0; start < script.size() && !has_quit_; start = end) {

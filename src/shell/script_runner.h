@@ -21,7 +21,7 @@ class ScriptRunner {
   void run_file(const std::string& path);
   void print(std::string_view text);
 
-  // Nothing more is run.
+  // After this call, no further statement or command is run.
   void quit() { has_quit_ = true; }
   [[nodiscard]] bool has_quit() const { return has_quit_; }
   void set_format(Format format) { format_ = format; }

@@ -42,7 +42,8 @@ void StatementWatcher::watch(const std::stop_token& stop) {
   const auto began = std::chrono::steady_clock::now();
   std::unique_lock lock(mutex_);
   while (!stopped_.wait_for(lock, stop, kTick, [&] { return stop.stop_requested(); })) {
-    // On every tick, as an interrupt is lost if it comes just before the statement starts, or a write blocks.
+    // The interrupt is repeated on every tick, because it is lost if it comes just before the statement starts or just
+    // before a write blocks.
     if (interrupted()) {
       connection_->interrupt();
       pthread_kill(statement_thread_, SIGINT);

@@ -1,4 +1,5 @@
-// A thread that lives as long as one statement. It passes Ctrl-C on, and keeps a progress line on the terminal.
+// Runs a thread for as long as one statement runs. The thread passes Ctrl-C on to the statement, and keeps a progress
+// line on the terminal.
 #pragma once
 
 #include <pthread.h>
@@ -22,7 +23,7 @@ class StatementWatcher {
   StatementWatcher& operator=(StatementWatcher&&) = delete;
   ~StatementWatcher();
 
-  // For good, as rows are about to be printed.
+  // Removes the progress line for good. Call this before printing rows.
   void hide_progress();
 
  private:
@@ -31,7 +32,7 @@ class StatementWatcher {
 
   Connection* connection_;
   pthread_t statement_thread_ = pthread_self();
-  std::mutex mutex_;  // guards the next two, and the progress line
+  std::mutex mutex_;  // guards `hidden_`, `drawn_` and the progress line
   bool hidden_ = false;
   bool drawn_ = false;
   std::condition_variable_any stopped_;

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t kHeaderRows = 2;
 constexpr std::size_t kPageRows = 10'000;
 constexpr std::uint64_t kScreenRows = 100;
-constexpr std::size_t kNarrowestCut = 10;  // a whole date
+constexpr std::size_t kNarrowestCut = 10;  // wide enough for a whole date
 constexpr std::size_t kBorderPerColumn = 3;
 
 }  // namespace
@@ -57,7 +57,7 @@ void TablePrinter::finish(Output& out) {
   }
 }
 
-// Numbers are never cut.
+// Returns the least width to which each column may be cut. Numbers are never cut.
 std::vector<std::size_t> TablePrinter::narrowest_widths() const {
   std::vector<std::size_t> narrowest;
   narrowest.reserve(widths_.size());
@@ -69,7 +69,7 @@ std::vector<std::size_t> TablePrinter::narrowest_widths() const {
   return narrowest;
 }
 
-// Keeps as many as fit at their narrowest, taken from both ends in turn.
+// Keeps as many columns as fit at their narrowest, taking them from the left and the right end in turn.
 void TablePrinter::leave_out_columns(std::size_t screen_columns) {
   const std::vector<std::size_t> narrowest = narrowest_widths();
   const std::size_t count = columns_.size();
@@ -77,7 +77,7 @@ void TablePrinter::leave_out_columns(std::size_t screen_columns) {
     return;
   }
   const DisplayText dots = displayed("…");
-  std::size_t first = 1;  // those from `first` up to `end` are left out
+  std::size_t first = 1;  // the columns from `first` up to `end` are left out
   std::size_t end = count;
   std::size_t used = narrowest[0] + dots.columns + (2 * kBorderPerColumn) + 1;
   while (true) {
@@ -97,7 +97,7 @@ void TablePrinter::leave_out_columns(std::size_t screen_columns) {
   replace(widths_, 0, dots.columns);
 }
 
-// Narrows the widest columns.
+// Narrows the widest columns until the table fits the screen.
 void TablePrinter::fit_to_screen(std::size_t screen_columns) {
   const std::vector<std::size_t> needed = narrowest_widths();
   const std::vector<std::size_t> natural = widths_;

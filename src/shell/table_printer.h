@@ -12,8 +12,8 @@
 
 namespace merganser::shell {
 
-// On a terminal it shows the first rows and the columns that fit, and counts the rest. Elsewhere it prints every
-// value whole: rows go out a page at a time, and a column widens if a later page needs it to.
+// On a terminal, the printer shows the first rows and the columns that fit, and counts the rest. Elsewhere it prints
+// every value whole: rows go out a page at a time, and a column widens if a later page needs more room.
 class TablePrinter final : public Printer {
  public:
   TablePrinter(std::vector<Column> columns, std::optional<std::size_t> screen_columns);
@@ -37,7 +37,7 @@ class TablePrinter final : public Printer {
   std::vector<DisplayText> page_;  // row by row; the first page opens with the names and the types
   bool is_first_page_ = true;
   std::uint64_t row_count_ = 0;
-  std::size_t columns_left_out_ = 0;  // One column of dots stands for them.
+  std::size_t columns_left_out_ = 0;  // One column of dots stands for these columns.
 };
 
 }  // namespace merganser::shell

@@ -16,7 +16,7 @@ constexpr std::size_t kUsualColumns = 80;
 
 bool is_plain(char c) { return c >= ' ' && c <= '~'; }
 
-// Removes the first character of `text`.
+// Removes the first character of `text`, and returns that character as it is displayed.
 DisplayText take_character(std::string_view& text) {
   wchar_t code = 0;
   std::mbstate_t state{};

@@ -8,10 +8,10 @@
 
 namespace merganser::shell {
 
-// Call it before any thread starts.
+// Call this before any thread starts.
 void use_utf8();
 
-// Empty unless `descriptor` is a terminal.
+// Returns the terminal's width, or nothing if `descriptor` is not a terminal.
 [[nodiscard]] std::optional<std::size_t> terminal_columns(int descriptor);
 
 struct DisplayText {
@@ -19,7 +19,8 @@ struct DisplayText {
   std::size_t columns = 0;
 };
 
-// `text` on one line, with control characters as escapes. If wider than `most_columns`, it ends in an ellipsis.
+// Returns `text` on one line, with control characters as escapes. Text that is wider than `most_columns` is cut, and
+// ends in an ellipsis.
 [[nodiscard]] DisplayText displayed(std::string_view text, std::size_t most_columns = std::string::npos);
 
 }  // namespace merganser::shell

@@ -51,7 +51,7 @@ std::optional<FileName> parse_file_name(std::string_view name) {
 
 std::string magic_of(const Path& path) { return OpenFile(path, OpenFile::Mode::kRead).read(4); }
 
-// By content: browsers unpack a download and keep its name.
+// Goes by the file's content and not by its name, because browsers decompress a download and keep its name.
 Compression compression_of(const Path& path) {
   const std::string magic = magic_of(path);
   if (magic.starts_with("\x1f\x8b")) {
@@ -82,7 +82,8 @@ void add_file(const Path& path, FileFormat format, TableFiles& table) {
                          .changed_ns = (status.st_ctim.tv_sec * 1'000'000'000) + status.st_ctim.tv_nsec});
 }
 
-// Spark and Hive keep their own files under such names. A partition's column may start with "_".
+// Spark and Hive keep their own files under names that start with "." or "_". A partition folder such as _day=1 is not
+// one of those.
 bool is_bookkeeping(std::string_view name) {
   return name.starts_with('.') || (name.starts_with('_') && name.find('=') == std::string_view::npos);
 }
@@ -166,7 +167,7 @@ TableFiles find_table_files(const Path& path) {
     throw IoError(std::format("\"{}\" {}, so its columns are unknown", path.string(),
                               is_folder ? "holds no Parquet, CSV or JSON file that is not empty" : "is empty"));
   }
-  // Only the folders inside the table count.
+  // Only the folders inside the table can add partition columns.
   std::vector<std::string> inner_paths;
   inner_paths.reserve(table.files.size());
   for (const DataFile& file : table.files) inner_paths.push_back(file.path.native().substr(path.native().size()));

@@ -30,7 +30,7 @@ void require(bool condition, const char* complaint) {
   }
 }
 
-// Over the compact form with sorted keys, so white space and line ends may change.
+// The checksum covers the compact JSON with sorted keys, so the file's white space and line ends may change.
 std::string checksum_of(const Json& content) {
   const std::string text = content.dump();
   return std::format("{:016x}", XXH3_64bits(text.data(), text.size()));

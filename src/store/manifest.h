@@ -45,8 +45,8 @@ struct Manifest {
 // Throws an IoError that names `path` if the text is damaged or of a newer version.
 [[nodiscard]] Manifest decode_manifest(std::string_view text, std::string_view path);
 
-// Data files are named part-<id of the write>-<number>.parquet. No other file is ever deleted.
-// COPY pads its numbers with zeros, which tells its files from these.
+// A stored table's data files are named part-<id of the write>-<number>.parquet. No other file is ever deleted. COPY
+// pads its numbers with zeros, so part-<id>-7.parquet is a table's file and part-<id>-00007.parquet is not.
 [[nodiscard]] std::string data_file_prefix(std::string_view write_id);
 [[nodiscard]] bool is_data_file_name(std::string_view name);
 

@@ -53,7 +53,7 @@ std::set<Path> files_to_remove(const OutputFolder& output) {
   return files;
 }
 
-// A file that takes the place of an old one is struck from `old_files`.
+// If a new file takes the place of an old file, that path is removed from `old_files`.
 void move_files(const Path& from, const Path& to, std::set<Path>& old_files) {
   for (const auto& entry : list_folder(from)) {
     const Path target = to / entry.path().filename();

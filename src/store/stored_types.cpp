@@ -14,7 +14,8 @@ using duckdb::LogicalType;
 using Id = duckdb::LogicalTypeId;
 using TypeMap = std::function<LogicalType(const LogicalType&)>;
 
-// Nothing if `type` has no children. Drops the name that CREATE TYPE gave it.
+// Returns `type` with `map` applied to its children, and without any name that CREATE TYPE gave it. Returns nothing if
+// `type` has no children.
 std::optional<LogicalType> map_children(const LogicalType& type, const TypeMap& map) {
   switch (type.id()) {
     case Id::LIST:
@@ -35,7 +36,8 @@ std::optional<LogicalType> map_children(const LogicalType& type, const TypeMap& 
   }
 }
 
-// A type whose SQL means the same to a later connection, which lacks this one's CREATE TYPE.
+// Returns a form of the type whose SQL means the same to a later connection, which lacks the types that this connection
+// made with CREATE TYPE.
 LogicalType self_contained(const LogicalType& type, bool nested) {
   if (type.id() == Id::STRUCT && duckdb::StructType::IsUnnamed(type)) {
     throw SqlError("a STRUCT without field names");
@@ -114,7 +116,7 @@ LogicalType file_type(const LogicalType& declared) {
     case Id::HUGEINT:
     case Id::UHUGEINT:
       return LogicalType::DECIMAL(38, 0);
-    // Parquet's intervals lack signs and microseconds, and its times lack offsets.
+    // These are stored as text. Parquet's intervals lack signs and microseconds, and its times lack offsets.
     case Id::INTERVAL:
     case Id::TIME_TZ:
     case Id::TIME_NS:

@@ -16,9 +16,9 @@ namespace merganser {
 // Throws an SqlError that names the column if its type cannot be stored.
 [[nodiscard]] StoredColumn to_stored_column(const std::string& name, const duckdb::LogicalType& type);
 
-// Needs a transaction.
+// Parses the column's declared type. Needs a transaction.
 [[nodiscard]] duckdb::LogicalType declared_type(const StoredColumn& column, duckdb::ClientContext& context);
-// The type that the files hold: `declared` itself where Parquet keeps it exactly.
+// Returns the type that the files hold, which is `declared` itself if Parquet keeps that type exactly.
 [[nodiscard]] duckdb::LogicalType file_type(const duckdb::LogicalType& declared);
 
 // The SELECT statement that reads the table in its declared types. Needs a transaction.

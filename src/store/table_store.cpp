@@ -88,7 +88,7 @@ void sweep_dropped(const Path& table_folder) {
     }
     return;
   }
-  // In one step, as an empty folder would list as a table.
+  // The folder is removed in one rename, because an emptied folder would be listed as a table.
   const ScratchFolder bin(table_folder.parent_path());
   rename_path(table_folder, bin.path() / "dropped");
 }
@@ -108,7 +108,8 @@ void sweep_replaced(const Path& table_folder) {
   std::filesystem::remove(table_folder / kUnsweptName);
 }
 
-// Needs the commit lock. The write has taken effect, so a failure here only leaves the marker.
+// Removes the data files that no manifest names, unless a reader holds the read lock. The caller must hold the commit
+// lock. The write has already taken effect, so a failure here only leaves the marker for a later sweep.
 void sweep(const Path& table_folder) noexcept {
   try {
     const OpenFile read_lock(table_folder / kReadLockName, OpenFile::Mode::kCreate);
@@ -134,11 +135,11 @@ void sweep_if_marked(const Path& table_folder) noexcept {
       }
     }
   } catch (const std::exception&) {
-    // A reader may lack the right to write.
+    // A reader may lack the right to write, and then leaves the sweep to others.
   }
 }
 
-// Needs the commit lock.
+// The caller must hold the commit lock.
 void publish_version(const Path& table_folder, const Manifest& manifest, const ScratchFolder& scratch,
                      const std::vector<StoredFile>& new_files) {
   write_manifest(manifest, scratch);
@@ -162,7 +163,7 @@ void publish_folder(const Path& table_folder, const Manifest& manifest, const Sc
   sync_folder(table_folder.parent_path());
 }
 
-// The folder to store the table in, or nothing if an existing table is to be kept.
+// Returns the folder to store the table in, or nothing if an existing table is to be kept.
 std::optional<Path> find_target(const Path& data_folder, const std::string& name, IfExists if_exists) {
   check_table_name(name);
   const TableEntries tables = list_tables(data_folder);
@@ -187,12 +188,12 @@ std::optional<Path> find_target(const Path& data_folder, const std::string& name
   if (if_exists == IfExists::kFail) {
     throw SqlError(std::format("The table {} already exists. CREATE OR REPLACE TABLE replaces it.", quote_name(name)));
   }
-  read_manifest(path);  // What we cannot read, we must not replace.
+  read_manifest(path);  // Throws if the table cannot be read, as it must not be replaced then.
   return path;
 }
 
-// Gives the replacement the rows that were inserted while it was computed, as if those inserts had waited for it.
-// Needs the commit lock.
+// Gives the replacement the rows that were inserted while the replacement was computed, as if those inserts had waited
+// for it. The caller must hold the commit lock.
 void keep_later_inserts(const ReplacedVersion& replaced, Manifest& replacement) {
   const Path& folder = replaced.snapshot->folder();
   const auto refuse = [&](std::string_view what_happened) {
@@ -214,14 +215,15 @@ void keep_later_inserts(const ReplacedVersion& replaced, Manifest& replacement) 
     refuse("inserted into");
   }
   replacement.files.insert(replacement.files.end(), first_inserted, current.files.end());
-  // Inserts that are still running can then land too. A rival replacement notices that the files it read are gone.
+  // Keeping the table's id lets inserts that are still running commit too. A rival replacement still notices that the
+  // files it read are gone.
   if (keeps_definition && !read.files.empty()) replacement.table_id = read.table_id;
 }
 
 }  // namespace
 
 TableSnapshot::TableSnapshot(Path folder) : folder_(std::move(folder)) {
-  // The table may be dropped and made again between opening the lock and getting it.
+  // The table may be dropped and created again between opening the lock file and getting the lock.
   do {
     read_lock_ = OpenFile::if_present(folder_ / kReadLockName);
     if (read_lock_) {
@@ -330,7 +332,7 @@ void TableStore::append(const Path& table_folder, const std::string& table_id, c
 
 void TableStore::drop(const Path& table_folder) const {
   const OpenFile commit_lock = lock_commits(folder_);
-  read_manifest(table_folder);  // What we cannot read, we must not delete.
+  read_manifest(table_folder);  // Throws if the table cannot be read, as it must not be deleted then.
   touch(table_folder / kUnsweptName);
   rename_path(table_folder / kManifestName, table_folder / kDroppedName);
   sync_folder(table_folder);

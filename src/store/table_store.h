@@ -1,12 +1,12 @@
-// Stored tables: folders of immutable Parquet files, of which a manifest names the current ones.
+// A stored table is a folder of immutable Parquet files, with a manifest that names the current files.
 //
-// A write fills a scratch folder with no lock held. It then takes the data folder's commit lock, checks
-// that the table is still as it assumed, and becomes visible in one rename: of the scratch folder for a
-// new table, or else of the manifest, once the new files are in place and synced. Whenever the writer
-// dies, the manifest is the old or the new one, and all of its files exist.
+// A write fills a scratch folder while holding no lock. The writer then takes the data folder's commit lock, and checks
+// that the table is still as the writer assumed. The write becomes visible in one rename. For a new table, the scratch
+// folder is renamed. Otherwise the new files are moved into place and synced, and the new manifest is renamed over the
+// old. Whenever the writer dies, the manifest is either the old or the new one, and all of its files exist.
 //
-// Files that the manifest does not name are swept when no reader holds the table's read lock. A marker
-// made before the first such file tells readers to sweep on their way out.
+// Files that the manifest does not name are swept away when no reader holds the table's read lock. Before there can be
+// any such file, the writer creates a marker file, which tells readers to sweep when they finish.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +21,7 @@
 
 namespace merganser {
 
-// One version of a table, whose files stay for as long as this lives.
+// One version of a table. That version's files stay on disk for as long as the snapshot lives.
 class TableSnapshot {
  public:
   // Throws an IoError if the manifest is damaged, or a file that it names is missing or changed.
@@ -34,7 +34,7 @@ class TableSnapshot {
 
   [[nodiscard]] const Path& folder() const { return folder_; }
   [[nodiscard]] const Manifest& manifest() const { return manifest_; }
-  // Nothing unless the table has keys and every one of `files` is in this version.
+  // Returns nothing unless the table has keys, none of them collated, and every one of `files` is in this version.
   [[nodiscard]] std::optional<TableLayout> layout_of(const std::vector<std::string>& files) const;
 
  private:
@@ -52,8 +52,8 @@ struct ReplacedVersion {
   bool is_read_by_pattern = false;
 };
 
-// A user's mistakes are SqlErrors, and the file system's are IoErrors. Any number of stores, in any
-// threads and processes, may share a folder.
+// A user's mistakes throw SqlError, and failures of the file system throw IoError. Any number of stores, in any threads
+// and processes, may share a folder.
 class TableStore {
  public:
   explicit TableStore(Path data_folder);
@@ -62,21 +62,21 @@ class TableStore {
   [[nodiscard]] static bool is_stored(const Path& table_path);
   // Whether the file is part of a stored table, or of a dropped one that is still being read.
   [[nodiscard]] static bool owns_file(const Path& file);
-  // Throws a SqlError if it is. For whatever would write, move or remove a file that a user names.
+  // Throws an SqlError if owns_file() is true. Call this before writing, moving or removing a file that a user names.
   static void refuse_own_file(const Path& file);
 
-  // Whether create() would do anything now; throws as it would. It saves running a query in vain.
+  // Whether create() would do anything now. Throws the error that create() would, which saves running a query in vain.
   [[nodiscard]] bool would_create(const std::string& name, IfExists if_exists) const;
-  // `definition` gives the columns and keys, and `written` are synced files in `scratch`.
-  // Rows that were inserted after `replaced` are kept. If they cannot be, this throws and changes nothing.
+  // `definition` gives the columns and keys, and `written` lists synced files in `scratch`. Rows that were inserted
+  // after the `replaced` version are kept. If they cannot be kept, create() throws and changes nothing.
   void create(const std::string& name, IfExists if_exists, Manifest definition, const ScratchFolder& scratch,
               const std::vector<WrittenFile>& written, ReplacedVersion replaced = {}) const;
-  // Keeps what others have appended meanwhile, but fails if the table is no longer `table_id`.
+  // Keeps the rows that others have appended meanwhile. Throws if the table's id is no longer `table_id`.
   void append(const Path& table_folder, const std::string& table_id, const ScratchFolder& scratch,
               const std::vector<WrittenFile>& written) const;
   void drop(const Path& table_folder) const;
 
-  // Removes what killed writers left, as far as that needs no waiting.
+  // Removes what killed writers have left behind, but skips whatever would need waiting for a lock.
   void clean_up() const noexcept;
 
  private:

@@ -1,5 +1,6 @@
-// Segments in one process. send() runs the receiver's handler on the sender's thread and moves the buffer,
-// so a sender must not hold a lock that a handler takes, its own included: a reply may come before send() returns.
+// The transport between segments in one process. send() moves the buffer, and runs the receiver's handler on the
+// sender's thread. A reply may therefore arrive before send() returns, so a sender must not hold a lock that any
+// handler takes, including the sender's own handler.
 #include <atomic>
 #include <cstddef>
 #include <memory>
@@ -13,7 +14,7 @@
 namespace merganser {
 namespace {
 
-// Shared by all ends, so that they may be destroyed in any order.
+// All the transports share the mailboxes, so that the transports may be destroyed in any order.
 using Mailboxes = std::vector<transport::Mailbox>;
 
 class InProcessTransport final : public Transport {

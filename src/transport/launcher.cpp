@@ -39,7 +39,8 @@ std::optional<int> first_number(std::initializer_list<const char*> variables) {
   return std::nullopt;
 }
 
-// Empty without a launcher; 0 under one that tells only MPI. An mpiexec inside a Slurm step outranks the step.
+// Returns nothing if there is no launcher, and 0 if the launcher tells the count only to MPI. If mpiexec runs inside a
+// Slurm step, the count of mpiexec wins.
 std::optional<int> launcher_rank_count() {
   if (const auto count = first_number({"PMI_SIZE", "OMPI_COMM_WORLD_SIZE"})) return count;
   if (is_set("PMI_PORT")) return 0;
@@ -47,12 +48,13 @@ std::optional<int> launcher_rank_count() {
 }
 
 void set_mpi_defaults() {
-  // Over TCP libfabric fills a link and UCX does not. Configuring only UCX counts as choosing it.
+  // Over TCP, libfabric fills a link and UCX does not, so libfabric is the default. A user who has configured only UCX
+  // is taken to have chosen UCX.
   const bool chose_ucx = (is_set("UCX_TLS") || is_set("UCX_NET_DEVICES")) && !is_set("FI_PROVIDER");
   if (!chose_ucx && !is_set("MPICH_CH4_NETMOD")) setenv("MPIR_CVAR_CH4_NETMOD", "ofi", 0);
-  setenv("UCX_MEM_EVENTS", "no", 0);                   // patching mmap takes a third of a second
-  setenv("MPIR_CVAR_SUPPRESS_ABORT_MESSAGE", "1", 0);  // ours names the cause
-  setenv("UCX_DEBUG_SIGNO", "0", 0);                   // or UCX swallows SIGHUP
+  setenv("UCX_MEM_EVENTS", "no", 0);                   // UCX takes a third of a second to patch mmap
+  setenv("MPIR_CVAR_SUPPRESS_ABORT_MESSAGE", "1", 0);  // our own message names the cause
+  setenv("UCX_DEBUG_SIGNO", "0", 0);                   // otherwise UCX swallows SIGHUP
 }
 
 std::filesystem::path find_module() {
@@ -66,7 +68,8 @@ std::filesystem::path find_module() {
 }
 
 const MpiModule& load_module() {
-  // Never unloaded, as MPI leaves exit handlers behind. Global, as MPI's own plug-ins look for its symbols.
+  // The module is never unloaded, because MPI leaves exit handlers behind. It is loaded with RTLD_GLOBAL because MPI's
+  // own plug-ins look for MPI's symbols.
   void* library = dlopen(find_module().c_str(), RTLD_NOW | RTLD_GLOBAL);
   const void* module = library == nullptr ? nullptr : dlsym(library, transport::kMpiModuleSymbol);
   if (module == nullptr) throw std::runtime_error(std::string("Cannot load the MPI transport: ") + dlerror());
@@ -85,7 +88,7 @@ std::unique_ptr<Transport> connect_to_launcher() {
   if (!rank_count || *rank_count == 1) return nullptr;
   set_mpi_defaults();
 
-  // Libraries under MPI install SIGINT handlers that exit.
+  // Libraries under MPI install SIGINT handlers that exit, so our own handler is saved here and restored below.
   struct sigaction on_interrupt{};
   sigaction(SIGINT, nullptr, &on_interrupt);
   const MpiModule& module = load_module();

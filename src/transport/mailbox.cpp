@@ -8,7 +8,7 @@ namespace merganser::transport {
 void Mailbox::open(TransportHandlers handlers) {
   std::unique_lock lock(mutex_);
   handlers_ = std::move(handlers);
-  // What arrives meanwhile joins the queue, and so cannot overtake it.
+  // An event that arrives during this loop joins the queue, so it cannot overtake the earlier events.
   while (state_ == State::kCollecting && !early_.empty()) {
     Event event = std::move(early_.front());
     early_.pop_front();

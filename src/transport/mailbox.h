@@ -12,12 +12,12 @@
 
 namespace merganser::transport {
 
-// Thread-safe. Handlers run on the caller's thread with no lock held, so they may send.
+// A mailbox is thread-safe. Handlers run on the caller's thread with no lock held, so they may send.
 class Mailbox {
  public:
-  // Hands over what has come so far, in order.
+  // Passes the events that have arrived so far to the handlers, in order.
   void open(TransportHandlers handlers);
-  // Waits for running handlers, so a handler must not call it. What comes later is dropped.
+  // Waits for running handlers, so a handler must not call close(). Events that arrive later are dropped.
   void close();
 
   void deliver(int from, Lane lane, Bytes message);
@@ -41,7 +41,7 @@ class Mailbox {
 
   TransportHandlers handlers_;  // set once, before any handler runs
 
-  std::mutex mutex_;  // guards all below
+  std::mutex mutex_;  // guards all the members below
   std::condition_variable idle_;
   State state_ = State::kCollecting;
   std::deque<Event> early_;

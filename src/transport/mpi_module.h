@@ -1,4 +1,4 @@
-// What the MPI module exports. Linking MPI would cost every run half a second, so it is loaded on demand.
+// What the MPI module exports. Linking MPI would cost every run half a second, so the module is loaded on demand.
 #pragma once
 
 #include <cstdint>
@@ -9,18 +9,18 @@
 namespace merganser::transport {
 
 struct JobExpectation {
-  int rank_count = 0;  // as the launcher states it; 0 if it does not
+  int rank_count = 0;  // the count that the launcher states, or 0 if it states none
   std::uint64_t build = 0;
 };
 
 struct MpiModule {
   std::unique_ptr<Transport> (*connect)(const JobExpectation& expected);
-  // Returns only if MPI is not running.
+  // Ends the job. Returns only if MPI is not running.
   void (*abort)(int exit_code);
 };
 
 inline constexpr const char* kMpiModuleFile = "libmerganser_mpi.so";
-// The name of the module's one MpiModule. Its number changes with this file and with Transport.
+// The symbol of the module's one MpiModule. Change the number in it whenever this file or Transport changes.
 inline constexpr const char* kMpiModuleSymbol = "merganser_mpi_module_2";
 
 }  // namespace merganser::transport

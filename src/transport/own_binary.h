@@ -6,10 +6,11 @@
 
 namespace merganser::transport {
 
-// With symbolic links resolved.
+// Returns the binary's path, with symbolic links resolved.
 [[nodiscard]] std::filesystem::path own_binary_path();
 
-// A hash of its machine code and build id. Installing or stripping it leaves the value unchanged.
+// Returns a hash of the binary's machine code and build id. Installing or stripping the binary does not change the
+// hash.
 [[nodiscard]] std::uint64_t own_binary_fingerprint();
 
 }  // namespace merganser::transport

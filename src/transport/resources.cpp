@@ -45,7 +45,7 @@ std::uint64_t cgroup_memory(const fs::path& group) {
                    amount_in_file(group / "memory.limit_in_bytes")});
 }
 
-// Version 1 tells the tightest limit of a group's parents, even of those that a container hides.
+// Version 1 of cgroups reports the tightest limit among a group's parents, including those that a container hides.
 std::uint64_t inherited_memory(const fs::path& group) {
   std::ifstream statistics(group / "memory.stat");
   for (std::string word; statistics >> word;) {
@@ -69,7 +69,7 @@ void add_limit(ProcessLimits::Limits& limits, const fs::path& group, std::uint64
   }
 }
 
-// A container may mount only its own group, which is then found at `mount` and not at `path`.
+// A container may mount only its own cgroup. That group is then found at `mount` itself, and not at `path` below it.
 void add_group_and_parents(const fs::path& mount, const fs::path& path, ProcessLimits& limits) {
   fs::path group = mount;
   add_limit(limits.memory_bytes, group, std::min(cgroup_memory(group), inherited_memory(group)));
@@ -84,7 +84,7 @@ void add_group_and_parents(const fs::path& mount, const fs::path& path, ProcessL
 void add_cgroups(const fs::path& root, ProcessLimits& limits) {
   std::ifstream memberships(root / "proc/self/cgroup");
   std::string number;
-  std::string controllers;  // empty in version 2
+  std::string controllers;  // empty in version 2 of cgroups
   std::string path;
   while (std::getline(memberships, number, ':') && std::getline(memberships, controllers, ':') &&
          std::getline(memberships, path)) {

@@ -27,7 +27,7 @@ bool is_tuple(const LogicalType& type) {
   return type.id() == LogicalTypeId::STRUCT && duckdb::StructType::IsUnnamed(type);
 }
 
-// The type that DuckDB is asked to describe.
+// Returns the type for which DuckDB is asked to make the Arrow schema.
 LogicalType type_to_declare(const LogicalType& type, const ClientProperties& options) {
   return duckdb::TypeVisitor::VisitReplace(type, [&](const LogicalType& part) -> LogicalType {
     if (is_tuple(part)) {
@@ -41,7 +41,8 @@ LogicalType type_to_declare(const LogicalType& type, const ClientProperties& opt
   });
 }
 
-// The type that DuckDB is given rows of. It would convert only a whole column to an extension's stored form.
+// Returns the type in which rows are given to DuckDB's Arrow appender. We convert to an Arrow extension's stored form
+// ourselves, because DuckDB would do so only for a whole column.
 LogicalType type_to_append(const LogicalType& type, const ClientProperties& options) {
   return duckdb::TypeVisitor::VisitReplace(type, [&](const LogicalType& part) -> LogicalType {
     switch (part.id()) {
@@ -60,7 +61,8 @@ LogicalType type_to_append(const LogicalType& type, const ClientProperties& opti
   });
 }
 
-// Arrow counts nanoseconds, which overflow after 292 years. SQL holds 24 hours equal to a day.
+// Arrow counts an interval's time in nanoseconds, which overflow after 292 years. A longer time is moved into the days,
+// since SQL holds 24 hours equal to a day.
 duckdb::interval_t within_arrow_range(duckdb::interval_t interval) {
   constexpr std::int64_t kMostMicros = std::numeric_limits<std::int64_t>::max() / duckdb::Interval::NANOS_PER_MICRO;
   if (interval.micros >= -kMostMicros && interval.micros <= kMostMicros) return interval;
@@ -130,7 +132,7 @@ void visit_arrow_nodes(Node& node, const LogicalType& type, const Visit& visit) 
 }
 // NOLINTEND(misc-no-recursion)
 
-// Metadata that names the SQL type, for those that share their Arrow type with another. Null for the rest.
+// Returns metadata that names the SQL type, if that type shares its Arrow type with another. Otherwise returns null.
 const char* type_label(const LogicalType& type) {
   static const auto kLabels = [] {
     std::map<LogicalTypeId, duckdb::unsafe_unique_array<char>> labels;
@@ -164,7 +166,7 @@ void correct_schema(ArrowSchema& schema, const LogicalType& type, const ClientPr
   }
 }
 
-// Gives an array of 128-bit values a buffer of 256-bit ones.
+// Replaces the array's buffer of 128-bit values with a buffer of 256-bit values.
 void widen_unsigned(ArrowArray& array) {
   struct Widened {
     ArrowArray narrow;
@@ -188,7 +190,7 @@ void widen_unsigned(ArrowArray& array) {
 
 void correct_array(ArrowArray& array, const LogicalType& type, const ClientProperties& options) {
   if (type.id() == LogicalTypeId::UHUGEINT && !options.arrow_lossless_conversion) widen_unsigned(array);
-  // The names are always written as plain strings, but may be given the fourth buffer of views.
+  // DuckDB always writes an ENUM's names as plain strings, but may count the fourth buffer that string views have.
   if (type.id() == LogicalTypeId::ENUM) array.dictionary->n_buffers = 3;
 }
 
@@ -212,7 +214,7 @@ void ArrowBatchWriter::fill_schema(ArrowSchema& schema) {
     return duckdb::TypeVisitor::Contains(type, LogicalTypeId::GEOMETRY);
   };
   if (std::ranges::any_of(types_, has_geometry)) {
-    context_->RunFunctionInTransaction(describe);  // Its coordinate system is looked up in the catalog.
+    context_->RunFunctionInTransaction(describe);  // The coordinate system is looked up in the catalog.
   } else {
     describe();
   }

@@ -1,8 +1,8 @@
 // Turns a result's chunks into Arrow batches.
 //
-// DuckDB 1.5.1 does the work, but is kept from what it gets wrong: it overflows UHUGEINTs and long intervals, drops a
-// TIMETZ's offset, writes out of bounds for part of a chunk of unions, and under several arrow_* settings declares
-// one layout and writes another. docs/cpp.md lists the forms that result.
+// DuckDB 1.5.1 does the work, but this class keeps it from what it gets wrong. DuckDB overflows UHUGEINTs and long
+// intervals, drops a TIMETZ's offset, and writes out of bounds for part of a chunk of unions. Under several arrow_*
+// settings, it declares one layout and writes another. docs/cpp.md lists the Arrow forms that result.
 #pragma once
 
 #include <optional>
@@ -19,7 +19,7 @@ class ArrowBatchWriter {
 
   void fill_schema(ArrowSchema& schema);
   void append(duckdb::DataChunk& chunk, std::size_t first, std::size_t count);
-  // The rows appended since the last call. There must be some.
+  // Returns the rows appended since the last call. There must be at least one.
   [[nodiscard]] ArrowArray finish_batch();
 
  private:

@@ -82,7 +82,8 @@ void read_wide_unsigned(const ArrowArray& array, idx_t first, idx_t count, Vecto
   }
 }
 
-// Each new category goes just before the next one that is known, or else at the end.
+// Each new category goes just before the next known category, or else at the end. So merging b, c, d into a, c gives a,
+// b, c, d.
 void merge_categories(const std::vector<std::string>& more, std::vector<std::string>& categories) {
   if (more == categories) return;
   const std::unordered_set<std::string> known(categories.begin(), categories.end());
@@ -126,7 +127,7 @@ ArrowColumn::Layout ArrowColumn::layout_of(const ArrowSchema& schema) {
   if (format == "+vl" || format == "+vL") return Layout::kListView;
   if (format == "+m") return Layout::kMap;
   if (format.starts_with("+w:")) return Layout::kArray;
-  // DuckDB has no empty struct or union, and says so.
+  // DuckDB has no empty struct or union. Treating one as plain lets DuckDB report that.
   if (schema.n_children == 0) return Layout::kPlain;
   if (format == "+s") return Layout::kStruct;
   if (format.starts_with("+us:")) return Layout::kSparseUnion;
@@ -254,7 +255,7 @@ void ArrowColumn::read_plain(const Rows& rows, Vector& out) const {
                                                          /*ignore_extensions=*/true);
   };
   if (!plain_->HasExtension() || plain_->extension_data->arrow_to_duckdb == nullptr) return convert(out);
-  // DuckDB would give the stored form room for one vector only, and no NULLs.
+  // The extension is converted here, because DuckDB would give its stored form room for only one vector, and no NULLs.
   Vector stored(plain_->extension_data->GetInternalType(), rows.count);
   convert(stored);
   Vector values(out.GetType(), rows.count);
@@ -322,7 +323,7 @@ void ArrowColumn::read_lists(const Rows& rows, Vector& out) const {
 }
 
 void ArrowColumn::read_union(const Rows& rows, Vector& out) const {
-  // Before its version 1, Arrow gave a sparse union a buffer of validity too.
+  // Before version 1.0, Arrow also gave a sparse union a validity buffer, which comes first.
   const int id_buffer = layout_ == Layout::kSparseUnion && rows.array->n_buffers == 2 ? 1 : 0;
   const std::span tags(FlatVector::GetData<duckdb::union_tag_t>(duckdb::UnionVector::GetTags(out)), rows.count);
   std::vector positions(children_.size(), std::vector<std::int64_t>(rows.count, -1));

@@ -20,7 +20,7 @@ void open_stream(const ArrowStreamFactory& factory, duckdb::ArrowArrayStreamWrap
   }
 }
 
-// Null at the end of the stream.
+// Returns null at the end of the stream.
 std::unique_ptr<ArrowBatch> next_batch(duckdb::ArrowArrayStreamWrapper& stream, std::size_t column_count,
                                        duckdb::ClientContext& context) {
   auto rows = stream.GetNextChunk();
@@ -43,7 +43,7 @@ struct BoundFrame : duckdb::TableFunctionData {
 struct FrameScan : duckdb::GlobalTableFunctionState {
   [[nodiscard]] duckdb::idx_t MaxThreads() const override { return MAX_THREADS; }
 
-  std::mutex mutex;  // guards all below
+  std::mutex mutex;  // guards all the members below
   duckdb::ArrowArrayStreamWrapper stream;
   duckdb::idx_t batches_taken = 0;
   bool has_ended = false;

@@ -11,7 +11,7 @@
 namespace merganser {
 namespace {
 
-// Lets the stream's reader tell the classes apart.
+// Gives each class of error its own number, so that the stream's reader can tell the classes apart.
 int error_number(const std::exception& error) {
   if (dynamic_cast<const UsageError*>(&error) != nullptr) return EBADF;
   if (dynamic_cast<const IoError*>(&error) != nullptr) return EIO;

@@ -88,7 +88,7 @@ class ParameterEvaluator {
   }
 
   duckdb::ClientContext* context_;
-  std::map<std::string, duckdb::LogicalType> types_;  // by their text, which is slow to parse
+  std::map<std::string, duckdb::LogicalType> types_;  // cached by type name, which is slow to parse
 };
 
 std::optional<duckdb::Value> given_text(const Parameter& parameter) {

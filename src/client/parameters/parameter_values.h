@@ -1,4 +1,4 @@
-// From the public form of a parameter to DuckDB's value.
+// Converts a parameter from its public form to DuckDB's value.
 #pragma once
 
 #include <optional>
@@ -10,11 +10,12 @@ namespace merganser {
 
 struct ParameterValue {
   duckdb::BoundParameterData typed;
-  // The same as a literal, whose type gives way to what it meets: an integer, or the text that it was given with.
+  // The same value as a literal, whose type gives way to what it meets. The literal is either an integer, or the text
+  // that the parameter was given with.
   std::optional<duckdb::BoundParameterData> literal;
 };
 
-// It needs a transaction, in which to look up types.
+// Needs a transaction, in which to look up types.
 [[nodiscard]] ParameterValue evaluate_parameter(const Parameter& parameter, duckdb::ClientContext& context);
 
 }  // namespace merganser

@@ -31,12 +31,13 @@ using ParameterValues = duckdb::case_insensitive_map_t<ParameterValue>;
 
 struct Appearance {
   duckdb::ParameterExpression* expression;
-  bool is_argument;   // of a function or of an operator such as +
+  bool is_argument;   // whether it is an argument of a function, or of an operator such as +
   std::size_t group;  // The items of one IN list share a type, so they are decided together.
 };
 using Appearances = duckdb::case_insensitive_map_t<std::vector<Appearance>>;
 
-// An error is thrown only afterwards, so that it does not abort the user's transaction.
+// Runs `action` in a transaction. An error is rethrown only afterwards, so that it does not abort the user's
+// transaction.
 void run_harmlessly(duckdb::ClientContext& context, const std::function<void()>& action) {
   std::exception_ptr failure;
   context.RunFunctionInTransaction([&] {
@@ -96,7 +97,8 @@ class AppearanceFinder {
   std::size_t groups_ = 0;
 };
 
-// A constant that casts well, as in `? < '2024-01-01'`, does not count.
+// Counts the plan's casts from text to another type. A constant whose cast succeeds, as in `? < '2024-01-01'`, does not
+// count.
 std::size_t count_casts_of_text(duckdb::LogicalOperator& plan, duckdb::ClientContext& context) {
   const auto holds_text = [](const duckdb::LogicalType& type) {
     return duckdb::TypeVisitor::Contains(type, duckdb::LogicalTypeId::VARCHAR);
@@ -137,7 +139,7 @@ class LiteralSearch {
         uses_.push_back({.name = name, .is_integer = is_integer});
         continue;
       }
-      // A BIGINT that is no argument always binds, and leaving it out spares most statements a second binding.
+      // A BIGINT that is not an argument always binds. Leaving it out spares most statements a second binding.
       for (std::size_t i = 0; i < found->second.size(); ++i) {
         if (!is_integer || found->second[i].is_argument) {
           uses_.push_back({.name = name, .appearance = i, .group = found->second[i].group, .is_integer = is_integer});
@@ -151,7 +153,7 @@ class LiteralSearch {
     if (with_types == 0) {
       return apply_choice(*statement_);
     }
-    // Text loses more of a value's meaning than an integer's literal does, so it is the first to get its type back.
+    // Text loses more of a value's meaning than an integer literal does, so text is the first to get its type back.
     std::ranges::sort(uses_, {}, [](const Use& use) { return std::pair(use.is_integer, use.group); });
     const std::span<Use> integers(std::ranges::find_if(uses_, &Use::is_integer), uses_.end());
     for (const std::span<Use> literals : {std::span(uses_), integers}) {
@@ -172,7 +174,7 @@ class LiteralSearch {
   struct Use {
     std::string name;
     std::size_t appearance = 0;
-    std::size_t group = 0;  // 0 if it is in none
+    std::size_t group = 0;  // 0 if the use is in no group
     bool is_integer = false;
     bool as_literal = false;
   };
@@ -191,7 +193,8 @@ class LiteralSearch {
     }
   }
 
-  // `uses` are literals, and cannot all have their types.
+  // Gives back their types to as many of `uses` as it can, by trying each half in turn. On entry all of `uses` are
+  // literals, and it is known that they cannot all have their types.
   void restore_types_by_halves(std::span<Use> uses) {
     if (uses.size() <= 1 || (uses.front().group != 0 && uses.front().group == uses.back().group)) {
       return;
@@ -233,7 +236,7 @@ class LiteralSearch {
     return parameters;
   }
 
-  // How many casts of text the present choice leads to.
+  // Returns how many casts of text the present choice leads to, or kDoesNotBind.
   std::size_t try_binding() const {
     try {
       std::size_t casts = 0;
@@ -258,7 +261,7 @@ class LiteralSearch {
   const ParameterValues* values_;
   duckdb::ClientContext* context_;
   std::vector<Use> uses_;
-  std::size_t casts_ = 0;  // of the best choice so far
+  std::size_t casts_ = 0;  // the number of casts under the best choice so far
 };
 // NOLINTEND(misc-no-recursion)
 

@@ -1,9 +1,11 @@
-// The parameters of one statement, and the choice between each one's typed value and a literal.
+// The parameters of one statement. Each use of a parameter is bound either as a typed value or as a literal.
 //
-// A date beside a VARCHAR column must be compared as text: DuckDB would refuse `<`, and for `=` would cast the column
-// and fail on the first row that is no date. An integer is a BIGINT, but only an INTEGER can be added to a date. So
-// each use of a parameter keeps its type unless the statement then fails to bind, or casts more text than with the
-// literal.
+// In `text_column < ?`, a date must be compared as text. As a typed date, DuckDB would refuse `<`, and for `=` it would
+// cast the column and fail on the first row that is not a date. In `date_column + ?`, an integer must be a literal,
+// because its typed value is a BIGINT, and only an INTEGER can be added to a date.
+//
+// So each use of a parameter keeps its type, unless the statement then fails to bind, or casts more text than it would
+// with the literal.
 #pragma once
 
 #include <string>
@@ -20,12 +22,13 @@ using Parameters = duckdb::case_insensitive_map_t<duckdb::BoundParameterData>;
 class StatementParameters {
  public:
   StatementParameters() = default;
-  // Those that go by position are named "1", "2" and so on.
+  // Positional parameters are named "1", "2" and so on.
   StatementParameters(const NamedParameters& given, duckdb::ClientContext& context);
 
-  // Throws SqlError unless these are the very parameters that `statement` takes.
+  // Throws SqlError unless these are exactly the parameters that `statement` takes.
   void check(const duckdb::SQLStatement& statement) const;
-  // The values to run `statement` with. Where it needs one parameter in both forms, the literal's uses are renamed.
+  // Returns the values to run `statement` with. If the statement needs one parameter both typed and as a literal, the
+  // literal's uses are renamed in `statement`.
   [[nodiscard]] Parameters fit_to(duckdb::SQLStatement& statement, duckdb::ClientContext& context) const;
 
  private:

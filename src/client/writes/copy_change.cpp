@@ -47,7 +47,8 @@ std::string extension_of(const std::string& format, const CopyOptions& options) 
   return '.' + extension;
 }
 
-// Readers list a folder by name, which must keep the order of the rows: 2 before 10.
+// Pads the files' numbers with zeros. Readers list a folder by name, so 2 must sort before 10 to keep the rows in
+// order.
 void pad_numbers(const std::vector<WrittenFile>& written, const ScratchFolder& scratch, const std::string& extension) {
   for (const WrittenFile& file : written) {
     const std::string padded = std::format("{}{:05}{}", data_file_prefix(scratch.id()), file.number, extension);
@@ -55,7 +56,7 @@ void pad_numbers(const std::vector<WrittenFile>& written, const ScratchFolder& s
   }
 }
 
-// Nothing if the target is one file or is remote, or if DuckDB has to name or count the files.
+// Returns nothing if the target is one file or is remote, or if DuckDB has to name or count the files.
 std::optional<Path> target_folder(const CopyOptions& options) {
   if (options.has_any({"encryption_config", "file_size_bytes", "filename_pattern", "overwrite_or_ignore",
                        "partition_by", "return_files", "return_stats", "row_groups_per_file", "write_empty_file"})) {

@@ -71,7 +71,7 @@ std::string CopyOptions::for_segments(const std::string& format) const {
     }
     if (expression == nullptr) {
       parts.push_back(quote_name(name));
-    } else if (name == "force_quote" || name == "field_ids") {  // They hold names of columns.
+    } else if (name == "force_quote" || name == "field_ids") {  // These options hold column names.
       parts.push_back(quote_name(name) + ' ' + expression->ToString());
     } else {
       parts.push_back(std::format("{} ({})", quote_name(name), evaluate(expression).ToSQLString()));

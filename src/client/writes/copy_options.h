@@ -12,19 +12,19 @@
 
 namespace merganser {
 
-// Names are in lower case. The statement must outlive this.
+// Option names are in lower case. The statement must outlive this object.
 class CopyOptions {
  public:
   CopyOptions(const duckdb::CopyStatement& statement, Session& session);
 
-  // With "~" expanded. Empty if the target is remote.
+  // Returns the target's path with "~" expanded, or an empty string if the target is remote.
   [[nodiscard]] std::string local_target() const;
   [[nodiscard]] IfNotEmpty if_not_empty() const;
 
   [[nodiscard]] bool has_any(std::initializer_list<const char*> names) const;
   [[nodiscard]] std::string text(const std::string& name, const std::string& otherwise) const;
   [[nodiscard]] bool is_set(const std::string& name) const;
-  // Those that concern one file's contents, as SQL.
+  // Returns the options that concern one file's contents, as SQL.
   [[nodiscard]] std::string for_segments(const std::string& format) const;
 
  private:
@@ -35,7 +35,7 @@ class CopyOptions {
   std::map<std::string, const duckdb::ParsedExpression*> options_;
 };
 
-// Absolute, with its links followed and no slash at its end.
+// Returns the absolute path, with symbolic links followed and no slash at the end.
 [[nodiscard]] Path resolved_path(const std::string& path);
 
 }  // namespace merganser

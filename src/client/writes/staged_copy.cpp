@@ -24,7 +24,7 @@ duckdb::Value with_paths_replaced(const duckdb::Value& value, const std::string&
   return duckdb::Value::LIST(duckdb::LogicalType::VARCHAR, std::move(paths));
 }
 
-// RETURN_FILES and RETURN_STATS name the files, which have moved since.
+// RETURN_FILES and RETURN_STATS name the files in the scratch folder, so their paths are changed to the target's.
 Rows with_paths_replaced(duckdb::QueryResult& rows, const std::string& from, const std::string& to) {
   auto replaced = duckdb::make_uniq<duckdb::ColumnDataCollection>(duckdb::Allocator::DefaultAllocator(), rows.types);
   while (const auto chunk = rows.Fetch()) {
@@ -42,7 +42,7 @@ Rows with_paths_replaced(duckdb::QueryResult& rows, const std::string& from, con
                                                             std::move(replaced), rows.client_properties);
 }
 
-// DuckDB does not wait for the disk, and the old files are about to go.
+// DuckDB does not sync what it writes, and the old files are about to be removed.
 void sync_files(const Path& folder) {
   for (const auto& entry : fs::recursive_directory_iterator(folder))
     OpenFile(entry.path(), OpenFile::Mode::kRead).sync();
@@ -63,7 +63,8 @@ Rows run_staged_copy(const duckdb::SQLStatement& statement, Session& session) {
                          options.is_set("per_thread_output");
   if (target.empty() || options.has_any({"use_tmp_file"})) return nullptr;
 
-  // DuckDB writes to pipes, devices and links itself, and has the right words for a target that cannot be written.
+  // Pipes, devices and links are left to DuckDB. So is a target that cannot be written, for which DuckDB has the right
+  // error message.
   std::error_code ignored;
   const fs::file_type found = (is_folder ? fs::status(target, ignored) : fs::symlink_status(target, ignored)).type();
   if (found != fs::file_type::not_found && found != (is_folder ? fs::file_type::directory : fs::file_type::regular)) {
@@ -75,7 +76,7 @@ Rows run_staged_copy(const duckdb::SQLStatement& statement, Session& session) {
   if (::access(scratch_parent.c_str(), W_OK) != 0) return nullptr;
   is_folder ? output.check() : TableStore::refuse_own_file(output.path);
 
-  // The name stays, as it implies the format and the compression.
+  // The staged file keeps the target's name, because the name implies the format and the compression.
   const ScratchFolder scratch(scratch_parent);
   const Path staged = scratch.path() / output.path.filename();
   Statement copy = statement.Copy();
@@ -84,7 +85,7 @@ Rows run_staged_copy(const duckdb::SQLStatement& statement, Session& session) {
   info.file_path_expression = duckdb::make_uniq<duckdb::ConstantExpression>(duckdb::Value(staged.string()));
   Rows rows = with_paths_replaced(*session.run(std::move(copy)), staged, target);
 
-  // Under WRITE_EMPTY_FILE false there may be nothing.
+  // With WRITE_EMPTY_FILE false, DuckDB may have written nothing.
   if (!path_exists(staged)) return rows;
   if (found != fs::file_type::not_found) sync_files(scratch.path());
   is_folder ? output.publish(staged) : rename_path(staged, output.path);

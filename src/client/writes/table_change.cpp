@@ -213,7 +213,7 @@ void note_reads(const duckdb::LogicalOperator& plan, const TableEntry& table, Re
                                 !std::ranges::all_of(duckdb::ListValue::GetChildren(paths), names_one_file);
 }
 
-// The table's files may be named through a view, a macro or a path, so only the bound query tells.
+// A query may name the table's files through a view, a macro or a path, so only the bound query shows if it reads them.
 ReplacedVersion version_read_by(const duckdb::SelectStatement& query, const TableEntry& table, Session& session) {
   ReplacedVersion version;
   Statement copy = query.Copy();
@@ -265,11 +265,11 @@ FileChange plan_create(const duckdb::CreateStatement& statement, const std::vect
   return change;
 }
 
-// As DuckDB does, each value is cast to its own column's type, not to one type that suits all the rows.
+// As in DuckDB, each value is cast to its own column's type, not to one type that suits all the rows.
 void give_types_to_values(duckdb::ExpressionListRef& values, const std::vector<StoredColumn>& columns,
                           const std::vector<std::size_t>& targets, duckdb::ClientContext& context) {
   if (values.values.front().size() != targets.size()) {
-    return;  // The caller reports it.
+    return;  // The caller reports the mismatch.
   }
   context.RunFunctionInTransaction([&] {
     for (const std::size_t target : targets) {
@@ -286,7 +286,7 @@ void give_types_to_values(duckdb::ExpressionListRef& values, const std::vector<S
   }
 }
 
-// The table's column that each of the source's columns goes to.
+// Returns, for each column of the source, the table column that it goes to.
 std::vector<std::size_t> insert_targets(const duckdb::InsertStatement& insert, const std::vector<StoredColumn>& columns,
                                         Session& session) {
   std::vector<std::string> names(insert.columns.begin(), insert.columns.end());
@@ -303,7 +303,7 @@ std::vector<std::size_t> insert_targets(const duckdb::InsertStatement& insert, c
   return positions_of(names, columns, "INSERT");
 }
 
-// Gives the query the WITH clause that stood before INSERT. Its own definitions come later, and win.
+// Moves the WITH clause that stood before INSERT into the query. The query's own definitions come later, and win.
 void move_with_clause_into_query(duckdb::InsertStatement& insert) {
   auto& inner = insert.select_statement->node->cte_map.map;
   auto& outer = insert.cte_map.map;
@@ -351,7 +351,7 @@ FileChange plan_drop(const TableEntry& entry, Session& session) {
                         const auto* /*scratch*/, const auto& /*written*/) { store.drop(path); }};
 }
 
-// To DuckDB the folder's tables are views, so its copy of the database would lack their rows.
+// To DuckDB the folder's tables are views, so DuckDB's copy of the database would lack their rows.
 bool copies_folder_catalog(const duckdb::SQLStatement& statement) {
   if (statement.type == StatementType::EXPORT_STATEMENT) {
     const std::string& database = statement.Cast<duckdb::ExportStatement>().database;

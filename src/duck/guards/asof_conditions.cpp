@@ -1,7 +1,8 @@
-// An ASOF join with a further condition becomes an ordinary join, and then a choice of each left row's best match.
+// Rewrites an ASOF join that has a further condition as an ordinary join, followed by a choice of each left row's best
+// match.
 //
-// DuckDB's optimizer removes the columns that only that condition reads. Its operator compares every pair of rows, and
-// beside a null-safe key it ignores the condition altogether.
+// DuckDB's optimizer removes the columns that only the further condition reads. DuckDB's ASOF operator then compares
+// every pair of rows, and ignores the condition altogether if the join also has a null-safe key.
 #include "duck/guards/guard_list.h"
 
 namespace merganser {
@@ -34,7 +35,7 @@ void replace_asof(duckdb::Binder& binder, OperatorPtr& op, OperatorPtr& plan) {
       asof.join_type, duckdb::JoinRefType::REGULAR, std::move(asof.children[0]), std::move(asof.children[1]),
       std::move(asof.conditions), expression_list(std::move(asof.predicate))));
   op = std::move(best);
-  // DuckDB reorders joins through a DISTINCT, and loses it, unless a projection lies under it.
+  // DuckDB reorders joins through a DISTINCT, and loses the DISTINCT, unless a projection lies under it.
   add_projection(binder, op->children[0], plan);
 }
 

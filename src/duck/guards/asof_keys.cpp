@@ -1,6 +1,6 @@
-// DuckDB's ASOF join sorts both sides, and then compares the equality keys within their sort keys. It finds the end of
-// a key only for text and for a value of fixed size that is not NULL, it expects the inequality to be the last
-// condition, and it looks for NULLs in the first condition alone.
+// DuckDB's ASOF join sorts both sides, and then compares the equality keys within their sort keys. That comparison has
+// three faults. It finds where a key ends only for text, and for a value of fixed size that is not NULL. It expects the
+// inequality to be the last condition. And it looks for NULLs only in the first condition.
 #include <algorithm>
 
 #include "duck/guards/guard_list.h"
@@ -22,8 +22,9 @@ bool has_known_end(const duckdb::JoinCondition& key) {
          (type.id() == duckdb::LogicalTypeId::VARCHAR || duckdb::TypeIsConstantSize(type.InternalType()));
 }
 
-// An equality that keeps every row with a NULL that cannot match apart from the other side. That it is null-safe also
-// keeps DuckDB from its other algorithm, which compares every pair of rows and fails on a collated inequality.
+// Returns an extra equality that keeps a row with an unmatchable NULL from matching the other side. Such a row gets 1
+// on the left and 2 on the right, and all other rows get 0. The equality is null-safe, which also keeps DuckDB from its
+// other algorithm. That algorithm compares every pair of rows, and fails on a collated inequality.
 duckdb::JoinCondition nulls_apart(const duckdb::vector<duckdb::JoinCondition>& conditions) {
   using duckdb::Value;
   duckdb::JoinCondition apart;

@@ -1,5 +1,5 @@
-// DuckDB converts a BIGNUM to and from text in quadratic time, and makes an unreadable one of text such as '0.5'.
-// Stored tables keep a BIGNUM as text, so every write and read of one goes through these casts.
+// DuckDB converts a BIGNUM to and from text in quadratic time, and makes an unreadable BIGNUM of text such as '0.5'.
+// Stored tables keep a BIGNUM as text, so every write and read of a stored BIGNUM goes through these casts.
 #include <gmpxx.h>
 
 #include "duck/cast_edits.h"

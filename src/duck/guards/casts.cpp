@@ -1,4 +1,4 @@
-// Casts of numbers, times and text that give a wrong value, fail on a valid one, or throw under TRY_CAST.
+// Guards the casts of numbers, times and text that give a wrong value, fail on a valid value, or throw under TRY_CAST.
 #include <algorithm>
 
 #include "duck/cast_edits.h"
@@ -12,8 +12,9 @@ using duckdb::LogicalType;
 using duckdb::string_t;
 using duckdb::Vector;
 
-// To see whether a decimal with fewer places fits, DuckDB rounds it to a whole number, and so finds 9.90 too large for
-// DECIMAL(3, 2). Rounding into a type that is sure to fit needs no such check, and the check after that is right.
+// To see whether a decimal fits a type with fewer places, DuckDB rounds it to a whole number, and so finds 9.90 too
+// large for DECIMAL(3, 2). So the cast is made in two steps. The first rounds into a type that is sure to fit, which
+// needs no check. The second only narrows the type, and DuckDB checks that correctly.
 bool round_then_narrow(const CastCall& cast) {
   using duckdb::DecimalType;
   const int scale = DecimalType::GetScale(cast.result.GetType());
@@ -29,7 +30,7 @@ bool round_then_narrow(const CastCall& cast) {
          narrow(rounded, cast.result, cast.count, cast.parameters);
 }
 
-// DuckDB ignores a number at the very end of an interval's text, and "ago" after the most negative count.
+// DuckDB ignores a number at the very end of an interval's text. It also ignores "ago" after the most negative count.
 bool text_to_interval(const CastCall& cast) {
   return convert_each<string_t, duckdb::interval_t>(cast, [&](string_t value) {
     std::string text = value.GetString();
@@ -52,7 +53,7 @@ bool text_to_interval(const CastCall& cast) {
   });
 }
 
-// DuckDB finds the day in microseconds, which is the wrong day in the last nanoseconds of one before 1970.
+// DuckDB finds a timestamp's day in microseconds. Before 1970, that gives the wrong day for a day's last nanoseconds.
 bool timestamp_to_time_ns(const CastCall& cast) {
   return convert_each<duckdb::timestamp_ns_t, duckdb::dtime_ns_t>(cast, [](duckdb::timestamp_ns_t instant) {
     if (!duckdb::Timestamp::IsFinite(instant)) return duckdb::Timestamp::GetTimeNs(instant);
@@ -61,7 +62,8 @@ bool timestamp_to_time_ns(const CastCall& cast) {
   });
 }
 
-// After an element that does not convert, DuckDB walks the lists of all rows, and has not set those of NULL rows.
+// After an element that does not convert, DuckDB walks the lists of all rows. It has not initialised the lists of NULL
+// rows, so all lists are set to empty first.
 bool text_to_list(const CastCall& cast) {
   std::fill_n(duckdb::ListVector::GetData(cast.result), cast.count, duckdb::list_entry_t(0, 0));
   return cast.run_original();

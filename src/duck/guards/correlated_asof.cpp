@@ -1,6 +1,7 @@
-// In a correlated subquery, DuckDB repeats a join's side for each outer value only if that side depends on the value,
-// and it takes every CTE to depend on it. If only the lookup side of an ASOF join is repeated, each left row finds one
-// match among all outer values, and not one for each. So the left side is made to depend on the outer query too.
+// In a correlated subquery, DuckDB repeats a join's side for each outer value only if that side depends on the value.
+// It takes every CTE to depend on the value. If only the lookup side of an ASOF join is repeated, each left row finds
+// one match among all outer values, instead of one match for each value. So this guard makes the left side depend on
+// the outer query too.
 #include "duck/guards/guard_list.h"
 #include "duckdb/planner/operator/logical_dependent_join.hpp"
 
@@ -18,7 +19,7 @@ bool may_be_repeated(OperatorPtr& side) {
   return found;
 }
 
-// A column of the nearest outer query that the subquery reads, if it reads any.
+// Returns a column that the subquery reads from the nearest outer query, or null if the subquery reads no outer column.
 ExpressionPtr outer_column(const duckdb::LogicalDependentJoin& join) {
   const duckdb::CorrelatedColumnInfo* nearest = nullptr;
   for (const duckdb::CorrelatedColumnInfo& column : join.correlated_columns) {

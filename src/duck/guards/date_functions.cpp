@@ -1,4 +1,4 @@
-// Functions of dates and times that are wrong for some arguments.
+// Guards the functions of dates and times that are wrong for some arguments.
 #include <atomic>
 
 #include "duck/function_edits.h"
@@ -12,7 +12,7 @@ using duckdb::DataChunk;
 using duckdb::idx_t;
 using duckdb::Vector;
 
-// date_diff lets the weeks or microseconds between dates that are 290,000 years or more apart wrap around.
+// In date_diff, the number of weeks or microseconds wraps around if the dates are 290,000 years or more apart.
 void mend_distant_dates(DataChunk& arguments, duckdb::ExpressionState& state, Vector& result,
                         const duckdb::scalar_function_t& original) {
   constexpr std::int64_t kMostSafeDays = std::numeric_limits<std::int64_t>::max() / duckdb::Interval::MICROS_PER_DAY;
@@ -49,7 +49,7 @@ void parse_row_by_row(DataChunk& arguments, duckdb::ExpressionState& state, Vect
   }
 }
 
-// It is the same for both functions and in every database.
+// DuckDB's bind callback, which is the same for strptime and try_strptime, and in every database.
 std::atomic<duckdb::bind_scalar_function_t> original_strptime_bind;
 
 duckdb::unique_ptr<duckdb::FunctionData> bind_strptime(duckdb::ClientContext& client, duckdb::ScalarFunction& function,
@@ -70,7 +70,7 @@ void guard_date_functions(duckdb::ExtensionLoader& catalog) {
   });
 }
 
-// A cast from text to TIMETZ takes any number of hours, as one to an interval does.
+// DuckDB's cast from text to TIMETZ accepts any number of hours, as a cast to an interval does.
 void guard_hours_of_day(duckdb::Binder& binder, OperatorPtr& plan) {
   using duckdb::BoundCastExpression;
   using duckdb::LogicalType;

@@ -1,4 +1,4 @@
-// Geometries that are printed wrongly, or filtered by statistics that do not cover them.
+// Guards geometries that DuckDB prints wrongly, or filters by statistics that do not cover them.
 #include <bit>
 #include <string_view>
 
@@ -51,8 +51,9 @@ void guard_geometry_text(duckdb::ExtensionLoader& catalog) {
   });
 }
 
-// A scan skips the test of a row group whose bounding box lies inside the filter's, though NULL and empty geometries
-// do not pass. It does so only if the filter is the bare call.
+// If a row group's bounding box lies inside the filter's box, DuckDB's scan does not test the rows, although NULL and
+// empty geometries should not pass. The scan does so only if the filter is the bare call, so the call is wrapped in a
+// COALESCE.
 void guard_geometry_filters(duckdb::Binder& /*binder*/, OperatorPtr& plan) {
   for_each_operator(plan, [](OperatorPtr& op) {
     for_each_expression(*op, [](ExpressionPtr& expression) {

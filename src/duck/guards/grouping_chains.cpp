@@ -1,5 +1,6 @@
-// DuckDB's filter pushdown visits everything under an aggregate or a window twice, so its time doubles with each one in
-// a chain, and it cannot be interrupted. It stops at a reference to a CTE, so long chains are cut into CTEs.
+// DuckDB's filter pushdown visits everything under an aggregate or a window twice. So its time doubles with each such
+// operator in a chain, and it cannot be interrupted. The pushdown stops at a reference to a CTE, so long chains are cut
+// into CTEs.
 #include <algorithm>
 
 #include "duck/guards/guard_list.h"
@@ -9,7 +10,7 @@ namespace {
 
 constexpr int kLongestChain = 8;
 
-// Whether the child can refer to something that the operator defines, so that no part of it can be moved above.
+// Whether the child can refer to something that `op` defines. If so, no part of the child may be moved above `op`.
 bool opens_scope(const Operator& op, std::size_t child) {
   return child == 1 && (op.type == OperatorType::LOGICAL_MATERIALIZED_CTE ||
                         op.type == OperatorType::LOGICAL_RECURSIVE_CTE || op.type == OperatorType::LOGICAL_DELIM_JOIN);
@@ -20,7 +21,7 @@ class ChainCutter {
   explicit ChainCutter(duckdb::Binder& binder) : binder_(binder) {}
 
   // Defines the CTEs right above the highest projection. DuckDB prunes a CTE to the columns that are read under its
-  // definition, so none may pass up through it.
+  // definition, so none of the CTE's columns may pass up through the definition.
   void cut_scope(OperatorPtr& op) {
     if (op->type != OperatorType::LOGICAL_PROJECTION) {
       for (OperatorPtr& child : op->children) cut_scope(child);

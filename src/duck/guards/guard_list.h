@@ -1,5 +1,6 @@
-// Every guard against a fault of DuckDB 1.5.1. The guard_*.cpp file that defines one says what DuckDB gets wrong.
-// guards.cpp and optimizer_passes.cpp apply them, in this order. guards.h has the one guard that the client calls.
+// Lists every guard against a fault of DuckDB 1.5.1. The file that defines a guard says what DuckDB gets wrong.
+// guards.cpp and optimizer_passes.cpp apply the guards, in this order. guards.h has the one guard that the client
+// calls.
 #pragma once
 
 #include "duck/plan_edits.h"
@@ -7,7 +8,7 @@
 
 namespace merganser {
 
-// When a database opens.
+// These guards run when a database opens.
 void guard_bignum_text(duckdb::ExtensionLoader& catalog);
 void guard_casts(duckdb::ExtensionLoader& catalog);
 void guard_date_functions(duckdb::ExtensionLoader& catalog);
@@ -20,7 +21,7 @@ void guard_timestamp_ranges(duckdb::ExtensionLoader& catalog);
 void guard_variants(duckdb::ExtensionLoader& catalog);
 void register_try_function(duckdb::ExtensionLoader& catalog);
 
-// On a bound plan, whose subqueries are still correlated.
+// These guards run on a bound plan, whose subqueries are still correlated.
 void guard_correlated_asof(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_geometry_filters(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_hours_of_day(duckdb::Binder& binder, OperatorPtr& plan);
@@ -31,14 +32,14 @@ void guard_table_changes(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_window_frames(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_try(duckdb::Binder& binder, OperatorPtr& plan);
 
-// Before the optimizer's first pass. The first applies the others.
+// These guards run before the optimizer's first pass. guard_flat_plan() applies the other four.
 void guard_flat_plan(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_asof_conditions(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_outer_asof(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_set_operations(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_volatile_groups(duckdb::Binder& binder, OperatorPtr& plan);
 
-// Between its passes, or in place of one.
+// These guards run between the optimizer's passes, or in place of a pass.
 void cut_grouping_chains(duckdb::Binder& binder, OperatorPtr& plan);
 void remove_unused_joins(OperatorPtr& plan);
 void share_subplans(duckdb::Binder& binder, OperatorPtr& plan);
@@ -54,7 +55,7 @@ void split_nested_between(OperatorPtr& plan);
 [[nodiscard]] bool misleads_limit_pushdown(OperatorPtr& plan);
 [[nodiscard]] bool misleads_common_aggregate(OperatorPtr& plan);
 
-// On the operators that DuckDB itself will run, last of all.
+// These guards run last of all, on the operators that DuckDB itself will run.
 void guard_asof_keys(duckdb::ClientContext& client, OperatorPtr& plan);
 void guard_asof_keys(duckdb::ClientContext& client, duckdb::LogicalComparisonJoin& asof);
 void thin_ranked_rows(OperatorPtr& plan);

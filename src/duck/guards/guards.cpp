@@ -28,11 +28,11 @@ constexpr std::array kFlatPlanGuards{guard_asof_conditions, guard_outer_asof, gu
 
 void after_binding(duckdb::PlannerExtensionInput& input, duckdb::BoundStatement& statement) {
   OperatorPtr& plan = statement.plan;
-  // What these two hold has been bound as a statement of its own.
+  // The statement inside a PREPARE or an EXECUTE has already been bound, and guarded, as a statement of its own.
   if (!plan || plan->type == OperatorType::LOGICAL_PREPARE || plan->type == OperatorType::LOGICAL_EXECUTE) return;
   for (const auto guard : kBoundPlanGuards) guard(input.binder, plan);
 
-  // With the hooks disabled, DuckDB's faulty passes would run.
+  // If a user disabled the optimizer's extension hooks, DuckDB's faulty passes would run.
   duckdb::DBConfig::GetConfig(input.context).options.disabled_optimizers.erase(duckdb::OptimizerType::EXTENSION);
   if (duckdb::ClientConfig::GetConfig(input.context).enable_optimizer) return;
   // After PRAGMA disable_optimizer no later hook is called, but the operators have the same faults.
@@ -42,7 +42,7 @@ void after_binding(duckdb::PlannerExtensionInput& input, duckdb::BoundStatement&
 }
 
 void before_optimizing(duckdb::OptimizerExtensionInput& input, OperatorPtr& plan) {
-  // A plan of one operator has nothing to optimise, or is one that an earlier hook has optimised and hidden.
+  // A plan of one operator either has nothing to optimise, or has been optimised and hidden by an earlier hook.
   if (plan->children.empty()) return;
   run_optimizer_passes(input.optimizer, plan, {});
   hide_from_optimizer(plan);

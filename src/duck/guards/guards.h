@@ -13,7 +13,8 @@ namespace merganser {
 
 void install_guards(duckdb::DatabaseInstance& database);
 
-// For what DuckDB has parsed one statement of the user's into. No hook sees a statement before it is bound.
+// Corrects the statements into which DuckDB has parsed one statement of the user's. The client must call this function,
+// because no hook sees a statement before it is bound.
 void guard_statements(duckdb::ClientContext& client,
                       duckdb::vector<duckdb::unique_ptr<duckdb::SQLStatement>>& statements);
 

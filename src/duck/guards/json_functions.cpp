@@ -1,4 +1,4 @@
-// JSON functions that fail where they should not, or do not fail where they should.
+// Guards the JSON functions that fail where they should not, or do not fail where they should.
 #include "duck/function_edits.h"
 #include "duck/guards/guard_list.h"
 #include "duckdb/execution/expression_executor.hpp"
@@ -22,7 +22,8 @@ void refuse_null_keys(DataChunk& arguments, duckdb::ExpressionState& state, Vect
   original(arguments, state, result);
 }
 
-// For a path with a wildcard, json_keys writes its lists into the wrong vector. Here it is called for each match.
+// For a path with a wildcard, json_keys writes its lists into the wrong vector. So this wrapper calls json_keys once
+// for each match of the path.
 void keys_of_each_match(DataChunk& arguments, duckdb::ExpressionState& state, Vector& result,
                         const duckdb::scalar_function_t& original) {
   const duckdb::LogicalType& element = duckdb::ListType::GetChildType(result.GetType());
@@ -47,7 +48,7 @@ void keys_of_each_match(DataChunk& arguments, duckdb::ExpressionState& state, Ve
   if (arguments.AllConstant()) result.SetVectorType(duckdb::VectorType::CONSTANT_VECTOR);
 }
 
-// json_deserialize_sql raises an internal error, which ends the database, where the JSON lacks a part of the statement.
+// If the JSON lacks a part of the statement, json_deserialize_sql raises an internal error, which ends the database.
 void blame_the_input(DataChunk& arguments, duckdb::ExpressionState& state, Vector& result,
                      const duckdb::scalar_function_t& original) {
   try {
@@ -63,7 +64,7 @@ void guard_json_functions(duckdb::ExtensionLoader& catalog) {
   wrap_functions(catalog, {"json_object"}, duckdb::LogicalTypeId::ANY, refuse_null_keys);
   wrap_functions(catalog, {"json_keys"}, duckdb::LogicalTypeId::VARCHAR, keys_of_each_match);
   wrap_functions(catalog, {"json_deserialize_sql"}, duckdb::LogicalTypeId::ANY, blame_the_input);
-  // These claim that they cannot fail, so DuckDB calls them on text that a filter or a CASE has ruled out.
+  // These functions claim that they cannot fail, so DuckDB calls them on text that a filter or a CASE has ruled out.
   for_each_overload(
       catalog,
       {"json_array_length", "json_contains", "json_exists", "json_extract", "json_extract_path", "json_extract_string",

@@ -1,4 +1,4 @@
-// List functions that read or write outside their vectors.
+// Guards the list functions that read or write outside their vectors.
 #include "duck/function_edits.h"
 #include "duck/guards/guard_list.h"
 
@@ -10,7 +10,7 @@ using duckdb::idx_t;
 using duckdb::ListVector;
 using duckdb::Vector;
 
-// Far more than a vector can hold, and far too few to overflow.
+// This is far more elements than a vector can hold, yet far too few to overflow a size.
 constexpr double kMostElements = 1e15;
 
 // repeat and list_resize add up the sizes of their results without a check, and allocate what the sum wraps around to.
@@ -32,8 +32,9 @@ void check_total_size(DataChunk& arguments, duckdb::ExpressionState& state, Vect
   original(arguments, state, result);
 }
 
-// These fill a gap by reading an element and then marking it NULL, even if there is no such element. list_where reads
-// as far past the end as its mask is long. So a copy of the lists gets room, and an element that belongs to no list.
+// list_zip, list_select and list_where fill a gap by reading an element and then marking it NULL, even if there is no
+// such element. list_where reads as far past the end as its mask is long. So the lists are replaced by a copy that has
+// spare room, and a spare element that belongs to no list.
 void add_spare_element(DataChunk& arguments, idx_t column, idx_t room) {
   Vector padded(arguments.data[column].GetType(), arguments.size());
   duckdb::VectorOperations::Copy(arguments.data[column], padded, arguments.size(), 0, 0);

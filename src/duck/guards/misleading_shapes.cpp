@@ -1,4 +1,5 @@
-// The shapes of plan on which a pass of DuckDB's optimizer is wrong. A plan is right without any of these passes.
+// Detects the shapes of plan on which a pass of DuckDB's optimizer is wrong. A plan is still right if any of these
+// passes is left out.
 #include <algorithm>
 #include <set>
 
@@ -41,8 +42,8 @@ bool misleads_empty_result_pullup(OperatorPtr& plan) {
   });
 }
 
-// The pass joins a window's input to a grouped copy of it. It ignores a ROWS frame, evaluates random() twice, and
-// binds the copy's columns wrongly if the input is itself grouped.
+// The pass joins a window's input to a grouped copy of that input. The pass ignores a ROWS frame, evaluates random()
+// twice, and binds the copy's columns wrongly if the input is itself grouped.
 bool misleads_window_self_join(OperatorPtr& plan) {
   const auto would_be_rewritten = [](const ExpressionPtr& expression) {
     const auto& window = expression->Cast<duckdb::BoundWindowExpression>();
@@ -58,7 +59,8 @@ bool misleads_window_self_join(OperatorPtr& plan) {
   });
 }
 
-// The pass moves the extraction of a field down the plan, and there asks for it by a name that it may not have.
+// The pass moves the extraction of a struct's field down the plan, and there asks for the field by name. The fields of
+// an unnamed struct have no names.
 bool misleads_unused_columns(OperatorPtr& plan) {
   return any_of_plan(plan, [](Operator& op) {
     bool found = false;
@@ -101,7 +103,7 @@ bool misleads_common_aggregate(OperatorPtr& plan) {
 }
 
 // The pass drops a subquery's join with its outer values if the join has as many conditions as there are such values.
-// It does not notice when two of those conditions read the same value.
+// The pass does not notice when two of those conditions read the same value.
 bool misleads_deliminator(OperatorPtr& plan) {
   return any_operator(*plan, [](const Operator& op) {
     if (op.type != OperatorType::LOGICAL_COMPARISON_JOIN) return false;

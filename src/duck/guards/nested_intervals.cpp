@@ -1,5 +1,5 @@
-// 1 month equals 30 days, so DuckDB normalises an interval before it sorts. It does not do so inside a list or struct,
-// and then sorts, partitions and ASOF-joins such values differently from how it compares them.
+// 1 month equals 30 days, so DuckDB normalises an interval before sorting. DuckDB does not normalise an interval inside
+// a list or struct, so it sorts, partitions and ASOF-joins such values differently from how it compares them.
 #include "duck/guards/guard_list.h"
 #include "duckdb/common/type_visitor.hpp"
 #include "duckdb/planner/collation_binding.hpp"

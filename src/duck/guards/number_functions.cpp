@@ -1,4 +1,4 @@
-// Functions of numbers that are wrong for some arguments.
+// Guards the functions of numbers that are wrong for some arguments.
 #include "duck/function_edits.h"
 #include "duck/guards/guard_list.h"
 #include "duckdb/catalog/catalog_entry/aggregate_function_catalog_entry.hpp"
@@ -14,7 +14,7 @@ using duckdb::FlatVector;
 using duckdb::idx_t;
 using duckdb::Vector;
 
-// DuckDB gives 1.
+// DuckDB gives 1 for the factorial of a negative number.
 void refuse_negative_factorial(DataChunk& arguments, duckdb::ExpressionState& state, Vector& result,
                                const duckdb::scalar_function_t& original) {
   Vector checked(duckdb::LogicalType::BOOLEAN);
@@ -36,7 +36,7 @@ void pass_null_through(DataChunk& arguments, duckdb::ExpressionState& state, Vec
   if (is_constant) result.SetVectorType(duckdb::VectorType::CONSTANT_VECTOR);
 }
 
-// Where two BIGNUMs cancel out, the zero keeps the length of the operands, and whatever bytes were there.
+// When two BIGNUMs cancel out, DuckDB's zero keeps the length of the operands, and whatever bytes were there.
 void trim_zero(DataChunk& arguments, duckdb::ExpressionState& state, Vector& result,
                const duckdb::scalar_function_t& original) {
   original(arguments, state, result);
@@ -57,7 +57,7 @@ struct BignumSum {
   duckdb::BignumIntermediate value;
 };
 
-// DuckDB lets an empty sum share the digits of the one that is added to it, which are then changed or freed.
+// When DuckDB adds a sum to an empty sum, it lets the two share their digits, which are later changed or freed.
 void combine_bignum_sums(Vector& sources, Vector& targets, duckdb::AggregateInputData& input, idx_t count) {
   for (idx_t i = 0; i < count; ++i) {
     const BignumSum& source = *FlatVector::GetData<const BignumSum*>(sources)[i];

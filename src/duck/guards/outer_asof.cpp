@@ -1,6 +1,8 @@
-// DuckDB's ASOF RIGHT and FULL joins wait for ever where a hash partition has lookup rows but no left rows. So the
-// lookup side is held, with an identity for each row. An ASOF join that does not keep that side finds each left row's
-// match, and an ordinary outer join on the identity adds the lookup rows that were nobody's.
+// DuckDB's ASOF RIGHT and FULL joins wait for ever if a hash partition has lookup rows but no left rows.
+//
+// So this guard puts the lookup side in a CTE, with a UUID for each row. An ASOF join that does not keep the lookup
+// side finds each left row's match. An ordinary outer join on the UUID then adds the lookup rows that no left row
+// matched.
 #include "duck/guards/guard_list.h"
 
 namespace merganser {

@@ -1,7 +1,8 @@
 // Makes "the first N rows of each group" cheap without DuckDB's top_n_window_elimination, which is often wrong.
 //
-// The window and its filter stay. Below them, each thread drops a row once it has seen N rows of the same group that
-// rank at least as high. What is left holds a right answer, and is usually so little that sorting it costs nothing.
+// The window and its filter stay. Below them, each thread drops a row once the thread has seen N rows of the same group
+// that rank at least as high. The remaining rows still contain a right answer, and are usually so few that sorting them
+// costs nothing.
 #include <optional>
 
 #include "duck/guards/guard_list.h"
@@ -62,7 +63,8 @@ class PhysicalLeaders : public duckdb::PhysicalOperator {
 
 class LogicalLeaders : public duckdb::LogicalExtensionOperator {
  public:
-  // DuckDB resolves the columns in `expressions`, so the partitions and then the orders wait there.
+  // DuckDB resolves the columns in `expressions`, so the partitions, followed by the orders, are kept there until
+  // CreatePlan().
   LogicalLeaders(const duckdb::BoundWindowExpression& window, std::uint32_t ranks) {
     ranking_.ranks = ranks;
     for (const ExpressionPtr& partition : window.partitions) expressions.push_back(partition->Copy());
@@ -110,7 +112,8 @@ std::optional<UpperBound> upper_bound_in(Expression& condition) {
   return UpperBound{.value = comparison.left.get(), .bound = comparison.right.get()};
 }
 
-// The window whose only function is the row_number() that `value` reads, if only projections lie between.
+// Returns the window whose only function is the row_number() that `value` reads. Returns null unless only projections
+// lie between `source` and that window.
 Operator* numbering_window(Operator& source, Expression& value) {
   const auto* column = as_column(value);
   if (column == nullptr) return nullptr;

@@ -1,8 +1,8 @@
-// EXCEPT and INTERSECT on values that can be equal and yet look different, such as 'Oslo' and 'OSLO' under a collation,
-// 1 month and 30 days, or 0.0 and -0.0, become joins.
+// Rewrites EXCEPT and INTERSECT as joins if their values can be equal and yet look different. Examples are 'Oslo' and
+// 'OSLO' under a collation, 1 month and 30 days, and 0.0 and -0.0.
 //
-// DuckDB looks for a collation only once the plan has lost the projection that names it. It also moves a filter into
-// both inputs, where a filter that tells such values apart removes the row that should have matched.
+// DuckDB looks for a collation only after the plan has lost the projection that names the collation. DuckDB also moves
+// a filter into both inputs. There, a filter that tells such values apart removes the row that should have matched.
 #include <algorithm>
 
 #include "duck/guards/guard_list.h"
@@ -49,7 +49,7 @@ void number_copies(duckdb::Binder& binder, OperatorPtr& side, Expressions& keys)
   keys.push_back(std::move(columns_of(*side).back()));
 }
 
-// Without ALL, the binder has already put a DISTINCT above.
+// Without ALL, the binder has already put a DISTINCT above the operator, so the join need not remove duplicates.
 OperatorPtr as_join(duckdb::Binder& binder, duckdb::LogicalSetOperation& op, const std::vector<LogicalType>& types) {
   Expressions outputs = columns_of(*op.children[0]);
   std::array<Expressions, 2> keys;

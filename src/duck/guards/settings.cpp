@@ -1,4 +1,4 @@
-// Values of DuckDB's settings that it misreads.
+// Guards against the values of settings that DuckDB misreads.
 #include <algorithm>
 #include <array>
 #include <format>
@@ -18,11 +18,11 @@ std::string unambiguous_zone(const std::string& zone) {
   if (!std::regex_match(zone, offset, offset_pattern)) return zone;
   const int hours = std::stoi(offset[2]);
   if (offset[3].matched && offset[3] != "00") return std::format("GMT{}{:02}:{}", offset.str(1), hours, offset.str(3));
-  // The names of these zones count westwards.
+  // The sign is reversed, because the names of the Etc/GMT zones count westwards.
   return std::format("Etc/GMT{}{}", offset[1] == "+" && hours != 0 ? '-' : '+', hours);
 }
 
-// A NULL for one of these is an internal error, which ends the database.
+// Whether DuckDB would raise an internal error, which ends the database, if this setting were set to NULL.
 bool needs_value(const std::string& name) {
   constexpr auto kTextSettings = std::to_array<std::string_view>(
       {"allow_parser_override_extension", "arrow_output_version", "calendar", "deprecated_using_key_syntax",

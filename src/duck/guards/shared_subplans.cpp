@@ -1,6 +1,6 @@
-// Computes a repeated subplan once, as a CTE. It stands in for DuckDB's common_subplan, which knows a column only by
-// its place in its table. That pass takes sum(a.x) for sum(b.x) over the same join, and lets later passes change the
-// order of the CTE's columns.
+// Computes a repeated subplan once, as a CTE. This pass replaces DuckDB's common_subplan, which knows a column only by
+// its position in its table. DuckDB's pass therefore mistakes sum(a.x) for sum(b.x) over the same join. It also lets
+// later passes change the order of the CTE's columns.
 #include <algorithm>
 #include <map>
 
@@ -13,7 +13,7 @@ namespace {
 
 constexpr duckdb::idx_t kFewRows = 2048;
 
-// Holding rows pays if they are far fewer than those that were read to make them.
+// Holding a subplan's rows pays if they are far fewer than the rows that were read to make them.
 bool is_worth_holding(const Operator& op) {
   if (duckdb::CTEInlining::EndsInAggregateOrDistinct(op)) return true;
   int sources = 0;
@@ -34,7 +34,7 @@ class Sharing {
  public:
   Sharing(duckdb::Binder& binder, OperatorPtr& plan) : binder_(binder), plan_(plan), numbers_(number_subplans(plan)) {}
 
-  // The largest come first, as sharing one removes the copies of those inside it.
+  // The largest subplans are shared first, because sharing one removes the copies of the subplans inside it.
   void run() {
     std::map<std::size_t, Candidate> by_number;
     for_each_operator(plan_, [&](OperatorPtr& parent) {
@@ -50,7 +50,7 @@ class Sharing {
     });
     std::vector<Candidate> repeated;
     for (const auto& [number, candidate] : by_number) {
-      // Where the parent repeats too, and covers more of the plan, it alone is considered.
+      // If the parent repeats too, and covers at least as much of the plan, only the parent is considered.
       const auto parent = candidate.parent ? by_number.find(*candidate.parent) : by_number.end();
       const bool is_covered = parent != by_number.end() && parent->second.cover() >= candidate.cover();
       if (candidate.copies > 1 && !is_covered) repeated.push_back(candidate);
@@ -64,7 +64,7 @@ class Sharing {
     std::size_t number = 0;
     std::size_t size = 0;
     std::size_t copies = 0;
-    std::optional<std::size_t> parent;  // of the first copy
+    std::optional<std::size_t> parent;  // the number of the first copy's parent
 
     [[nodiscard]] std::size_t cover() const { return size * copies; }
   };
@@ -117,7 +117,7 @@ class Sharing {
         std::move(*copies.common_ancestor), duckdb::CTEMaterialize::CTE_MATERIALIZE_DEFAULT);
   }
 
-  // Gives the columns of `copy`, in its order.
+  // Returns a read of the CTE that yields the columns of `copy`, in the same order as `copy` does.
   OperatorPtr read_cte(duckdb::idx_t cte, const duckdb::vector<duckdb::LogicalType>& types,
                        const std::vector<std::size_t>& held, const Operator& copy) {
     OperatorPtr rows = duckdb::make_uniq<duckdb::LogicalCTERef>(binder_.GenerateTableIndex(), cte, types,
@@ -135,7 +135,7 @@ class Sharing {
   duckdb::Binder& binder_;
   OperatorPtr& plan_;
   SubplanNumbers numbers_;
-  std::vector<OperatorPtr> removed_;  // kept, so that no new operator gets an address that has a number
+  std::vector<OperatorPtr> removed_;  // kept alive, so that no new operator reuses an address in `numbers_`
   int shared_count_ = 0;
 };
 

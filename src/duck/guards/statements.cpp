@@ -1,4 +1,4 @@
-// Statements that DuckDB's parser or binder turns into the wrong change to a table.
+// Guards the statements that DuckDB's parser or binder turns into the wrong change to a table.
 #include "duck/guards/guards.h"
 #include "duckdb/catalog/catalog_entry/table_catalog_entry.hpp"
 #include "duckdb/main/client_context.hpp"
@@ -16,8 +16,9 @@ Info* alteration(duckdb::SQLStatement& statement) {
   return dynamic_cast<Info*>(statement.Cast<duckdb::AlterStatement>().info.get());
 }
 
-// DuckDB expands ADD COLUMN with a computed default into three statements: it adds the column, fills it, and sets the
-// default. After IF NOT EXISTS has skipped the first, the second overwrites the column. So they become one again.
+// DuckDB expands ADD COLUMN with a computed default into three statements, which add the column, fill it, and set the
+// default. If IF NOT EXISTS skips the first statement, the second overwrites the existing column. So the three are
+// merged into one statement again.
 void keep_existing_column(duckdb::vector<duckdb::unique_ptr<duckdb::SQLStatement>>& statements) {
   if (statements.size() != 3) return;
   auto* addition = alteration<duckdb::AddColumnInfo>(*statements[0]);

@@ -1,4 +1,4 @@
-// Conclusions that DuckDB's optimizer draws from statistics, and that do not follow.
+// Keeps DuckDB's optimizer from drawing conclusions that do not follow from its statistics.
 #include <algorithm>
 #include <array>
 #include <string_view>
@@ -8,14 +8,15 @@
 namespace merganser {
 namespace {
 
-// Each claims that its result is NULL only where its argument is, but it is NULL for an infinite date too.
+// Each of these functions claims that its result is NULL only if its argument is NULL, but the result is NULL for an
+// infinite date too.
 constexpr auto kBoundedDateParts = std::to_array<std::string_view>(
     {"month",     "day",  "dayofmonth", "quarter",    "dayofweek",     "weekday",        "isodow",
      "dayofyear", "week", "weekofyear", "nanosecond", "microsecond",   "millisecond",    "second",
      "minute",    "hour", "era",        "timezone",   "timezone_hour", "timezone_minute"});
 
-// An ungrouped min or max is read from the statistics of row groups. Where filters rule out every row group, DuckDB
-// reads the first of none.
+// DuckDB reads an ungrouped min or max from the statistics of row groups. If filters rule out every row group, DuckDB
+// reads the first entry of an empty list.
 void keep_extremes_from_statistics(duckdb::LogicalAggregate& aggregate) {
   Operator* source = aggregate.children[0].get();
   while (source->type == OperatorType::LOGICAL_PROJECTION) source = source->children[0].get();

@@ -1,11 +1,12 @@
-// Statements that change a table in memory or in an attached database.
+// Guards the statements that change a table in memory or in an attached database.
 #include "duck/guards/guard_list.h"
 #include "duckdb/catalog/catalog_entry/table_catalog_entry.hpp"
 
 namespace merganser {
 namespace {
 
-// DELETE ... RETURNING deletes a row that its own transaction has inserted, but does not return it. It fails instead.
+// DuckDB's DELETE ... RETURNING deletes a row that its own transaction has inserted, but does not return that row. This
+// guard makes the statement fail instead.
 void refuse_uncommitted_rows(duckdb::ClientContext& client, duckdb::LogicalDelete& deletion) {
   if (!deletion.return_chunk || !deletion.table.IsDuckTable()) return;
   ExpressionPtr is_uncommitted =

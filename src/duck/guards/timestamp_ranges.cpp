@@ -1,5 +1,5 @@
-// In a lateral join, once range() or generate_series() of timestamps has met an empty range, it takes every later one
-// to be empty too. So each row gets a new state.
+// In a lateral join, once range() or generate_series() of timestamps has met an empty range, DuckDB takes every later
+// range to be empty too. So this guard gives each input row a new state.
 #include <atomic>
 
 #include "duck/guards/guard_list.h"
@@ -12,7 +12,7 @@ using duckdb::OperatorResultType;
 
 struct RowByRowState : duckdb::LocalTableFunctionState {
   duckdb::idx_t row = 0;
-  duckdb::DataChunk arguments;                                // of that row
+  duckdb::DataChunk arguments;                                // the arguments of that row
   duckdb::unique_ptr<duckdb::LocalTableFunctionState> inner;  // null between rows
 };
 

@@ -1,5 +1,5 @@
 // DuckDB's top-N compares rows with its current bound by slicing their keys, which corrupts a struct or list that is
-// already a slice. The sort key of such a value is a plain string.
+// already a slice. So such a key is replaced by its sort key, which is a plain string.
 #include "duck/guards/guard_list.h"
 
 namespace merganser {

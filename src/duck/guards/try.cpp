@@ -1,5 +1,6 @@
-// Where TRY is evaluated for only some of a batch's rows, as under CASE, COALESCE, AND or OR, DuckDB selects those rows
-// twice and returns other rows' values. A function is given only the selected rows, so each TRY moves into one.
+// Under CASE, COALESCE, AND or OR, a TRY may be evaluated for only some of a batch's rows. DuckDB then applies the
+// selection twice, and returns other rows' values. A function is given only the selected rows, so this guard moves each
+// TRY into a function.
 #include "duck/guards/guard_list.h"
 #include "duckdb/common/serializer/deserializer.hpp"
 #include "duckdb/common/serializer/serializer.hpp"
@@ -59,7 +60,8 @@ duckdb::ScalarFunction try_function() {
   return function;
 }
 
-// What later steps must still find in the plan: columns, parameters, and now() and its kind.
+// Whether later steps must still find this part in the plan. That holds for columns, parameters, and functions without
+// arguments, such as now().
 bool is_input(Expression& part) {
   using enum duckdb::ExpressionClass;
   const duckdb::ExpressionClass kind = part.GetExpressionClass();
@@ -80,7 +82,7 @@ void move_try_into_function(ExpressionPtr& expression) {
     ExpressionPtr argument = duckdb::make_uniq<duckdb::BoundReferenceExpression>(part->return_type, arguments.size());
     arguments.push_back(std::exchange(part, std::move(argument)));
   });
-  // With no inputs, every row has the same value.
+  // A TRY with no inputs has the same value in every row, so selecting the wrong rows does no harm.
   if (arguments.empty()) return;
   const duckdb::LogicalType type = expression->return_type;
   duckdb::ScalarFunction function = try_function();
@@ -92,7 +94,7 @@ void move_try_into_function(ExpressionPtr& expression) {
 
 }  // namespace
 
-// A segment looks the function up by its name.
+// The function must be in the catalog, because a segment looks it up by name.
 void register_try_function(duckdb::ExtensionLoader& catalog) { catalog.RegisterFunction(try_function()); }
 
 void guard_try(duckdb::Binder& /*binder*/, OperatorPtr& plan) {

@@ -1,5 +1,6 @@
-// Removes an outer join that changes nothing. It stands in for DuckDB's join_elimination, which believes that rows
-// are still distinct after UNNEST or another join, and that duplicates do not matter to an aggregate under DISTINCT.
+// Removes an outer join that does not change the result. This pass replaces DuckDB's join_elimination, which wrongly
+// believes that rows are still distinct after UNNEST or another join, and that duplicates do not matter to an aggregate
+// under DISTINCT.
 #include <algorithm>
 
 #include "duck/guards/guard_list.h"
@@ -38,12 +39,12 @@ bool is_unique_on(Operator& op, const ColumnSet& keys) {
 
 // What the operators above ask of a subtree.
 struct Use {
-  bool reads_all = true;  // by position
+  bool reads_all = true;  // set if columns are read by position, so that all of them count as read
   ColumnSet columns{};
   bool ignores_duplicates = false;
 };
 
-// The child that can take the join's place, if one can.
+// Returns the child that can take the join's place, or null if neither can.
 OperatorPtr* sufficient_side(Operator& op, const Use& use) {
   if (op.type != OperatorType::LOGICAL_COMPARISON_JOIN || use.reads_all) return nullptr;
   auto& join = op.Cast<duckdb::LogicalComparisonJoin>();

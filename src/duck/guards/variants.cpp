@@ -1,4 +1,4 @@
-// Operations on VARIANT that read the wrong value, or hide a failure.
+// Guards the operations on VARIANT that read the wrong value, or hide a failure.
 #include "duck/cast_edits.h"
 #include "duck/function_edits.h"
 #include "duck/guards/guard_list.h"
@@ -13,7 +13,7 @@ using duckdb::LogicalType;
 using duckdb::LogicalTypeId;
 using duckdb::Vector;
 
-// variant_extract keeps only the low byte of an array element's place. A cast to a list finds every element.
+// variant_extract keeps only the low byte of an array index. Casting the array to a list reaches every element.
 void extract_through_list(duckdb::DataChunk& arguments, duckdb::ExpressionState& state, Vector& result,
                           const duckdb::scalar_function_t& /*original*/) {
   const idx_t count = arguments.AllConstant() ? 1 : arguments.size();
@@ -65,8 +65,8 @@ LogicalType with_json_for_variant(const LogicalType& type) {
       type, [](const LogicalType& part) { return part.id() == LogicalTypeId::VARIANT ? LogicalType::JSON() : part; });
 }
 
-// Two casts that DuckDB gets wrong are right by way of a third type. A variant inside another value has no cast to
-// JSON, and a cast from a variant to an array gives NULL for an element that does not convert.
+// DuckDB gets two casts wrong, and both come out right by way of a third type. A variant inside another value has no
+// cast to JSON. A cast from a variant to an array gives NULL for an element that does not convert.
 void add_intermediate_cast(duckdb::ClientContext& client, ExpressionPtr& expression) {
   if (expression->GetExpressionClass() != duckdb::ExpressionClass::BOUND_CAST) return;
   auto& cast = expression->Cast<duckdb::BoundCastExpression>();

@@ -1,5 +1,6 @@
-// DuckDB moves a filter on a group below the aggregate, and there evaluates the group's expression a second time.
-// With random() or nextval() the filter then tests another value. It does respect a projection.
+// DuckDB moves a filter on a grouping key below the aggregate, and there evaluates the key's expression a second time.
+// With random() or nextval(), the filter then tests another value. DuckDB does not do so through a projection, so this
+// guard computes the keys in a projection below the aggregate.
 #include <algorithm>
 
 #include "duck/guards/guard_list.h"

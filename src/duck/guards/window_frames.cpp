@@ -1,4 +1,4 @@
-// Window functions that DuckDB gets wrong at the edges of their frames.
+// Guards the window functions that DuckDB gets wrong at the edges of their frames.
 #include "duck/guards/guard_list.h"
 
 namespace merganser {
@@ -7,16 +7,18 @@ namespace {
 using duckdb::BoundWindowExpression;
 using duckdb::ExpressionType;
 
-// A RANGE frame that starts at 0 FOLLOWING, or ends at 0 PRECEDING, leaves out some of the row's peers. The bound is
-// an expression for the value at the frame's edge, and DuckDB takes NULL there to mean the edge of the peers.
+// In DuckDB, a RANGE frame that starts at 0 FOLLOWING, or ends at 0 PRECEDING, leaves out some of the row's peers.
+// `bound` is an expression for the value at the frame's edge, and DuckDB takes a NULL there to mean the edge of the
+// peers. So the bound is made NULL wherever it equals the row's own value.
 void include_peers(ExpressionPtr& bound, const Expression& order) {
   ExpressionPtr is_own_value = compare(ExpressionType::COMPARE_EQUAL, bound->Copy(), order.Copy());
   ExpressionPtr null = constant(duckdb::Value(bound->return_type));
   bound = case_when(std::move(is_own_value), std::move(null), std::move(bound));
 }
 
-// With its own ORDER BY and IGNORE NULLS, first_value and its kind can give a value from outside the frame if the
-// input has under two values that are not NULL. Sorting the NULLs out of the way has the same meaning.
+// With their own ORDER BY and IGNORE NULLS, first_value, last_value and nth_value can give a value from outside the
+// frame if the input has fewer than two values that are not NULL. Sorting the NULLs out of the way has the same meaning
+// as IGNORE NULLS.
 void sort_nulls_away(BoundWindowExpression& window) {
   const bool takes_last = window.GetExpressionType() == ExpressionType::WINDOW_LAST_VALUE;
   if (!takes_last && window.GetExpressionType() != ExpressionType::WINDOW_FIRST_VALUE &&
@@ -29,7 +31,7 @@ void sort_nulls_away(BoundWindowExpression& window) {
                             duckdb::OrderByNullType::NULLS_LAST, is_null(window.children[0]->Copy()));
 }
 
-// cume_dist with its own ORDER BY underflows to some 1e19 where the row ranks before its whole frame.
+// cume_dist with its own ORDER BY underflows to about 1e19 if the row ranks before its whole frame.
 void clamp_underflow(OperatorPtr& plan, const duckdb::column_binding_set_t& distributions) {
   for_each_operator(plan, [&](OperatorPtr& op) {
     for_each_expression(*op, [&](ExpressionPtr& value) {

@@ -38,7 +38,7 @@ class LocalFiles : public duckdb::LocalFileSystem {
 
   std::string GetVersionTag(FileHandle& file) override {
     const std::optional<struct stat> status = status_of(file);
-    // No other tag equals this one, so nothing that is cached under it is used again.
+    // An "unsettled" tag equals no other tag, so nothing that is cached under it is used again.
     if (!status || changed_within_this_tick(*status)) return std::format("unsettled {}", ++unsettled_tags_);
     return std::format("{} {} {} {} {}", status->st_dev, status->st_ino, status->st_size,
                        since_epoch(status->st_mtim).count(), since_epoch(status->st_ctim).count());
@@ -61,7 +61,7 @@ class LocalFiles : public duckdb::LocalFileSystem {
     LocalFileSystem::RemoveFile(path, opener);
   }
 
-  // One file that must stay keeps them all.
+  // All the files are checked first, so none is removed if any of them must stay.
   void RemoveFiles(const duckdb::vector<std::string>& paths, Opener opener) override {
     for (const std::string& path : paths) check(path, opener);
     LocalFileSystem::RemoveFiles(paths, opener);
@@ -72,7 +72,8 @@ class LocalFiles : public duckdb::LocalFileSystem {
     if (check_ != nullptr) check_(ExpandPath(path, opener));
   }
 
-  // DuckDB hides a file's descriptor, so this goes by its path. Nothing if the path now leads elsewhere.
+  // DuckDB hides a file's descriptor, so the status is read by path. Returns nothing if the path no longer leads to the
+  // open file.
   std::optional<struct stat> status_of(FileHandle& file) {
     // DuckDB's own tag starts with the open file's device and inode.
     const std::string opened = LocalFileSystem::GetVersionTag(file);

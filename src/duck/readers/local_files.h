@@ -1,8 +1,8 @@
-// DuckDB's access to local files, with two changes.
+// DuckDB's file system for local files, with two changes.
 //
-// DuckDB tells one version of a file from the next by its size and the second in which it changed. It would answer
-// from the cached footer of a file that was rewritten within that second, so we tell versions apart more finely.
-// And DuckDB asks us before it writes, moves or removes a file.
+// First, versions of a file are told apart more finely. DuckDB goes only by a file's size and the second in which it
+// changed, so it would answer from the cached footer of a file that was rewritten within that second. Second, a
+// WriteCheck is called before DuckDB writes, moves or removes a file.
 
 #pragma once
 

@@ -19,7 +19,7 @@ using duckdb_parquet::Statistics;
 using Stored = duckdb_parquet::Type;
 using Footer = duckdb::shared_ptr<duckdb::ParquetFileMetadataCache>;
 
-// Keeps the outcome for as long as DuckDB keeps the footer that it was made from.
+// Caches a vetted footer, which is valid for as long as DuckDB keeps the original footer that it was made from.
 struct VettedFooter : duckdb::ObjectCacheEntry {
   VettedFooter(const Footer& from_file, Footer without_faults)
       : original(from_file),
@@ -44,7 +44,7 @@ bool is_bytes(const ParquetColumnSchema& column) {
   return column.parquet_type == Stored::BYTE_ARRAY || column.parquet_type == Stored::FIXED_LEN_BYTE_ARRAY;
 }
 
-// DuckDB has done so since 1.3.
+// Whether the writer omits a float column's bounds if the column holds NaN. DuckDB has done so since version 1.3.
 bool omits_bounds_with_nan(std::string_view writer) {
   constexpr std::string_view kDuckDb = "DuckDB version v";
   if (!writer.starts_with(kDuckDb)) return false;
@@ -56,7 +56,7 @@ bool omits_bounds_with_nan(std::string_view writer) {
 bool has_usable_order(const ParquetColumnSchema& column, std::string_view writer) {
   if (column.parquet_type == Stored::INT96 || column.type.id() == LogicalTypeId::TIME_TZ) return false;
   if (is_float(column) && is_bytes(column)) return false;
-  // Before Arrow 4, which changed its name, this writer compared such decimals as unsigned bytes.
+  // Before Arrow 4, Arrow's writer was named parquet-cpp, and compared such decimals as unsigned bytes.
   return column.type_info != ParquetExtraTypeInfo::DECIMAL_BYTE_ARRAY || !writer.starts_with("parquet-cpp version");
 }
 
@@ -86,7 +86,7 @@ bool has_false_bounds(const ParquetColumnSchema& column, const Statistics& stats
          !are_ordered(column, stats.min, stats.max);
 }
 
-// Null if the footer is sound as it is.
+// Returns a copy of the footer without its faulty statistics, or null if the footer is sound as it is.
 Footer without_faults(duckdb::ParquetReader& reader) {
   const FileMetaData& file = *reader.GetFileMetadata();
   duckdb::unique_ptr<FileMetaData> copy;

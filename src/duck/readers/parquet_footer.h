@@ -19,7 +19,7 @@ class ParquetReader;
 
 namespace merganser {
 
-// Call before the reader is used. parquet_metadata() and its kind go on showing the file's own footer.
+// Call this before the reader is used. parquet_metadata() and similar functions still show the file's own footer.
 void vet_footer(duckdb::ClientContext& client, duckdb::ParquetReader& reader);
 
 }  // namespace merganser

@@ -9,7 +9,7 @@ namespace {
 
 using duckdb_parquet::PageHeader;
 
-// Thrift reads a header a few bytes at a time, so they are fetched together first.
+// Thrift reads a header a few bytes at a time, so this many bytes are fetched in one read first.
 constexpr std::uint64_t kUsualHeaderBytes = 256;
 
 PageHeader read_header(duckdb::ThriftFileTransport& file, duckdb::ParquetReaderScanState& scan) {
@@ -61,7 +61,7 @@ bool checksum_matches(const PageHeader& header, std::span<const std::uint8_t> st
 }
 
 std::uint64_t first_page_of(const duckdb_parquet::ColumnMetaData& chunk) {
-  // Some writers give a dictionary's offset as 0 where there is none.
+  // Some writers give a dictionary's offset as 0 if the chunk has no dictionary.
   const bool has_dictionary = chunk.__isset.dictionary_page_offset && chunk.dictionary_page_offset >= 4;
   return has_dictionary ? chunk.dictionary_page_offset : chunk.data_page_offset;
 }
@@ -79,7 +79,7 @@ void throw_damaged_page(duckdb::ColumnReader& column) {
 
 void check_pages(duckdb::ColumnReader& column, duckdb::ParquetReaderScanState& scan, duckdb::idx_t group) {
   const duckdb_parquet::FileMetaData& file = *column.Reader().GetFileMetadata();
-  // Decryption checks each page.
+  // An encrypted file needs no check here, because decryption checks each page.
   if (column.Reader().parquet_options.encryption_config) return;
   for_each_leaf(column.Schema(), [&](const duckdb::ParquetColumnSchema& leaf) {
     try {

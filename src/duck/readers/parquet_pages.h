@@ -12,12 +12,12 @@ namespace merganser {
 
 // Whether no length is negative, and the levels of a version 2 page lie within it.
 [[nodiscard]] bool has_sound_lengths(const duckdb_parquet::PageHeader& header);
-// True also of a page that has no checksum. `stored` is the page as the file holds it.
+// Also returns true for a page that has no checksum. `stored` is the page as the file holds it.
 [[nodiscard]] bool checksum_matches(const duckdb_parquet::PageHeader& header, std::span<const std::uint8_t> stored);
 
-// Where a column chunk's first page is.
+// Returns the offset in the file of a column chunk's first page.
 [[nodiscard]] std::uint64_t first_page_of(const duckdb_parquet::ColumnMetaData& chunk);
-// The columns at or below `column` that the file stores.
+// Visits the columns at or below `column` that the file stores.
 void for_each_leaf(const duckdb::ParquetColumnSchema& column,
                    const std::function<void(const duckdb::ParquetColumnSchema&)>& visit);
 

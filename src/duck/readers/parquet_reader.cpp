@@ -22,7 +22,8 @@ using SharedState = duckdb::GlobalTableFunctionState;
 using OwnState = duckdb::LocalTableFunctionState;
 using ReaderPtr = duckdb::shared_ptr<duckdb::BaseFileReader>;
 
-// DuckDB keeps its own such states out of its headers. A plan may run twice on one reader, so the place is not there.
+// DuckDB keeps its own scan states out of its headers, so these two stand in for them. The position in the file is not
+// kept in the reader, because a plan may run twice on one reader.
 struct PlaceInFile : SharedState {
   idx_t next_group = 0;
 };
@@ -121,7 +122,7 @@ duckdb::unique_ptr<duckdb::FunctionData> deserialize_scan(duckdb::Deserializer& 
   auto types = in.ReadProperty<duckdb::vector<duckdb::LogicalType>>(101, "types");
   auto names = in.ReadProperty<duckdb::vector<std::string>>(102, "names");
   auto options = in.ReadProperty<duckdb::ParquetOptionsSerialization>(103, "parquet_options");
-  // These are files, which DuckDB would take for patterns and expand once more.
+  // These paths are already files. DuckDB's own code would take them for patterns and expand them once more.
   duckdb::vector<duckdb::OpenFileInfo> files(paths.begin(), paths.end());
   auto bound = CheckedFunction::MultiFileBindInternal(
       client, duckdb::MultiFileReader::Create(function),
@@ -132,8 +133,9 @@ duckdb::unique_ptr<duckdb::FunctionData> deserialize_scan(duckdb::Deserializer& 
   return bound;
 }
 
-// DuckDB looks statistics up by a column's name. A partition folder may replace the file's column of that name, an
-// explicit schema may rename it, and a cast may change its order.
+// DuckDB looks statistics up by a column's name, so they are withheld where they may not describe the column. A
+// partition folder may replace the file's column of that name, an explicit schema may rename the column, and a cast may
+// change the order of its values.
 duckdb::unique_ptr<BaseStatistics> column_statistics(ClientContext& client, const duckdb::FunctionData* data,
                                                      duckdb::column_t column) {
   const auto& bound = data->Cast<MultiFileBindData>();
@@ -146,7 +148,7 @@ duckdb::unique_ptr<BaseStatistics> column_statistics(ClientContext& client, cons
   return stats && stats->GetType() == bound.types[column] ? std::move(stats) : nullptr;
 }
 
-// DuckDB answers count(*), min and max of one file from this, and reads no row.
+// DuckDB answers count(*), min and max over a single file from these statistics, without reading a row.
 class WholeFile : public duckdb::PartitionRowGroup {
  public:
   WholeFile(ClientContext& client, const MultiFileBindData& bound) : client_(client), bound_(bound) {}
@@ -155,7 +157,8 @@ class WholeFile : public duckdb::PartitionRowGroup {
     return column.HasChildren() ? nullptr : column_statistics(client_, &bound_, column.GetPrimaryIndex());
   }
 
-  // DuckDB keeps eight bytes of a string's bounds, an ENUM's are those of its type, and a float's may miss NaN.
+  // Only an integer's bounds can be exact. DuckDB keeps just eight bytes of a string's bounds, an ENUM's bounds are
+  // those of its type, and a float's bounds may miss NaN.
   bool MinMaxIsExact(const BaseStatistics& stats, const duckdb::StorageIndex& column) override {
     const auto& reader = bound_.initial_reader->Cast<ParquetReader>();
     const auto& stored = reader.root_schema->children;
@@ -174,7 +177,8 @@ class WholeFile : public duckdb::PartitionRowGroup {
   const MultiFileBindData& bound_;
 };
 
-// One entry for the whole file. Given one for each row group, DuckDB fails when a filter rules out all of them.
+// Returns one entry for the whole file. Given an entry for each row group, DuckDB fails when a filter rules out all of
+// them.
 duckdb::vector<duckdb::PartitionStatistics> file_statistics(ClientContext& client,
                                                             duckdb::GetPartitionStatsInput& input) {
   const auto& bound = input.bind_data->Cast<MultiFileBindData>();

@@ -12,13 +12,13 @@ namespace merganser {
 namespace {
 
 struct Folder {
-  std::size_t start = 0;  // of its name, in the path
+  std::size_t start = 0;  // where the folder's name starts in the path
   std::size_t end = 0;
   std::string column;  // empty for a plain folder
   std::string value;
 };
 
-// From the file upwards.
+// Returns the path's folders, starting with the one nearest to the file.
 std::vector<Folder> folders_of(const std::string& path) {
   std::vector<Folder> folders;
   for (std::size_t start = 0, end = 0; (end = path.find_first_of("/\\", start)) != std::string::npos; start = end + 1) {

@@ -1,4 +1,4 @@
-// A regular expression, on the RE2 inside libduckdb. Letter case does not count.
+// A regular expression that ignores letter case. It runs on the RE2 inside libduckdb.
 #pragma once
 
 #include <cctype>
@@ -16,13 +16,13 @@ class Pattern {
 
   [[nodiscard]] bool matches(const std::string& text) const { return duckdb_re2::RegexMatch(text, regex_); }
 
-  // Where its first match within the text starts.
+  // Returns where the first match in the text starts, or nothing if there is no match.
   [[nodiscard]] std::optional<std::size_t> find_in(const std::string& text) const {
     duckdb_re2::Match match;
     return duckdb_re2::RegexSearch(text, match, regex_) ? std::optional(match.position(0)) : std::nullopt;
   }
 
-  // A pattern for just this text.
+  // Returns a pattern that matches the text literally.
   [[nodiscard]] static std::string quote(std::string_view text) {
     std::string quoted;
     for (const char c : text) quoted.append(std::ispunct(static_cast<unsigned char>(c)) != 0 ? "\\" : "") += c;

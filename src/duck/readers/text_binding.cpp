@@ -20,7 +20,7 @@ using duckdb::TableFunctionBindInput;
 using duckdb::Value;
 using BoundCall = duckdb::unique_ptr<duckdb::FunctionData>;
 
-// DuckDB's own, which are the same in every database.
+// DuckDB's original callbacks, which are the same in every database.
 std::atomic<duckdb::table_function_bind_t> plain_csv_bind;
 std::atomic<duckdb::table_function_bind_t> plain_json_bind;
 std::atomic<duckdb::table_function_type_pushdown_t> plain_type_pushdown;
@@ -32,7 +32,7 @@ bool is_given(const TableFunctionBindInput& input, std::initializer_list<const c
 BoundCall bind_csv(ClientContext& client, TableFunctionBindInput& input, FileListReader::Types& types,
                    FileListReader::Names& names) {
   auto& given = input.named_parameters;
-  // The reader can crash on a malformed value that spans two buffers, as most do in a tiny one.
+  // The CSV reader can crash on a malformed value that spans two buffers, and with tiny buffers most values do.
   constexpr std::uint64_t kMinBufferBytes = 65536;
   if (const auto size = given.find("buffer_size"); size != given.end() && !size->second.IsNull()) {
     size->second = Value::UBIGINT(std::max(size->second.GetValue<std::uint64_t>(), kMinBufferBytes));
@@ -72,7 +72,8 @@ BoundCall bind_json(ClientContext& client, TableFunctionBindInput& input, FileLi
   try {
     call = plain_json_bind.load()(client, input, types, names);
   } catch (const duckdb::InternalException&) {
-    // DuckDB fails an assertion when it weighs a map for an object whose values are partly lists.
+    // DuckDB fails an assertion when it considers a MAP for an object in which only some values are lists. So the call
+    // is bound again with that inference off.
     input.named_parameters["map_inference_threshold"] = Value::BIGINT(-1);
     call = plain_json_bind.load()(client, input, types, names);
   }
@@ -88,11 +89,12 @@ BoundCall bind_json(ClientContext& client, TableFunctionBindInput& input, FileLi
   return call;
 }
 
-// DuckDB's readers do not tell a row's line, so the file is searched for the value in its column or under its key.
+// Returns "Line N" for the line that holds the value, or "A record" if the line cannot be found. DuckDB's readers do
+// not report a row's line, so the file is searched for the value in its column or under its key.
 std::string line_with(ClientContext& client, duckdb::BaseFileReader& file, duckdb::idx_t column,
                       const std::string& value) {
   const bool is_csv = file.UseCastMap();
-  // A pipe cannot be read again, and RE2 repeats nothing more than 1000 times.
+  // A pipe cannot be read again, and RE2 allows no repeat count above 1000.
   if (duckdb::FileSystem::GetFileSystem(client).IsPipe(file.GetFileName()) || (is_csv && column > 1000))
     return "A record";
   duckdb::CSVReaderOptions options = is_csv ? file.Cast<duckdb::CSVFileScan>().options : duckdb::CSVReaderOptions();
@@ -147,7 +149,8 @@ void allow_mixed_line_ends(ClientContext& client, duckdb::BaseFileReader& file) 
       duckdb::CSVStateMachineCache::Get(client).Get(grammar), csv.options);
 }
 
-// Whoever writes a fraction expects the nearest double, but a long whole number is a count or an id.
+// Whoever writes a fraction expects the nearest double. But a long whole number is a count or an id, and must not be
+// rounded.
 bool casts_as_written(std::string_view text, duckdb::LogicalTypeId type, void* value) {
   const duckdb::string_t cell(text.data(), text.size());
   double number = 0;

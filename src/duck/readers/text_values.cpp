@@ -32,7 +32,8 @@ std::string significant_digits(std::string_view number) {
 
 bool read_number(std::string_view text, duckdb::LogicalTypeId type, char mark, void* value) {
   const std::string_view size = text.substr(text.starts_with('-') ? 1 : 0);
-  if (size.size() > 1 && size[0] == '0' && std::isdigit(size[1]) != 0) return false;  // 007 is a code.
+  // A number with a leading zero, such as 007, is a code.
+  if (size.size() > 1 && size[0] == '0' && std::isdigit(size[1]) != 0) return false;
   if (type == BIGINT) return parse_as<std::int64_t>(text, value);
   if (type == HUGEINT) return std::ranges::all_of(size, ::isdigit) && parse_as<duckdb::hugeint_t>(text, value);
   const std::size_t point = std::min(size.find('.'), size.size()), fraction = size.size() - point;
@@ -40,7 +41,8 @@ bool read_number(std::string_view text, duckdb::LogicalTypeId type, char mark, v
   std::string with_point;
   if (mark == ',') text = with_point = duckdb::StringUtil::Replace(std::string(text), ",", ".");
   if (!parse_as<double>(text, value)) return false;
-  // The double must give all the digits back. Up to 17 that are mostly decimals were printed from a double anyway.
+  // The double must give back all the digits. A number of up to 17 digits, most of them decimals, is accepted without
+  // that test, as it was printed from a double anyway.
   if (text.size() <= 15 || (fraction > 9 && size.size() <= (size[0] == '0' ? 19U : 18U))) return true;
   const std::size_t digits = significant_digits(text).size();
   if (digits <= 15 || (digits <= 17 && text.find('.') < text.size() - 9)) return true;
@@ -72,14 +74,15 @@ bool Reading::read(std::string_view text, char mark, void* value) const {
     return read_number(text, type, mark, value) || (mark == 'g' && casts_as_written(text, type, value));
   }
   if (type == VARCHAR) return mark != '0';
-  if (type == BOOLEAN) return text.size() > 3 && parse_as<bool>(text, value);  // F and NO may mean anything.
+  // Short words such as F and NO may mean anything, so they are not read as booleans.
+  if (type == BOOLEAN) return text.size() > 3 && parse_as<bool>(text, value);
   if (type == TIME) return text.size() > 3 && text.size() < 16 && parse_as<duckdb::dtime_t>(text, value);
   auto& time = *static_cast<duckdb::timestamp_t*>(value);
   if (text.size() >= 10 && text[4] == '-' && text[7] == '-') {
     return type == DATE ? text.size() == 10 && parse_as<duckdb::date_t>(text, value)
                         : read_timestamp(text, type, mark, time);
   }
-  // A format would also take 15 for a whole year, and a version such as 1.2.10 for a date.
+  // A format alone would also accept 15 as a whole year, and a version number such as 1.2.10 as a date.
   duckdb::StrpTimeFormat::ParseResult parts{};
   return !format.Empty() && (text.size() > 7 || format.format_specifier[2] == '/') &&
          format.Parse(text.data(), text.size(), parts, true) && !parts.is_special && parts.data[0] > 999 &&
@@ -92,7 +95,7 @@ void TextColumn::add(std::string_view text, char mark, const std::vector<Reading
     std::ranges::transform(candidates, back_inserter(readings), [](auto& one) { return &one; });
   } else if (readings[0]->format.Empty() && (readings[0]->type != BIGINT || text.size() < 16) &&
              readings[0]->type != HUGEINT && readings[0]->read(text, mark, &value)) {
-    return;  // It then suits the others too, which are wider.
+    return;  // The value then suits the other readings too, which are wider.
   }
   std::erase_if(readings, [&](const Reading* reading) { return !reading->read(text, mark, &value); });
 }

@@ -5,7 +5,7 @@
 namespace merganser {
 namespace {
 
-// DuckDB's state for these sums.
+// This struct mirrors DuckDB's state for a 128-bit sum.
 struct SumState {
   bool is_set;
   duckdb::hugeint_t value;
@@ -17,7 +17,7 @@ void add_batch(Vector* inputs, duckdb::AggregateInputData& /*bound*/, idx_t /*in
   UnifiedVectorFormat format;
   inputs[0].ToUnifiedFormat(count, format);
   Batch<std::uint8_t> nulls;
-  // The halves of a batch of 64-bit values cannot overflow 64 bits.
+  // The high and low halves of 64-bit values are summed separately, because over one batch neither sum can overflow.
   std::int64_t high = 0;
   std::int64_t low = 0;
   const auto add = [&](T value) {

@@ -12,7 +12,7 @@ namespace {
 
 using duckdb::VectorType;
 
-// Each gives the wrapped result, and sets bits of `overflow` if that may not be the true one.
+// Each operation returns the wrapped result, and sets bits of `overflow` if that may not be the true result.
 struct Add {
   template <class T, class U = std::make_unsigned_t<T>>
   static T apply(T a, T b, T& overflow) {
@@ -33,7 +33,7 @@ struct Subtract {
 
 struct Multiply {
   static std::int32_t apply(std::int32_t a, std::int32_t b, std::int32_t& overflow) {
-    // A float product is within a millionth of the true one, and unlike a 64-bit one it vectorises.
+    // A float product is within a millionth of the true product, and it vectorises, which a 64-bit product does not.
     overflow |= static_cast<std::int32_t>(std::abs(static_cast<float>(a) * static_cast<float>(b)) > 2.147e9F);
     return static_cast<std::int32_t>(static_cast<std::uint32_t>(a) * static_cast<std::uint32_t>(b));
   }
@@ -44,7 +44,7 @@ struct Multiply {
   }
 };
 
-// The column's values side by side, with 0 for NULL. Adds its NULLs to `nulls`.
+// Returns the column's values as a plain array, with 0 for NULL. Adds the column's NULLs to `nulls`.
 template <class T>
 const T* flat_values(Vector& column, idx_t count, Batch<T>& scratch, Batch<std::uint8_t>& nulls, bool& has_nulls) {
   UnifiedVectorFormat format;
@@ -66,7 +66,8 @@ const T* flat_values(Vector& column, idx_t count, Batch<T>& scratch, Batch<std::
   return scratch.data();
 }
 
-// Fills `result` unless some value may lie outside ±limit. A limit of 0 stands for the type's own range.
+// Fills `result` and returns true, unless some value may lie outside ±limit. A limit of 0 stands for the type's own
+// range.
 template <class T, class Operation>
 bool try_batch(DataChunk& arguments, T limit, Vector& result) {
   const idx_t count = arguments.size();
@@ -81,7 +82,7 @@ bool try_batch(DataChunk& arguments, T limit, Vector& result) {
   T* __restrict out = FlatVector::GetData<T>(result);
   T overflow = 0;
   for (idx_t i = 0; i < count; ++i) out[i] = Operation::apply(left[i], right[i], overflow);
-  // At least the greatest magnitude, less one.
+  // The OR of all the magnitudes is a cheap upper bound: it is at least the greatest magnitude less one.
   T magnitudes = 0;
   for (idx_t i = 0; limit != 0 && i < count; ++i) magnitudes |= out[i] ^ (out[i] >> std::numeric_limits<T>::digits);
   if (overflow != 0 || (limit != 0 && magnitudes >= limit)) return false;

@@ -6,7 +6,7 @@
 
 namespace merganser {
 
-// Leaves any other call as it is.
+// Makes `call` check by the batch if it is such an operation, and leaves any other call as it is.
 void use_batch_arithmetic(duckdb::BoundFunctionExpression& call);
 
 }  // namespace merganser

@@ -12,12 +12,14 @@
 
 namespace merganser {
 
-// A value for each key of the output: a constant, or nothing where the input's key passes.
+// Describes one grouping set, with an entry for each key of the output. An entry is a constant, or is absent where the
+// input's key passes through.
 using SetKeys = std::vector<std::optional<duckdb::Value>>;
 
 class ExpandOperator : public duckdb::PhysicalOperator {
  public:
-  // The input has `input_keys` keys, which are the first of the output's. Its other columns follow the output's keys.
+  // The input starts with `input_keys` keys, which are also the output's first keys. The input's other columns follow
+  // the output's keys.
   ExpandOperator(duckdb::PhysicalPlan& plan, Types output_types, std::vector<SetKeys> sets, std::size_t input_keys,
                  PhysicalOperator& input);
 

@@ -9,23 +9,23 @@ namespace {
 
 constexpr std::uint64_t kTableBytes = std::uint64_t{12} << 20;
 constexpr std::uint64_t kForcedTableBytes = 4096;
-// A table that took this few rows for each group is not worth its cache misses, so the next ones are small.
+// A table that took fewer rows than this for each group is not worth its cache misses, so the next tables are small.
 constexpr double kPoorReduction = 6;
 constexpr std::uint64_t kSmallTableBytes = std::uint64_t{512} << 10;
-// If the second half of a table's groups took this many times the rows of the first, keys are coming back, and a table
-// a few times larger would hold them all.
+// If filling the second half of a table took this many times the rows that the first half took, then keys are
+// recurring, and a table a few times larger would hold them all.
 constexpr double kSaturating = 1.1;
 constexpr std::uint64_t kLargestTableBytes = 8 * kTableBytes;
 constexpr std::uint64_t kRowsWorthAThread = 16 * kBatchRows;
 
-// Tables whose states cannot leave them may take one part in this many of the memory limit, all threads' together.
+// If states cannot leave their tables, all threads' tables together may take 1 / kPartsOfLimit of the memory limit.
 constexpr std::uint64_t kPartsOfLimit = 8;
 
 struct SharedSinkState : duckdb::GlobalSinkState {
   std::shared_ptr<Hold> partials;
   std::shared_ptr<Hold> ungrouped_rows;
   std::uint32_t units = 1;
-  std::mutex mutex;  // guards the rest
+  std::mutex mutex;  // guards the members below
   std::vector<std::unique_ptr<GroupTable>> kept_tables;
   std::uint64_t kept_bytes = 0;
 };
@@ -58,7 +58,8 @@ struct OwnSinkState : duckdb::LocalSinkState {
 
   std::unique_ptr<GroupTable> table;
   HoldWriter writer;
-  std::optional<HoldWriter> overflow;  // takes the rows once a table whose states cannot leave it is full
+  // Takes the input rows once the table is full, if the states cannot leave the table.
+  std::optional<HoldWriter> overflow;
   std::uint64_t limit;
   std::uint64_t rows_in_table = 0;
   std::uint64_t rows_in_first_half = 0;
@@ -92,7 +93,7 @@ GroupOperator::GroupOperator(duckdb::PhysicalPlan& plan, Types output_types, Gro
   children.push_back(input);
 }
 
-// A table may reserve twice what it holds.
+// A table may reserve twice the memory that it uses, so each thread's share is halved.
 std::uint64_t GroupOperator::table_bytes(duckdb::ClientContext& client, std::uint64_t wanted) const {
   if (memory_.spill_is_forced()) return kForcedTableBytes;
   return std::min(wanted, memory_.share(MemoryUse::kBuffer) / (2 * thread_count(client)));
@@ -120,7 +121,8 @@ duckdb::unique_ptr<duckdb::LocalSinkState> GroupOperator::GetLocalSinkState(duck
     return duckdb::make_uniq<OwnSinkState>(shape_, shared,
                                            memory_.limit() / kPartsOfLimit / thread_count(context.client));
   }
-  // Passing a string through a hold costs more than a cache miss, so such keys get every chance to come back.
+  // Passing a string through a hold costs more than a cache miss. So string keys get the largest table, in which they
+  // have the best chance of finding their group again.
   const bool has_strings = std::ranges::count(shape_.key_types, PhysicalType::VARCHAR, &LogicalType::InternalType) > 0;
   return duckdb::make_uniq<OwnSinkState>(shape_, shared,
                                          table_bytes(context.client, has_strings ? kLargestTableBytes : kTableBytes));

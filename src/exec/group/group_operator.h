@@ -1,8 +1,10 @@
-// Our hash aggregation. Each thread groups its rows in a table that stays near the cache, and empties it into a hold
-// whenever it is full. The hold's buckets are then merged a few at a time, so it spills as any hold does.
+// Our hash aggregation. Each thread groups its rows in a table that is small enough to stay near the cache, and empties
+// the table into a hold whenever the table is full. The hold's buckets are then merged a few at a time. So the
+// aggregation spills as any hold does.
 //
-// States such as a string's max or a list point to memory, and cannot go to a hold. A table of those stays where it is
-// once it is full, and the thread's further rows go to a second hold as they are. A bucket's rows then join its groups.
+// Some states, such as a list or the max of strings, point to memory and cannot go to a hold. A table of such states
+// stays in memory once it is full, and the thread's further rows go to a second hold ungrouped. When a bucket is
+// merged, its ungrouped rows are added to its groups.
 #pragma once
 
 #include "duckdb/execution/physical_operator.hpp"
@@ -22,7 +24,7 @@ class GroupOperator : public duckdb::PhysicalOperator {
   GroupOperator& operator=(const GroupOperator&) = delete;
   GroupOperator(GroupOperator&&) = delete;
   GroupOperator& operator=(GroupOperator&&) = delete;
-  // The tables in that state need the shape as they go.
+  // The tables in the sink state use `shape_` as they are destroyed, so the sink state must go first.
   ~GroupOperator() override { sink_state.reset(); }
 
   [[nodiscard]] std::string GetName() const override { return "MERGANSER_GROUP"; }

@@ -1,7 +1,8 @@
-// A grouping that our table can run: its keys' equal values are identical, and no aggregate is DISTINCT.
-// The states and their callbacks are DuckDB's, so results and overflow errors are too.
+// Describes a grouping that our table can run: equal keys have identical bytes, and no aggregate is DISTINCT. The
+// states and their callbacks are DuckDB's, so the results and the overflow errors are also DuckDB's.
 //
-// A group's row:  hash | states | keys | a byte for each key that is 1 for NULL
+// Each group is one row of the table, with this layout:
+//   hash | states | keys | a byte for each key that is 1 for NULL
 #pragma once
 
 #include <vector>
@@ -17,9 +18,9 @@ struct GroupShape {
   struct Call {
     duckdb::unique_ptr<duckdb::BoundAggregateExpression> aggregate;
     Growth growth = Growth::kNone;
-    // The shape fills in the rest.
-    std::size_t first_argument = 0;       // in the input, which has the keys and then each call's arguments
-    std::optional<std::size_t> filter{};  // the column of its FILTER condition, which follows its arguments
+    // GroupShape's constructor fills in the fields below.
+    std::size_t first_argument = 0;       // an input column; the input has the keys, then each call's arguments
+    std::optional<std::size_t> filter{};  // the FILTER condition's column, which follows the call's arguments
     std::uint32_t offset = 0;
   };
   struct Key {
@@ -37,10 +38,11 @@ struct GroupShape {
   std::vector<Key> keys;
   std::vector<Call> calls;
   std::uint32_t stride = 0;
-  // Plain states hold no pointer, and can be copied as bytes. Others stay in the table that began them.
+  // Plain states hold no pointer, and can be copied as bytes. Other states stay in the table that created them.
   bool has_plain_states;
-  std::vector<std::uint8_t> fresh_states;  // empty unless they are plain
-  // Of a group between tables: its keys, and then its plain states as words, or else the address of its row.
+  std::vector<std::uint8_t> fresh_states;  // a new group's states; empty unless the states are plain
+  // The columns of a group on its way from one table to another. The keys come first. Plain states follow as 64-bit
+  // words. If the states are not plain, the address of the group's row follows instead.
   Types partial_types;
 };
 

@@ -28,7 +28,7 @@ void with_key_type(const LogicalType& type, std::size_t width, Use&& use) {
   with_width(width, use);
 }
 
-// Roughly. A list's items count whole, even those that the vector's rows do not use.
+// Estimates the bytes of the values. All of a list vector's items count, even those that the vector's rows do not use.
 std::uint64_t bytes_of(Vector& values, idx_t count) {
   switch (values.GetType().InternalType()) {
     case PhysicalType::VARCHAR: {
@@ -116,7 +116,7 @@ void GroupTable::make_room(idx_t new_groups) {
   }
 }
 
-// Returns how many groups it began.
+// Finds or creates a group for each row, by hash alone. Returns how many groups were created.
 template <bool kAllRows>
 idx_t GroupTable::claim_slots(const std::uint64_t* hashes, idx_t count) {
   Slot* slots = slots_.data<Slot>();
@@ -175,7 +175,7 @@ void GroupTable::store_keys(idx_t fresh_count) {
   }
 }
 
-// Lists the rows whose group has another key, and returns how many there are.
+// Lists in `retries_` the rows that found the group of another key, and returns how many there are.
 idx_t GroupTable::find_strangers(idx_t count) {
   Batch<std::uint8_t> differs{};
   for (std::size_t k = 0; k < shape_.keys.size(); ++k) {

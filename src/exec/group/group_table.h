@@ -1,6 +1,9 @@
-// One thread's table of groups. A batch finds its groups by half of their hashes, and then checks their keys a column
-// at a time. The rare row that found another key's group looks again by its whole hash. If that is another key's too,
-// the first key keeps it, and the row goes on to a further hash.
+// One thread's table of groups.
+//
+// The rows of a batch first find their groups by comparing only half of each hash. Their keys are then checked, a
+// column at a time. The rare row that found another key's group looks again, comparing its whole hash. If two keys
+// share the whole hash, the key that came first keeps that hash, and the other key's row tries a further hash derived
+// from it.
 #pragma once
 
 #include "duckdb/common/types/string_heap.hpp"
@@ -23,11 +26,11 @@ class GroupTable {
   [[nodiscard]] std::uint32_t size() const { return size_; }
   [[nodiscard]] std::uint64_t bytes() const;
 
-  // Begins the groups of these keys, with no row in them.
+  // Creates an empty group for each of these keys.
   void add_keys(DataChunk& keys) { find_groups(keys); }
   void add_input(DataChunk& input);
   void add_partial(DataChunk& partial);
-  // These fill a freshly reset chunk with at most a batch of groups. Strings point into the table.
+  // These two functions fill a freshly reset chunk with at most a batch of groups. The strings point into the table.
   void read_partial(RowRange groups, DataChunk& out) const;
   void read_final(RowRange groups, DataChunk& out);
   void clear(bool frees_memory);
@@ -35,7 +38,7 @@ class GroupTable {
  private:
   struct Slot {
     std::uint32_t tag;
-    std::uint32_t group;  // from 1; 0 if the slot is free
+    std::uint32_t group;  // the group's index plus one, or 0 if the slot is free
   };
 
   void make_room(idx_t new_groups);
@@ -69,7 +72,7 @@ class GroupTable {
   KeyBatch keys_;
   std::vector<UnifiedVectorFormat> key_columns_;
   Batch<std::uint8_t*> found_{};  // each input row's group
-  Batch<std::uint32_t> fresh_{};  // the rows that began a group
+  Batch<std::uint32_t> fresh_{};  // the input rows that created a group
   Positions retries_{};
   Vector states_{LogicalType::POINTER};
   std::vector<std::uint64_t> incoming_states_;

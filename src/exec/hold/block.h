@@ -1,9 +1,14 @@
-// The one columnar format of memory, wire and disk. Any run of a block's rows can be cut out as a block by copying
-// ranges of bytes. All numbers are 32 bits, and every section is padded to 8 bytes:
+// A block is the one columnar format that is used in memory, on the wire and on disk.
+//
+// A string column with the rows 'ab', NULL and 'c' is stored as the NULL bytes 0 1 0, the offsets 0 2 2 3, and the heap
+// "abc". Cutting out the last row gives the NULL byte 0, the offsets 2 3, and the heap "c". The heap starts at the
+// first offset, which need not be 0. So any run of rows can be cut out as a block by copying ranges of bytes.
+//
+// In the full layout, the header's numbers and the offsets have 32 bits, and every section is padded to 8 bytes:
 //
 //   version, rows, columns; then for each column: width (0 if it varies), has NULLs, heap bytes
-//   for each column:  a byte a row that is 1 for NULL, if it has NULLs
-//                     the values; or rows + 1 offsets, then the heap, which starts at the first offset
+//   for each column:  a byte for each row that is 1 for NULL, if the column has NULLs
+//                     the values; or, if the width varies, rows + 1 offsets and then the heap
 #pragma once
 
 #include <cstdint>
@@ -35,7 +40,7 @@ class BlockLayout {
   BlockLayout(std::uint32_t rows, std::vector<ColumnShape> columns);
   // Throws DecodeError unless the header is sound and has these widths.
   static BlockLayout read_header(ByteSpan bytes, std::span<const std::uint32_t> widths);
-  // Also clears the padding, which would otherwise carry stale memory to the wire.
+  // Also clears the block's padding, which would otherwise carry stale memory to the wire.
   void write_header(std::uint8_t* block) const;
 
   [[nodiscard]] std::uint32_t rows() const { return rows_; }
@@ -55,13 +60,13 @@ class Block {
   // `owner` keeps `bytes` alive.
   Block(BlockLayout layout, const std::uint8_t* bytes, std::shared_ptr<const void> owner)
       : layout_(std::move(layout)), bytes_(bytes), owner_(std::move(owner)) {}
-  // The block at the start of `bytes`, which may come from anywhere: every length and offset is checked.
+  // Opens the block at the start of `bytes`. The bytes need not be trusted, as every length and offset is checked.
   static std::shared_ptr<const Block> open(ByteSpan bytes, std::span<const std::uint32_t> widths,
                                            std::shared_ptr<const void> owner);
 
   [[nodiscard]] const BlockLayout& layout() const { return layout_; }
   [[nodiscard]] const std::uint8_t* bytes() const { return bytes_; }
-  // Null if the column has none.
+  // Returns one byte for each row, which is 1 for NULL. Returns null if the column has no NULLs.
   [[nodiscard]] const std::uint8_t* nulls(std::size_t column) const {
     return layout_.columns()[column].has_nulls != 0 ? bytes_ + layout_.sections(column).nulls : nullptr;
   }
@@ -88,7 +93,7 @@ struct RowRange {
 
 using ReadBlockBytes = std::function<void(std::size_t offset, std::size_t size, std::uint8_t* out)>;
 
-// Appends those rows to `out` as a block of their own.
+// Appends `rows` of a block to `out` as a block of their own. `read` fetches the bytes of the whole block.
 BlockLayout cut_block(const BlockLayout& whole, const ReadBlockBytes& read, RowRange rows, Bytes& out);
 
 }  // namespace merganser

@@ -8,7 +8,7 @@
 namespace merganser {
 namespace {
 
-// Once a hold has proved large, its blocks share slabs of huge pages: that saves most of the page faults.
+// Once a hold has proved large, its blocks share slabs of huge pages, which saves most of the page faults.
 constexpr std::size_t kSlabBytes = 4 * kBlockBytes;
 constexpr std::size_t kHeaderAllowance = 4096;
 
@@ -50,7 +50,7 @@ void HoldWriter::index_hot_keys() {
 void HoldWriter::append(DataChunk& rows) {
   if (rows.size() == 0) return;
   if (rows.size() == 1 || string_bytes(rows) <= kBlockBytes) return stage(rows);
-  // Wide rows go in halves, to keep blocks near their size.
+  // A batch of wide rows is appended in halves, to keep blocks near kBlockBytes.
   for (const auto& [begin, end] : {std::pair{idx_t{0}, rows.size() / 2}, std::pair{rows.size() / 2, rows.size()}}) {
     DataChunk half;
     half.InitializeEmpty(rows.GetTypes());
@@ -92,7 +92,7 @@ void HoldWriter::assign_buckets(DataChunk& rows) {
   const std::size_t mask = hot_.size() - 1;
   for (idx_t i = 0; !hot_.empty() && i < count; ++i) {
     std::size_t slot = hashes[i] & mask;
-    // One branch, rarely taken, whether or not the row is hot.
+    // The two tests are combined without &&, so that there is one rarely taken branch whether or not the row is hot.
     while ((static_cast<int>(hot_[slot].bucket != 0) & static_cast<int>(hot_[slot].hash != hashes[i])) != 0) {
       slot = (slot + 1) & mask;
     }

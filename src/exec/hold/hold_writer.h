@@ -1,5 +1,5 @@
-// One thread's way into a hold. It fills one staging block and sorts it by bucket, so that its memory does not
-// grow with the number of buckets.
+// Writes one thread's rows into a hold. The writer fills a single staging block and then sorts that block by bucket, so
+// that the writer's memory does not grow with the number of buckets.
 #pragma once
 
 #include <memory>
@@ -17,7 +17,7 @@ class HoldWriter {
   HoldWriter(Hold& hold, HoldSpec spec);
 
   void append(DataChunk& rows);
-  // Rows from now on sort after those of a lower order, whichever thread wrote them.
+  // Rows that are appended from now on sort after all rows of a lower order, whichever thread wrote those.
   void set_order(std::uint64_t order);
   void finish();
 
@@ -36,7 +36,7 @@ class HoldWriter {
   void assign_buckets(DataChunk& rows);
   std::vector<std::uint32_t> sort_by_bucket();
   void flush();
-  // Null if the block has to be spilled.
+  // Returns memory for a block, or null if the block has to be spilled.
   std::uint8_t* allocate(std::size_t bytes);
 
   Hold& hold_;

@@ -7,7 +7,8 @@
 namespace merganser {
 namespace {
 
-// Small holds are counted whole. The stride then grows with the rows seen, which keeps the relative error level.
+// In a small hold every row is counted. The sampling stride then grows with the rows seen, which keeps the relative
+// error level.
 constexpr std::uint64_t kRowsPerStrideStep = 4096;
 constexpr std::uint64_t kLongestStride = 256;
 

@@ -1,4 +1,4 @@
-// Watches the keys that go into a hold, for its summary.
+// Collects the bounds, sketches and bucket counts of the keys that go into a hold, for the hold's summary.
 #pragma once
 
 #include <optional>
@@ -14,7 +14,7 @@ class KeyObserver {
 
   void add_bounds(const KeyBatch& keys, idx_t count);
   void add_to_sketches(DataChunk& rows);
-  // Draws one row at random from each run of `stride` rows, so that sorted or periodic keys cannot fool it.
+  // Draws one row at random from each run of consecutive rows, so that sorted or periodic keys cannot bias the sample.
   void sample(DataChunk& rows, const std::uint64_t* hashes, const std::uint8_t* unmatchable);
   void add_buckets(std::span<const std::uint32_t> bucket_starts);
   void report(adapt::Summary& summary);

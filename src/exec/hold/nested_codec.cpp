@@ -23,7 +23,7 @@ const std::uint8_t* take(ByteSpan& in, std::size_t size) {
   return start;
 }
 
-// Every item takes a byte at least.
+// Every item takes at least one byte, so a length that exceeds the remaining bytes must be wrong.
 std::uint32_t take_length(ByteSpan& in) {
   const auto length = load<std::uint32_t>(take(in, sizeof(std::uint32_t)));
   if (length > in.size()) throw DecodeError("A nested value is cut short");
@@ -63,7 +63,7 @@ void encode_nested(const duckdb::RecursiveUnifiedVectorFormat& column, idx_t row
   if (!valid) return;
   const PhysicalType stored = column.logical_type.InternalType();
   if (stored == PhysicalType::STRUCT) {
-    // A sliced struct has sliced its fields already.
+    // A sliced struct has already sliced its fields, so they are indexed by `row` and not by `at`.
     for (const auto& field : column.children) encode_nested(field, row, out);
   } else if (stored == PhysicalType::LIST) {
     const list_entry_t list = UnifiedVectorFormat::GetData<list_entry_t>(column.unified)[at];

@@ -17,7 +17,7 @@ SpillFile::SpillFile(std::string folder, SpillSpace& space) : folder_(std::move(
     throw duckdb::OutOfMemoryException(
         "The query needs to spill, and temp_directory is empty. Set temp_directory, or raise memory_limit.");
   }
-  std::error_code ignored;  // opening the file names the cause
+  std::error_code ignored;  // if this fails, opening the file reports why
   std::filesystem::create_directories(std::filesystem::path(folder_).parent_path(), ignored);
   mkdir(folder_.c_str(), S_IRWXU);
   descriptor_ = open(folder_.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);  // NOLINT(*-vararg)

@@ -1,4 +1,4 @@
-// A file that only this process can reach. It has no name, so it is gone however the process ends.
+// A file that only this process can reach. The file has no name, so it disappears however the process ends.
 #pragma once
 
 #include <atomic>
@@ -20,7 +20,7 @@ class SpillFile {
   SpillFile& operator=(SpillFile&&) = delete;
   ~SpillFile();
 
-  // Returns where the bytes start.
+  // Returns the offset in the file at which the bytes start.
   std::uint64_t append(ByteSpan bytes);
   void read(std::uint64_t offset, std::size_t size, std::uint8_t* out) const;
 

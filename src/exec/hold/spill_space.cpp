@@ -9,7 +9,7 @@
 namespace merganser {
 namespace {
 
-// With no limit set, spilling leaves free one part in this many of the space that it found.
+// If no limit is set, spilling leaves free 1 / kPartsOfFreeSpace of the space that was free when spilling began.
 constexpr std::uint64_t kPartsOfFreeSpace = 10;
 
 [[noreturn]] void refuse(std::uint64_t limit, const std::string& what_it_is) {
@@ -26,10 +26,10 @@ void SpillSpace::take(std::uint64_t bytes, const std::string& folder) {
   const duckdb::idx_t limit = database_.config.options.maximum_swap_space;
   if (limit != duckdb::DConstants::INVALID_INDEX) {
     if (taken_ + bytes + buffers.GetUsedSwap() > limit) refuse(limit, "max_temp_directory_size");
-    // DuckDB may have what we leave.
+    // DuckDB's own spill files may use the rest of the limit.
     buffers.SetSwapLimit(limit - taken_ - bytes);
   } else {
-    // Other segments may spill to the same disk, so this goes by what is free, and not by what we wrote.
+    // Other segments may spill to the same disk, so the test goes by the free space, and not by what we wrote.
     std::error_code unknown;
     const std::uint64_t free_now = std::filesystem::space(folder, unknown).available;
     if (taken_ == 0) free_at_first_spill_ = free_now;
@@ -48,7 +48,7 @@ void SpillSpace::give_back(std::uint64_t bytes) noexcept {
   if (limit == duckdb::DConstants::INVALID_INDEX || limit < taken_) return;
   try {
     database_.GetBufferManager().SetSwapLimit(limit - taken_);
-  } catch (const std::exception&) {  // DuckDB refuses only a limit below what it uses, and this one is higher.
+  } catch (const std::exception&) {  // DuckDB refuses only a limit below its use, and this limit is higher.
   }
 }
 

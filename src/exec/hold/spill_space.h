@@ -17,13 +17,13 @@ class SpillSpace {
  public:
   explicit SpillSpace(duckdb::DatabaseInstance& database) : database_(database) {}
 
-  // Before so many bytes are written in `folder`. Throws duckdb::OutOfMemoryException past the limit.
+  // Call this before writing `bytes` in `folder`. Throws duckdb::OutOfMemoryException if they would exceed the limit.
   void take(std::uint64_t bytes, const std::string& folder);
   void give_back(std::uint64_t bytes) noexcept;
 
  private:
   duckdb::DatabaseInstance& database_;
-  std::mutex mutex_;  // guards these two
+  std::mutex mutex_;  // guards the two members below
   std::uint64_t taken_ = 0;
   std::uint64_t free_at_first_spill_ = 0;
 };

@@ -12,7 +12,7 @@ void check_heap(std::size_t bytes) {
   throw duckdb::OutOfRangeException("A value is too large to move between stages: the limit is 2 GiB");
 }
 
-// At least 8 bytes. Most strings are too short to repay a call of memcpy.
+// Copies a string of at least 8 bytes. Most strings are too short to repay a call of memcpy.
 void copy_long(std::uint8_t* to, const std::uint8_t* from, std::size_t size) {
   const auto copy_both_ends = [&]<class T>(T) {
     store(to, load<T>(from));

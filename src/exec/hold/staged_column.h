@@ -1,4 +1,4 @@
-// One column of a block in the making, in the order in which its rows arrived.
+// One column of a block that is still being filled. Its rows are kept in the order in which they arrived.
 #pragma once
 
 #include "exec/hold/block.h"
@@ -25,8 +25,8 @@ class StagedColumn {
 
   std::size_t width_;
   std::size_t rows_ = 0;
-  Bytes nulls_;   // empty until there is one
-  Bytes values_;  // or offsets
+  Bytes nulls_;   // empty until the column has a NULL
+  Bytes values_;  // the values, or the heap offsets if the width varies
   Bytes heap_;
 };
 

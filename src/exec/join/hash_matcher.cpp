@@ -11,7 +11,7 @@
 namespace merganser {
 namespace {
 
-// A range this long gets batches of its own, in which the probe row is a constant.
+// A range of at least this many build rows gets batches of its own, in which the probe row is a constant.
 constexpr std::uint32_t kLongRange = 256;
 
 constexpr std::uint32_t kShortSlot = 4;
@@ -26,7 +26,7 @@ struct Words {
   std::uint64_t operator()(std::uint32_t row) const { return load<std::uint64_t>(at(row)); }
 };
 
-// The first row of the slot with this hash, or `end`.
+// Returns the slot's first row that has this hash, or `end` if there is none.
 [[gnu::noinline]] std::uint32_t find_word(Words word, std::uint32_t row, std::uint32_t end, std::uint64_t hash) {
   if (end - row > kLongestUnsortedSlot) {
     row = *std::ranges::lower_bound(std::views::iota(row, end), hash, {}, word);
@@ -71,7 +71,7 @@ void HashMatcher::look_up(const JoinTable& table, DataChunk& probe) {
   } else {
     far ? find_hashed_slots<true>(hashes, count) : find_hashed_slots<false>(hashes, count);
   }
-  // A dense table has no NULL key, even if one could match.
+  // A dense table holds no NULL key, so a NULL finds nothing there even if the join is null-safe.
   if (const std::uint8_t* __restrict nulls = dense ? keys_.key(0).nulls() : keys_.unmatchable()) {
     for (idx_t i = 0; i < count; ++i) ends_[i] &= mask_if(nulls[i] == 0);
   }
@@ -94,7 +94,7 @@ void HashMatcher::find_dense_slots(idx_t count) {
   const std::uint32_t* directory = table_->dense_directory();
   for (idx_t i = 0; i < count; ++i) {
     if (kPrefetch && i + kAhead < count) prefetch(directory + std::min(keys[i + kAhead] - base, slot_count));
-    // The slot past the last ends at 0, so it is empty.
+    // A key outside the table's range goes to an extra slot after the last. That slot ends at 0, so it is empty.
     const std::uint32_t* entry = directory + std::min(keys[i] - base, slot_count);
     begins_[i] = entry[0];
     ends_[i] = entry[1];
@@ -132,7 +132,7 @@ void HashMatcher::narrow_to_word(const std::uint64_t* hashes) {
     const std::uint64_t hash = hashes[rows_[j]];
     const std::uint32_t begin = begins_[j];
     const std::uint32_t last = ends_[j] - 1;
-    // Nearly every slot is this short. The four loads do not wait for each other.
+    // Nearly every slot has at most kShortSlot rows. These four loads do not wait for each other.
     std::uint32_t hits = 0;
     for (std::uint32_t i = 0; i < kShortSlot; ++i) {
       hits |= static_cast<std::uint32_t>(word(std::min(begin + i, last)) == hash) << i;
@@ -163,7 +163,7 @@ void HashMatcher::next_pairs(Pairs& pairs) {
     const std::uint32_t length = ends_[next_] - begin;
     if (length >= kLongRange && count > 0) break;
     const std::uint32_t taken = std::min<idx_t>(length, kBatchRows - count);
-    // Writing a few too many is cheaper than a loop whose length the processor cannot guess.
+    // Writing a few pairs too many is cheaper than a loop whose length the processor cannot guess.
     constexpr std::uint32_t kShort = 8;
     if (taken <= kShort && count + kShort <= kBatchRows) {
       for (std::uint32_t i = 0; i < kShort; ++i) pairs.probe[count + i] = row;
@@ -199,7 +199,8 @@ void HashMatcher::next_tries(const std::uint8_t* matched, Pairs& pairs) {
 
 void HashMatcher::skip_flagged_keys() {
   if (table_->has_unique_words()) return;
-  // Whoever flags the first row of a range with its own key goes on to flag the rest of that key.
+  // A probe row that flags the first build row of its key goes on to flag all the other rows of that key. So if the
+  // first row is flagged already, the whole key can be skipped.
   Pairs firsts;
   firsts.count = candidates_;
   std::copy_n(rows_.data(), candidates_, firsts.probe.data());

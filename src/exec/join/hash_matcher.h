@@ -1,8 +1,9 @@
-// Finds the pairs of a probe batch whose keys are equal. One for each thread.
+// Finds the pairs of probe and build rows whose keys are equal, for one probe batch at a time. Each thread has its own
+// matcher.
 //
-// A lookup gives each probe row the range of build rows with its word. Each step is one tight loop over the batch
-// that prefetches ahead of itself. No branch and no store's address depends on what it loads, so cache misses overlap;
-// the rows that dropped out are closed up afterwards, in SIMD.
+// A lookup gives each probe row the range of build rows that have its index word (see row_layout.h). Each step of the
+// lookup is one tight loop over the batch, which prefetches ahead of itself. No branch and no store's address depends
+// on what the loop loads, so cache misses overlap. The rows that dropped out are removed afterwards, in SIMD.
 #pragma once
 
 #include "exec/join/join_table.h"
@@ -18,11 +19,13 @@ class HashMatcher {
   [[nodiscard]] bool exhausted() const { return next_ == candidates_; }
   [[nodiscard]] const KeyBatch& keys() const { return keys_; }
 
-  // Every pair, a batch at a time.
+  // Yields the next batch of pairs. Calling it until exhausted() yields every pair.
   void next_pairs(Pairs& pairs);
-  // For joins that need one match a probe row: a few pairs of each row that `matched` does not yet flag.
+  // Yields a few pairs for each probe row that `matched` does not yet flag. This serves joins that need only one match
+  // for each probe row.
   void next_tries(const std::uint8_t* matched, Pairs& pairs);
-  // For joins that only flag build rows and have no residual: skips the keys that are flagged already.
+  // Skips the keys whose build rows are flagged already. This serves joins that only flag build rows and have no
+  // residual condition.
   void skip_flagged_keys();
 
  private:

@@ -28,7 +28,7 @@ class JoinRecord {
     for (const RowId id : ids) matches_.set(id);
   }
 
-  // These two are for when the stage has ended.
+  // Call counts() and matches() only after the stage has ended.
   [[nodiscard]] JoinCounts counts() const {
     JoinCounts counts = tables_;
     counts.build_rows = build_rows;
@@ -39,7 +39,7 @@ class JoinRecord {
   [[nodiscard]] const MatchBitmap& matches() const { return matches_; }
 
  private:
-  std::mutex mutex_;  // guards the rest
+  std::mutex mutex_;  // guards the members below
   JoinCounts tables_;
   MatchBitmap matches_;
 };

@@ -1,4 +1,4 @@
-// All that is fixed about a join before it sees a row.
+// Everything about a join that is fixed before the join sees a row.
 #pragma once
 
 #include <vector>
@@ -10,7 +10,8 @@
 namespace merganser {
 
 struct JoinShape {
-  // The residual, which may be null, reads the probe columns followed by the build columns.
+  // `condition` is the residual: the part of the join's condition that is not its keys. The residual may be null. It
+  // reads the probe columns followed by the build columns.
   JoinShape(JoinSpec join, Types probe, Types build, duckdb::unique_ptr<duckdb::Expression> condition);
 
   [[nodiscard]] const adapt::JoinTraits& traits() const { return adapt::traits(spec.type); }

@@ -33,7 +33,8 @@ void JoinTable::gather(std::uint32_t column, const std::uint32_t* rows, idx_t co
     }
     return;
   }
-  // A hashed lookup has just read the rows, and a run of duplicates is read in order.
+  // Prefetching pays only for scattered rows of a large dense table. A hashed lookup has just read the rows, and a run
+  // of duplicates is read in order.
   const bool is_far = index_ == TableIndex::kDense && outgrows_cache() && rows[count - 1] - rows[0] != count - 1;
   with_width(field.width, [&]<class T>(T) {
     gather_field(rows_.data() + field.offset, layout_.stride, rows, count, is_far,
@@ -49,7 +50,7 @@ void JoinTable::gather(std::uint32_t column, const std::uint32_t* rows, idx_t co
 }
 
 void JoinTable::set_matched(const std::uint32_t* rows, idx_t count) const {
-  // Finding the new ones first keeps an unpredictable branch away from the cache misses.
+  // Finding the newly matched rows first keeps an unpredictable branch out of the loop that has the cache misses.
   Batch<std::uint8_t> flags;
   for (idx_t i = 0; i < count; ++i) {
     if (i + kPrefetchDistance < count) prefetch(matched_.data() + rows[i + kPrefetchDistance]);

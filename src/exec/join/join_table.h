@@ -1,10 +1,15 @@
-// The build side, collected: its rows, the index over them, and the memory that covers both.
+// A join's table: the build side's rows, the index over them, and the memory reserved for both.
 //
-// It is an unchained table (Birler, Schmidt, Fent and Neumann, DaMoN 2024). Rows lie together by slot, and equal words
-// lie together within a slot, so duplicates are a range. A directory entry holds where its slot ends and a small Bloom
-// filter of the slot's hashes. Dense integer keys are their own slots. Rows whose NULL key cannot match come last.
+// Suppose that the build keys are 7, 5 and 7. Dense integer keys are their own slots, so there are slots for 5, 6 and
+// 7. The rows are stored in the order 5, 7, 7, and the directory is 0, 1, 1, 3. Key 7 is in slot 2, so its rows run
+// from directory entry 2 to entry 3: from row 1 up to, but not including, row 3.
 //
-// Only the match flags and the dictionaries change after it is built, and any thread may change them.
+// Other keys find their slot by hash, in an unchained table (Birler, Schmidt, Fent and Neumann, DaMoN 2024). A slot's
+// rows lie together, and so do the rows with equal hashes within a slot, so duplicates form a range. A directory entry
+// then holds where its slot ends, and a small Bloom filter of the slot's hashes. Rows whose NULL key cannot match come
+// after all the slots.
+//
+// Once the table is built, only its match flags and its dictionaries change. Any thread may change those.
 #pragma once
 
 #include <atomic>
@@ -33,7 +38,7 @@ class JoinTable {
   [[nodiscard]] std::uint32_t row_count() const { return row_count_; }
   [[nodiscard]] std::uint32_t slot_count() const { return slot_count_; }
   [[nodiscard]] bool has_unique_words() const { return unique_words_; }
-  // The least and greatest key, if there is one key and it is an integer.
+  // Returns the least and the greatest key, if the join has a single key and that key is an integer.
   [[nodiscard]] const std::optional<WordRange>& key_bounds() const { return key_bounds_; }
   [[nodiscard]] std::uint64_t reserved_bytes() const { return reservation_.bytes(); }
   [[nodiscard]] bool outgrows_cache() const { return rows_.size() + directory_.size() > kCacheBytes; }
@@ -46,7 +51,8 @@ class JoinTable {
   [[nodiscard]] const DirectoryEntry* hashed_directory() const { return directory_.data<DirectoryEntry>(); }
   [[nodiscard]] const std::uint32_t* dense_directory() const { return directory_.data<std::uint32_t>(); }
 
-  // Fills a freshly reset vector. Where `padded` is given and not 0, the row is ignored and the value is NULL.
+  // Fills a freshly reset vector with one column of the given rows. If `padded` is given and `padded[i]` is not 0, then
+  // `rows[i]` is ignored and the value is NULL.
   void gather(std::uint32_t column, const std::uint32_t* rows, idx_t count, Vector& out,
               const std::uint8_t* padded = nullptr) const;
 
@@ -55,7 +61,7 @@ class JoinTable {
   [[nodiscard]] bool is_matched(std::uint32_t row) const {
     return std::atomic_ref(matched_.data()[row]).load(std::memory_order_relaxed) != 0;
   }
-  // Writes only once, so that threads do not fight over a hot row's cache line.
+  // Writes the flag only if it is not yet set, so that threads do not fight over a hot row's cache line.
   void set_matched(std::uint32_t row) const {
     if (!is_matched(row)) std::atomic_ref(matched_.data()[row]).store(1, std::memory_order_relaxed);
   }

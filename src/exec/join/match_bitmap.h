@@ -1,5 +1,6 @@
-// Which copied build rows have matched. A row's bit is its RowId, so it means the same row on every segment.
-// A row unmatched here may have matched elsewhere; after the OR of all bitmaps, a clear bit means it matched nowhere.
+// Records which copied build rows have matched. A row's bit number is its RowId, so a bit means the same row on every
+// segment. A row that is unmatched here may have matched on another segment. Only in the OR of all segments' bitmaps
+// does a clear bit mean that the row matched nowhere.
 #pragma once
 
 #include <array>
@@ -40,7 +41,7 @@ class MatchBitmap {
 
   std::uint64_t& word_for(std::uint64_t index) { return pages_[index / kPageWords][index % kPageWords]; }
 
-  // In pages, because beside hot keys only a few rows of a large hold are copied.
+  // The bitmap is stored in sparse pages, because with hot keys only a few rows of a large hold are copied.
   std::unordered_map<std::uint64_t, std::array<std::uint64_t, kPageWords>> pages_;
 };
 

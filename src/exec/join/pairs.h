@@ -1,4 +1,4 @@
-// A batch of probe rows, each beside a build row.
+// A batch of pairs, each of one probe row and one build row.
 #pragma once
 
 #include "exec/keys/hash_kernels.h"
@@ -6,7 +6,7 @@
 
 namespace merganser {
 
-// Room for what a SIMD selection writes.
+// A batch of row positions, with spare room for the extra entries that a SIMD selection writes.
 using Positions = std::array<std::uint32_t, kBatchRows + kSelectSlack>;
 
 struct Pairs {

@@ -7,7 +7,8 @@
 namespace merganser {
 namespace {
 
-// A stride known at compile time turns each row's copy into a few moves. 0 stands for any other.
+// A stride known at compile time turns each row's copy into a few moves. A kStride of 0 means that `any_stride` is
+// used.
 template <std::size_t kStride>
 void place(const std::uint8_t* from, std::size_t any_stride, std::span<const std::uint32_t> slots,
            std::uint32_t* __restrict next_row, std::uint8_t* __restrict to) {
@@ -72,7 +73,8 @@ void PartitionSorter::count_hashed(RowRange rows, RowRange slots) {
     const auto hash = load<std::uint64_t>(row);
     const std::uint32_t slot = slot_of(hash, slot_count) - slots.begin;
     const std::uint32_t tag = tag_of(hash);
-    // A row that adds a bit to its slot's tags is the first of its word. Only the other slots need sorting.
+    // A row that adds a bit to its slot's tags must be the first row with its hash. So a slot can hold duplicates, and
+    // needs sorting, only if one of its rows added no bit.
     may_repeat[slot] |= static_cast<std::uint8_t>((entries[slot].tags & tag) == tag);
     entries[slot].tags |= tag;
     ++entries[slot].end;

@@ -1,4 +1,5 @@
-// Sorts a partition of a table's rows by slot, and fills the directory for its slots. One for each thread.
+// Sorts one partition of a table's rows by slot, and fills the directory for that partition's slots. Each thread has
+// its own sorter.
 #pragma once
 
 #include <vector>
@@ -8,7 +9,8 @@
 
 namespace merganser {
 
-// A slot of more rows than this is sorted by word. A shorter one has at least its equal words together.
+// A slot with more rows than this is sorted by index word. A shorter slot only guarantees that equal words lie
+// together.
 inline constexpr std::uint32_t kLongestUnsortedSlot = 32;
 
 class PartitionSorter {
@@ -33,7 +35,7 @@ class PartitionSorter {
   bool found_duplicates_ = false;
 
   Bytes scratch_;
-  std::vector<std::uint32_t> row_slots_;  // from the partition's first slot
+  std::vector<std::uint32_t> row_slots_;  // each row's slot, counted from the partition's first slot
   std::vector<std::uint32_t> next_row_;
   std::vector<std::uint8_t> may_repeat_;
   std::vector<std::pair<std::uint64_t, std::uint32_t>> by_word_;

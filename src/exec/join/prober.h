@@ -1,5 +1,6 @@
-// Joins batches of probe rows with a table, for every join type. One for each thread.
-// It emits the matching pairs, and then each probe row's own outcome. Build rows are only flagged.
+// Joins batches of probe rows with a table, for every join type. Each thread has its own prober. For a batch, the
+// prober emits the matching pairs, and then each probe row's own outcome. It only flags the build rows that matched,
+// and build_outcomes.h emits their outcomes.
 #pragma once
 
 #include "exec/join/hash_matcher.h"
@@ -12,11 +13,12 @@ class Prober {
  public:
   Prober(const JoinContext& context, const JoinShape& shape);
 
-  // For a table that is the whole build side.
+  // Starts a probe batch against a table that holds the whole build side.
   void start(const JoinTable& table, DataChunk& probe);
-  // For one piece of several. `matched` has a byte for each probe row and is carried from piece to piece.
+  // Starts a probe batch against a table that holds one of several pieces of the build side. `matched` has a byte for
+  // each probe row, and the caller carries it from piece to piece.
   void start_piece(const JoinTable& table, DataChunk& probe, std::uint8_t* matched, bool is_last);
-  // Fills `out`, which may stay empty. Returns whether the batch has more to give.
+  // Fills `out`, which may stay empty. Returns whether the probe batch has more output to come.
   bool next(DataChunk& out);
 
  private:
@@ -36,7 +38,7 @@ class Prober {
   Residual residual_;
 
   const JoinTable* table_ = nullptr;
-  std::uint64_t pairs_emitted_ = 0;  // from that table
+  std::uint64_t pairs_emitted_ = 0;  // counts only the pairs from `table_`
   DataChunk* probe_ = nullptr;
   std::uint8_t* matched_ = nullptr;
   bool settles_now_ = false;

@@ -5,10 +5,10 @@
 namespace merganser {
 namespace {
 
-// With fewer probe rows than this, the batches are made of build rows.
+// With fewer probe rows than this, the nested loop tests one probe row at a time against a batch of build rows.
 constexpr idx_t kFewProbeRows = 256;
 
-// Through a fresh vector, as one that is given a struct value keeps the NULL flag that it had.
+// The value goes through a fresh vector, because a vector that is given a struct value keeps its earlier NULL flag.
 void repeat_row(const Vector& column, idx_t row, Vector& target) { target.Reference(Vector(column.GetValue(row))); }
 
 }  // namespace
@@ -52,7 +52,7 @@ idx_t Residual::select(idx_t count, std::uint32_t* passed) {
   both_sides_.SetCardinality(count);
   SelectionVector selection(passed);
   const idx_t kept = executor_.SelectExpression(both_sides_, selection);
-  // An OR yields the rows of each branch in turn.
+  // An OR yields the rows of each branch in turn, so the positions may be out of order.
   if (!std::is_sorted(passed, passed + kept)) std::sort(passed, passed + kept);
   return kept;
 }

@@ -1,5 +1,6 @@
-// Tests the part of a join's condition that is not its keys. One for each thread.
-// For a join with no key this is the nested loop: one side's row is a constant against a batch of the other's.
+// Tests the residual, which is the part of a join's condition that is not its keys. Each thread has its own Residual.
+// For a join with no key, this class is also the nested loop, which tests one row of one side, as a constant, against a
+// batch of the other side.
 #pragma once
 
 #include "duckdb/execution/expression_executor.hpp"
@@ -13,16 +14,16 @@ class Residual {
   Residual(duckdb::ClientContext& client, const JoinShape& shape);
 
   void start(const JoinTable& table, DataChunk& probe);
-  // Drops the pairs that fail.
+  // Drops the pairs that fail the condition.
   void filter(Pairs& pairs);
 
-  // The nested loop: the next pairs that pass, which may be none.
+  // Runs one step of the nested loop, and yields the pairs that pass. There may be none.
   void next_pairs(Pairs& pairs);
   [[nodiscard]] bool exhausted() const { return build_row_ >= table_->row_count(); }
 
  private:
   void gather_build(const std::uint32_t* rows, idx_t count);
-  // Writes the positions that pass.
+  // Writes the positions that pass the condition to `passed`, and returns how many there are.
   idx_t select(idx_t count, std::uint32_t* passed);
   void test_one_build_row(Pairs& pairs);
   void test_one_probe_row(Pairs& pairs);

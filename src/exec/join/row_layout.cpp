@@ -13,7 +13,8 @@ RowLayout::RowLayout(const JoinShape& shape, TableIndex index, const std::vector
   const std::size_t compared_keys = index == TableIndex::kHashed ? keys.size() : 0;
   for (std::size_t k = 0; k < compared_keys; ++k) {
     const KeyForm form = key_form(shape.build_types[shape.build_keys[k].column]);
-    // The hash is a bijection of the last word, once the rest is known to agree.
+    // A last key of one word need not be stored. If the earlier keys are equal, then equal hashes prove that the last
+    // key is equal too, because the hash is a bijection of that word.
     if (form == KeyForm::kWord && k + 1 == keys.size()) continue;
     keys[k] = field(form == KeyForm::kWord ? sizeof(std::uint64_t) : sizeof(Bits128));
     compares_keys = true;

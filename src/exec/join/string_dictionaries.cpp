@@ -5,7 +5,7 @@
 namespace merganser {
 namespace {
 
-// Beyond this, looking an entry up misses the cache as often as reading the table's row does.
+// In a larger dictionary, looking up an entry misses the cache as often as reading the table's row does.
 constexpr std::uint32_t kMostEntries = 1U << 17;
 
 }  // namespace

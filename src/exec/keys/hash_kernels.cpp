@@ -2,7 +2,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "exec/keys/hash_kernels.cpp"
-// Each target costs compile time, and these would run the same instructions as their neighbours.
+// Each SIMD target costs compile time, and the disabled targets would run the same instructions as their neighbours.
 #define HWY_DISABLED_TARGETS (HWY_SSE2 | HWY_SSSE3 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2)
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>

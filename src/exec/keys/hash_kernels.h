@@ -1,5 +1,5 @@
-// Hashing and filter tests over arrays of words, in SIMD chosen at run time.
-// The hash is stored on disk by distributed tables: docs/correctness.md defines it.
+// Hashing and filter tests over arrays of words, in SIMD chosen at run time. Distributed tables on disk depend on this
+// hash, which docs/correctness.md defines.
 #pragma once
 
 #include <cstddef>
@@ -18,7 +18,8 @@ constexpr std::uint64_t mix(std::uint64_t x) {
   return x ^ (x >> 31);
 }
 
-// Which bits of a hash serve what: 0-31 a slot or Bloom word, 32-46 a tag, 44-53 a spill bucket, 54-63 routing.
+// Bits 0-31 of a hash choose a slot or a Bloom filter's word, bits 32-46 make a tag, bits 44-53 choose a spill bucket,
+// and bits 54-63 choose a routing bucket.
 inline constexpr unsigned kRoutingShift = 54;
 inline constexpr unsigned kSpillShift = 44;
 
@@ -44,18 +45,20 @@ void extend_hashes(const std::uint64_t* words, std::size_t count, std::uint64_t*
 void slots_and_tags(const std::uint64_t* hashes, std::size_t count, std::uint32_t slot_count, std::uint32_t* slots,
                     std::uint32_t* tags);
 
-// Each writes the positions that pass, in order, and returns how many. `passed` needs kSelectSlack spare entries.
+// Each select_ function writes the positions that pass to `passed`, in order, and returns how many there are. `passed`
+// needs kSelectSlack spare entries.
 inline constexpr std::size_t kSelectSlack = 16;
 std::size_t select_in_bloom(const std::uint64_t* hashes, std::size_t count, const std::uint64_t* bloom,
                             std::uint32_t bloom_words, std::uint32_t* passed);
-// Passes where word - base <= span and, unless `bitmap` is null, that bit is set.
+// A word passes if word - base <= span, and either `bitmap` is null or its bit number word - base is set.
 std::size_t select_in_range(const std::uint64_t* words, std::size_t count, std::uint64_t base, std::uint64_t span,
                             const std::uint64_t* bitmap, std::uint32_t* passed);
 
-// Passes where the flag equals `wanted`.
+// A position passes if its flag equals `wanted`.
 std::size_t select_flagged(const std::uint8_t* flags, std::size_t count, std::uint8_t wanted, std::uint32_t* passed);
 
-// Closes up three arrays, keeping the entries where begin < end. Each needs kSelectSlack spare entries.
+// Compacts the three arrays to the entries where begin < end, and returns how many remain. Each array needs
+// kSelectSlack spare entries.
 std::size_t keep_nonempty_ranges(std::uint32_t* rows, std::uint32_t* begins, std::uint32_t* ends, std::size_t count);
 
 }  // namespace merganser

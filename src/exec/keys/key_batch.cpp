@@ -50,7 +50,7 @@ KeyForm key_form(const LogicalType& type) {
 }
 
 bool can_be_key(const LogicalType& type) {
-  // Sort keys tell apart some equal values of these.
+  // A nested key is compared by its DuckDB sort key, and equal intervals or variants can have different sort keys.
   return !type.IsNested() || !duckdb::TypeVisitor::Contains(type, [](const LogicalType& part) {
     return part.id() == duckdb::LogicalTypeId::INTERVAL || part.id() == duckdb::LogicalTypeId::VARIANT;
   });

@@ -17,12 +17,12 @@ enum class KeyForm : std::uint8_t { kWord, kTwoWords, kBytes };
 [[nodiscard]] bool can_be_key(const LogicalType& type);
 // Whether the key's word, read as a signed integer, orders as the key does.
 [[nodiscard]] bool has_ordered_word(const LogicalType& type);
-// Whether the key is a string, and so orders as its prefix_word() does, but for ties.
+// Whether the key is a string. Strings order as their prefix_word() does, except that different strings may tie.
 [[nodiscard]] inline bool has_ordered_prefix(const LogicalType& type) {
   return type.id() == duckdb::LogicalTypeId::VARCHAR;
 }
 
-// The first seven bytes as a number. A shorter string is filled up with `padding`.
+// Returns the first seven bytes as a number. A shorter string is filled up with `padding`.
 [[nodiscard]] inline std::int64_t prefix_word(std::string_view text, std::uint8_t padding = 0) {
   std::uint64_t word = 0;
   for (std::size_t i = 0; i < sizeof word - 1; ++i) {
@@ -31,7 +31,7 @@ enum class KeyForm : std::uint8_t { kWord, kTwoWords, kBytes };
   return static_cast<std::int64_t>(word);
 }
 
-// One key column of one batch. Under a NULL, the words are kNullWord and 0, and the bytes are empty.
+// One key column of one batch. For a NULL, the word is kNullWord, the low word is 0, and the bytes are empty.
 class KeyColumn {
  public:
   explicit KeyColumn(const LogicalType& type);
@@ -44,7 +44,7 @@ class KeyColumn {
   [[nodiscard]] const std::uint64_t* words() const { return words_; }
   [[nodiscard]] const std::uint64_t* low_words() const { return low_words_.data(); }
   [[nodiscard]] const string_t* bytes() const { return bytes_.data(); }
-  // One byte a row, or null if no row is NULL.
+  // Returns one byte for each row, which is 1 for NULL. Returns null if no row is NULL.
   [[nodiscard]] const std::uint8_t* nulls() const { return has_nulls_ ? nulls_.data() : nullptr; }
 
  private:
@@ -57,7 +57,7 @@ class KeyColumn {
   KeyForm form_;
   idx_t count_ = 0;
   bool has_nulls_ = false;
-  const std::uint64_t* words_ = nullptr;  // the column's own memory where that is already normal
+  const std::uint64_t* words_ = nullptr;  // points into the column itself if that needs no normalising
   Batch<std::uint64_t> own_words_;
   Batch<std::uint8_t> nulls_;
   std::vector<std::uint64_t> low_words_;
@@ -66,7 +66,7 @@ class KeyColumn {
   // Strings that come from a dictionary are hashed once for each entry.
   const std::uint32_t* codes_ = nullptr;
   std::string dictionary_id_;
-  std::vector<std::uint64_t> entry_words_;  // 0 until it is known
+  std::vector<std::uint64_t> entry_words_;  // each entry's hash, or 0 until it is known
 };
 
 class KeyBatch {
@@ -79,7 +79,8 @@ class KeyBatch {
 
   [[nodiscard]] std::size_t key_count() const { return columns_.size(); }
   [[nodiscard]] const KeyColumn& key(std::size_t index) const { return *columns_[index]; }
-  // One byte a row, set where a NULL keeps it from matching anything. Null if there is no such row.
+  // Returns one byte for each row, which is set if a NULL keeps that row from matching anything. Returns null if there
+  // is no such row.
   [[nodiscard]] const std::uint8_t* unmatchable() const { return unmatchable_; }
 
  private:

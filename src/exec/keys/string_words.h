@@ -1,11 +1,12 @@
-// Makes DuckDB's strings quickly.
+// A fast way to make DuckDB's string_t.
 #pragma once
 
 #include "exec/keys/vectors.h"
 
 namespace merganser {
 
-// What string_t's constructor makes, without its calls of memset and memcpy. Reads 12 bytes, whatever the size.
+// Returns the bytes that string_t's constructor would make, but avoids its calls of memset and memcpy. Always reads 12
+// bytes from `text`, whatever the size.
 inline Bits128 string_words(const char* text, std::uint32_t size) {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(text);
   const auto first = [](std::uint32_t count) {

@@ -1,4 +1,4 @@
-// The DuckDB vocabulary that our kernels share.
+// The DuckDB types and the vector helpers that our kernels share.
 #pragma once
 
 #include <array>
@@ -45,7 +45,7 @@ struct Bits128 {
   std::uint64_t high;
 };
 
-// Calls `copy` with a value of a plain type of that many bytes, so that its loop moves whole values.
+// Calls `copy` with a value of a plain type that is `width` bytes wide, so that the loop in `copy` moves whole values.
 template <class Copy>
 void with_width(std::size_t width, Copy&& copy) {
   switch (width) {
@@ -70,7 +70,7 @@ void gather(const T* __restrict from, const std::uint32_t* __restrict rows, std:
   for (std::size_t i = 0; i < count; ++i) to[i] = from[rows[i]];
 }
 
-// Calls `use(i, value)` for the first `count` values, or for those that `rows` names. NULLs give any value.
+// Calls `use(i, value)` for the first `count` values, or for those that `rows` names. For a NULL, `value` is arbitrary.
 template <class T, class Use>
 void for_each_value(const UnifiedVectorFormat& column, const std::uint32_t* rows, idx_t count, Use&& use) {
   const auto* values = reinterpret_cast<const T*>(column.data);
@@ -84,11 +84,12 @@ void for_each_value(const UnifiedVectorFormat& column, const std::uint32_t* rows
   }
 }
 
-// Into the second-level cache, which can wait for more lines at once than the first: 5 ns a miss against 8.
+// Prefetches into the second-level cache, which can wait for more lines at once than the first-level cache can. A miss
+// then costs 5 ns instead of 8.
 inline void prefetch(const void* address) { __builtin_prefetch(address, 0, 2); }
 inline constexpr idx_t kPrefetchDistance = 64;
 
-// Keys are mostly too short to repay a call of memcmp.
+// Compares a word at a time, because most keys are too short to repay a call of memcmp.
 inline bool same_bytes(const string_t& a, const string_t& b) {
   constexpr std::size_t kWord = sizeof(std::uint64_t);
   const auto differ = [](const void* x, const void* y, std::size_t at) {
@@ -107,12 +108,13 @@ inline bool same_bytes(const string_t& a, const string_t& b) {
 // Writes 1 for each NULL and 0 for the rest. Returns false, and may write nothing, if there is no NULL.
 bool find_nulls(const UnifiedVectorFormat& column, const std::uint32_t* rows, idx_t count, std::uint8_t* nulls);
 
-// Sets a flat vector's validity from one byte a row.
+// Sets a flat vector's validity from `nulls`, which has one byte for each row: 1 for NULL, and otherwise 0.
 void apply_nulls(const std::uint8_t* nulls, idx_t count, Vector& column);
 
 void set_all_null(Vector& column);
 
-// Given to a vector that points into `bytes`, since an operator may keep the vector for longer than its maker lives.
+// Returns a buffer that keeps `bytes` alive. Attach it to a vector that points into `bytes`, since an operator may keep
+// the vector after the vector's maker is gone.
 [[nodiscard]] duckdb::buffer_ptr<duckdb::VectorBuffer> keeping_alive(std::shared_ptr<const void> bytes);
 
 }  // namespace merganser

@@ -56,7 +56,7 @@ void FlatColumn::read_dictionary() {
   take_plain(type_, bytes, null_code_, values);
   std::memset(values + (null_code_ * width_), 0, width_);
   FlatVector::Validity(dictionary()).Reset(dictionary_size());
-  // Without a mask, DuckDB's operators take their faster loops.
+  // The NULL entry is marked only in a nullable column, since DuckDB's operators are faster without a validity mask.
   if (nullable_) FlatVector::Validity(dictionary()).SetInvalid(null_code_);
   if (is_text_) keep_alive(dictionary_bytes_, dictionary());
 }
@@ -102,7 +102,7 @@ void FlatColumn::open_page(const PageReader::Page& page) {
   const std::uint8_t* levels = take(level_bytes);
   page_presence_.start(levels, levels + level_bytes, 1);
   if (page_is_coded_) {
-    const std::uint8_t bit_width = bytes.empty() ? 0 : *take(1);  // a page of NULLs may have nothing
+    const std::uint8_t bit_width = bytes.empty() ? 0 : *take(1);  // a page of only NULLs may have no more bytes
     page_codes_.start(bytes.data(), bytes.data() + bytes.size(), bit_width);
   }
   plain_ = bytes;

@@ -1,7 +1,8 @@
-// Decodes a column that is not nested, whose pages are plain or refer to a dictionary.
+// Decodes a column that is not nested, and whose pages are plain or refer to a dictionary.
 //
-// A batch is decoded in two steps. load() finds every row's code, or its value where a page has no dictionary. Filters
-// narrow the rows, on the codes if they can, and emit() then fetches the values of only those that are left.
+// A batch is decoded in two steps. First, load() finds every row's dictionary code, or the row's value if its page has
+// no dictionary. Filters then narrow the rows, working on the codes if they can. Second, emit() fetches the values of
+// only the rows that are left.
 #pragma once
 
 #include <optional>
@@ -14,17 +15,19 @@ namespace merganser::parquet {
 
 class FlatColumn {
  public:
-  // Of integers, floats or strings that the file stores as DuckDB does.
+  // `type` must be an integer, float or string type that the file stores in the same form as DuckDB does.
   FlatColumn(LogicalType type, duckdb::Allocator& allocator);
 
   [[nodiscard]] const LogicalType& type() const { return type_; }
   void start(ChunkSource source, bool nullable);
 
-  // Rows are numbered within the chunk, and batches ascend. Pages that lie wholly between them are never read.
-  // Throws Damaged or Unsupported, after which the chunk cannot be read on.
+  // Loads a batch. Rows are numbered within the column chunk, and batches must come in ascending order. A page that
+  // lies wholly between two batches is never read. Throws Damaged or Unsupported, after which the rest of the chunk
+  // cannot be read.
   void load(std::uint64_t first_row, idx_t count);
 
-  // Null unless the whole batch refers to the dictionary, whose last entry is NULL.
+  // Returns each row's dictionary code, or null unless the whole batch refers to the dictionary. The dictionary's last
+  // entry stands for NULL.
   [[nodiscard]] const std::uint32_t* codes() const { return is_coded_ ? codes_.data() : nullptr; }
   [[nodiscard]] Vector& dictionary() const { return dictionary_->data; }
   [[nodiscard]] idx_t dictionary_size() const { return null_code_ + 1; }
@@ -33,12 +36,12 @@ class FlatColumn {
   void emit(const std::uint32_t* rows, idx_t count, Vector& out);
 
  private:
-  // Opens the page that has `row`, and returns how many of its rows come before that one.
+  // Opens the page that contains `row`, and returns how many of the page's undecoded rows come before `row`.
   std::uint64_t open_page_of(std::uint64_t row);
   void open_page(const PageReader::Page& page);
   void read_dictionary();
   void decode_batch(idx_t count);
-  // Appends to the batch, from the open page.
+  // Decodes `count` rows of the open page into the batch, from position `at` on.
   void decode_rows(idx_t at, idx_t count);
   void decode_plain(idx_t at, idx_t count, const std::uint8_t* present, idx_t present_count);
   void look_up_codes(idx_t at, idx_t count);
@@ -64,7 +67,7 @@ class FlatColumn {
 
   bool is_coded_ = false;
   bool has_nulls_ = false;
-  std::vector<PageBuffer> batch_pages_;  // that its strings point into
+  std::vector<PageBuffer> batch_pages_;  // the pages that the batch's strings point into
   std::array<std::uint32_t, kBatchRows + kSlackBytes> codes_;
   Batch<std::uint8_t> nulls_;
   Batch<Bits128> values_;

@@ -1,4 +1,4 @@
-// How decoding a page can fail.
+// The ways in which decoding a page can fail.
 #pragma once
 
 #include <cstddef>
@@ -9,9 +9,9 @@ namespace merganser::parquet {
 // Every buffer has this many spare bytes at its end, so that loops may read and write whole vectors.
 inline constexpr std::size_t kSlackBytes = 128;
 
-// A page has a form that we do not decode. DuckDB's reader then takes over.
+// Thrown for a page in a form that we do not decode. DuckDB's reader then takes over.
 class Unsupported : public std::exception {};
-// Such a page is not left to DuckDB, whose reader can overrun its buffers on one.
+// Thrown for a damaged page. Such a page is not passed on to DuckDB, whose reader can overrun its buffers on one.
 class Damaged : public std::exception {};
 
 inline void require(bool holds) {

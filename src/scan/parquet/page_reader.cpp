@@ -15,9 +15,9 @@ namespace {
 namespace thrift = duckdb_apache::thrift;
 using duckdb_parquet::CompressionCodec;
 
-// Enough for the next header, and for several pages if they are small.
+// Reading this far ahead fetches the next header too, and several pages if they are small.
 constexpr std::size_t kReadAhead = 4096;
-// A header's only strings are statistics.
+// The only strings in a page header are its statistics.
 constexpr std::int32_t kLongestHeaderString = 1 << 24;
 
 void unpack_bytes(CompressionCodec::type codec, std::span<const std::uint8_t> packed, std::span<std::uint8_t> out) {
@@ -63,7 +63,7 @@ void PageReader::start(ChunkSource source) {
 void PageReader::make_room(PageBuffer& buffer, std::size_t size) {
   if (buffer && buffer.use_count() == 1 && buffer->GetSize() >= size + kSlackBytes) return;
   buffer = nullptr;
-  // Pages of one column differ a little in size.
+  // The pages of one column differ a little in size, so the buffer gets an eighth extra for the next page.
   buffer = std::make_shared<duckdb::AllocatedData>(allocator_.Allocate(size + (size / 8) + kSlackBytes));
 }
 
@@ -101,7 +101,7 @@ std::span<const std::uint8_t> PageReader::unpack(const Page& page, PageBuffer& b
   CompressionCodec::type codec = source_.codec;
   std::size_t plain = 0;
   if (header.type == duckdb_parquet::PageType::DATA_PAGE_V2) {
-    // Its levels are never compressed.
+    // The levels of a version 2 page are never compressed.
     plain = static_cast<std::uint32_t>(header.data_page_header_v2.definition_levels_byte_length);
     require(header.data_page_header_v2.repetition_levels_byte_length == 0);
     std::ranges::copy(packed.first(plain), out.begin());

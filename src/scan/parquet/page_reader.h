@@ -15,11 +15,11 @@ using ReadBytes = std::function<void(std::uint64_t offset, std::size_t size, std
 struct ChunkSource {
   ReadBytes read;
   std::uint64_t begin = 0;
-  std::uint64_t end = 0;  // of the file, as some writers understate a chunk's size
+  std::uint64_t end = 0;  // the end of the file, not of the chunk, as some writers understate a chunk's size
   duckdb_parquet::CompressionCodec::type codec = duckdb_parquet::CompressionCodec::UNCOMPRESSED;
 };
 
-// Followed by kSlackBytes. Whoever needs the bytes for longer than the next page keeps a reference.
+// A page's bytes, followed by kSlackBytes. The buffer is reused for the next page unless someone keeps a reference.
 using PageBuffer = std::shared_ptr<duckdb::AllocatedData>;
 
 // Every member may throw Damaged or Unsupported.
@@ -34,18 +34,18 @@ class PageReader {
 
   struct Page {
     duckdb_parquet::PageHeader header;
-    std::uint64_t offset = 0;  // of its bytes in the file
+    std::uint64_t offset = 0;  // where the page's bytes start in the file
   };
 
   void start(ChunkSource source);
   [[nodiscard]] Page next();
-  // In `buffer`, which is replaced if it is too small or shared.
+  // Decompresses the page into `buffer`, which is replaced if it is too small or is shared.
   std::span<const std::uint8_t> unpack(const Page& page, PageBuffer& buffer);
 
  private:
   class HeaderInput;
 
-  // Valid until the next call.
+  // Returns bytes of the file, which stay valid until the next call.
   std::span<const std::uint8_t> fetch(std::uint64_t offset, std::size_t size);
   void make_room(PageBuffer& buffer, std::size_t size);
 

@@ -15,7 +15,7 @@ bool is_ascii(std::span<const std::uint8_t> bytes) {
   return all < 0x80;
 }
 
-// Returns how many bytes they took.
+// Returns how many bytes of the page the strings took.
 std::size_t read_strings(std::span<const std::uint8_t> bytes, std::size_t count, std::uint8_t* out) {
   std::size_t at = 0;
   for (std::size_t i = 0; i < count; ++i) {
@@ -41,7 +41,8 @@ void take_plain(const LogicalType& type, std::span<const std::uint8_t>& bytes, s
   if (type.id() == duckdb::LogicalTypeId::VARCHAR && !is_ascii(bytes.first(size))) {
     for (std::size_t i = 0; i < count; ++i) {
       const auto text = load<string_t>(out + (i * sizeof(string_t)));
-      if (!duckdb::Utf8Proc::IsValid(text.GetData(), text.GetSize())) throw Unsupported();  // DuckDB's message shows it
+      // Invalid UTF-8 is left to DuckDB's reader, whose error message shows the text.
+      if (!duckdb::Utf8Proc::IsValid(text.GetData(), text.GetSize())) throw Unsupported();
     }
   }
   bytes = bytes.subspan(size);

@@ -1,4 +1,4 @@
-// Values as a page stores them without a dictionary.
+// Decodes Parquet's PLAIN encoding, in which a page stores values without a dictionary.
 #pragma once
 
 #include <span>

@@ -5,7 +5,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "scan/parquet/runs.cpp"
-// Each target costs compile time, and these would run the same instructions as their neighbours.
+// Each SIMD target costs compile time, and the disabled targets would run the same instructions as their neighbours.
 #define HWY_DISABLED_TARGETS (HWY_SSE2 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2)
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -16,7 +16,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr std::size_t kGroup = 8;
 constexpr std::uint64_t kOnes = 0x0101010101010101;
-// A value and the up to 7 bits before it must fit in a lane.
+// A value, together with the up to 7 bits before it in its first byte, must fit in a 32-bit lane.
 constexpr std::uint32_t kWidestInLanes = 25;
 
 HWY_INLINE std::uint64_t word_at(const std::uint8_t* at) {
@@ -81,7 +81,8 @@ std::size_t decode_codes(Runs& runs, std::size_t wanted, std::uint32_t* out) {
   const std::uint32_t width = runs.bit_width;
   const auto mask = static_cast<std::uint32_t>((std::uint64_t{1} << width) - 1);
   if (width <= kWidestInLanes) {
-    // Each half of a group is loaded as 16 bytes, from which each lane picks its four.
+    // Each half of a group of eight values is loaded as 16 bytes. Each lane then picks the four bytes that hold its
+    // value.
     const hn::Full128<std::uint32_t> d;
     const hn::Full128<std::uint8_t> bytes;
     const std::uint32_t second_half = width / 2;
@@ -108,7 +109,7 @@ std::size_t decode_codes(Runs& runs, std::size_t wanted, std::uint32_t* out) {
 
 std::size_t decode_flags(Runs& runs, std::size_t wanted, std::uint8_t* out) {
   return decode(runs, wanted, out, [](const std::uint8_t* in, std::uint8_t* to) {
-    // Byte i keeps bit i, and the addition carries it to the top.
+    // Spreads 8 bits over 8 bytes. Byte i keeps only bit i, and the addition carries that bit to the top of the byte.
     const std::uint64_t flags = ((((*in * kOnes) & 0x8040201008040201) + (0x7F * kOnes)) >> 7) & kOnes;
     std::memcpy(to, &flags, sizeof flags);
   });
@@ -137,7 +138,7 @@ std::uint32_t spread_codes(const std::uint32_t* dense, const std::uint8_t* prese
   auto largest = hn::Zero(d);
   for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
     const std::uint64_t flags = word_at(present + i) & (UINT64_MAX >> (64 - (8 * std::min(hn::Lanes(d), count - i))));
-    // Each byte of the product counts the rows that are present up to its own.
+    // Byte i of the product counts the present rows up to and including row i.
     const std::uint64_t counts = flags * kOnes;
     const auto here = hn::Ne(widened(flags), hn::Zero(d));
     const auto places = hn::And(widened(counts << 8), hn::Set(d, hn::Lanes(d) - 1));

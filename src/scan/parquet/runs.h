@@ -1,4 +1,7 @@
-// Parquet's mixture of repeated and bit-packed runs, in SIMD chosen at run time.
+// Decodes Parquet's mixture of repeated and bit-packed runs, in SIMD chosen at run time.
+//
+// Each run starts with a header. The even header 10 means that the next value is repeated 10 / 2 = 5 times. The odd
+// header 7 means that 7 / 2 = 3 groups of 8 bit-packed values follow.
 #pragma once
 
 #include <algorithm>
@@ -15,20 +18,22 @@ struct Runs {
   std::uint32_t bit_width = 0;
   std::uint32_t repeated_value = 0;
   std::uint64_t repeats_left = 0;
-  std::uint64_t groups_left = 0;  // of 8 packed values
+  std::uint64_t groups_left = 0;  // a group is 8 bit-packed values
 };
 
-// Each decodes `wanted` values or up to 7 more, and returns how many. Bytes are for a bit width of 1.
+// Each overload decodes `wanted` values or up to 7 more, and returns how many it decoded. The overload that writes
+// bytes is only for a bit width of 1.
 std::size_t decode_runs(Runs& runs, std::size_t wanted, std::uint32_t* out);
 std::size_t decode_runs(Runs& runs, std::size_t wanted, std::uint8_t* out);
 
-// Both return the largest code that they read, and need slack after their arrays.
+// copy_codes() and spread_codes() return the largest code that they read. Both need slack after their arrays.
 std::uint32_t copy_codes(const std::uint32_t* codes, std::size_t count, std::uint32_t* out);
-// Deals `dense` out to the rows that are present, and gives the others `absent`.
+// Gives the codes in `dense` to the rows that are present, and `absent` to the others. With the codes 4, 9 and the
+// presence flags 1, 0, 1, the output is 4, `absent`, 9.
 std::uint32_t spread_codes(const std::uint32_t* dense, const std::uint8_t* present, std::size_t count,
                            std::uint32_t absent, std::uint32_t* out);
 
-// Gives exactly as many values as are asked for, up to kMost at a time.
+// Reads runs, and yields exactly as many values as are asked for, up to kMost at a time.
 template <class T, std::size_t kMost>
 class RunReader {  // NOLINT(*-member-init): the buffer is written before it is read
  public:
@@ -38,7 +43,7 @@ class RunReader {  // NOLINT(*-member-init): the buffer is written before it is 
     taken_ = decoded_ = 0;
   }
 
-  // Valid until the next call, and followed by slack.
+  // Returns `count` values, followed by slack. They stay valid until the next call.
   const T* next(std::size_t count) {
     decoded_ -= taken_;
     if (taken_ != 0) std::copy_n(values_.data() + taken_, decoded_, values_.data());

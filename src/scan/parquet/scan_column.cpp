@@ -9,10 +9,10 @@ using duckdb::LogicalTypeId;
 using duckdb::ParquetExtraTypeInfo;
 using Stored = duckdb_parquet::Type;
 
-// Testing a dictionary's entries in place of the rows pays if it is this many times shorter.
+// Testing a dictionary's entries instead of the rows pays if there are at least this many rows for each entry.
 constexpr std::uint64_t kRowsPerEntry = 4;
 
-// Whether the file's bytes for a value are DuckDB's.
+// Whether the file stores a value in the same bytes as DuckDB does.
 bool is_stored_as_is(const duckdb::ParquetColumnSchema& column) {
   const PhysicalType physical = column.type.InternalType();
   const bool is_integer = duckdb::TypeIsInteger(physical) &&
@@ -54,7 +54,8 @@ ChunkSource source_of(const duckdb_parquet::ColumnMetaData& chunk, duckdb::Cachi
           .codec = chunk.codec};
 }
 
-// `kept` are places in the survivors' list. An OR yields those of each branch in turn.
+// `kept` holds positions in the survivors' list. They may be out of order, because an OR yields the positions of each
+// branch in turn.
 void narrow(std::uint32_t* kept, idx_t count, Survivors& survivors) {
   if (count == survivors.count) return;
   if (count > 0 && !std::is_sorted(kept, kept + count)) std::sort(kept, kept + count);
@@ -91,7 +92,7 @@ void ScanColumn::start_group(duckdb::ColumnReader& reader, duckdb::ParquetReader
   group_rows_ = file.row_groups[group].num_rows;
   next_row_ = 0;
   verdicts_.clear();
-  // DuckDB's reader fetches ahead from a remote file.
+  // A remote file is left to DuckDB's reader, which fetches ahead.
   is_flat_ = is_flat(reader.Schema()) && reader.Type() == wanted && !scan.prefetch_mode &&
              scan.file_handle->OnDiskFile() && !file.__isset.encryption_algorithm;
   if (!is_flat_) return;
@@ -120,7 +121,7 @@ bool ScanColumn::load_flat(const Survivors& survivors) {
 bool ScanColumn::approach(const Survivors& survivors) {
   if (next_row_ > survivors.first_row) return false;
   if (next_row_ == 0) check_pages(*reader_, *scan_, group_);
-  // Readers of lists skip through a buffer of one batch.
+  // Rows are skipped a batch at a time, because DuckDB's list readers skip through a buffer that holds one batch.
   for (; next_row_ < survivors.first_row; next_row_ += kBatchRows) {
     reader_->Skip(std::min<idx_t>(kBatchRows, survivors.first_row - next_row_));
   }
@@ -157,7 +158,7 @@ bool ScanColumn::filter_by_codes(const void* filter, Survivors& survivors,
   const idx_t size = flat_->dictionary_size();
   Verdicts& verdicts = verdicts_[filter];
   if (verdicts.passes.empty()) {
-    // Other filters may leave this one too few rows to repay testing every entry.
+    // Other filters may leave this filter too few rows to repay testing every entry.
     verdicts.rows_tested += survivors.count;
     if (size * kRowsPerEntry > group_rows_ || verdicts.rows_tested * kRowsPerEntry < size) return false;
     verdicts.passes.resize(size);
@@ -168,7 +169,7 @@ bool ScanColumn::filter_by_codes(const void* filter, Survivors& survivors,
 }
 
 void ScanColumn::filter(const duckdb::ParquetScanFilter& filter, Survivors& survivors, Vector& out) {
-  // Such a filter serves only to skip row groups.
+  // An optional filter serves only to skip row groups.
   if (filter.filter.filter_type == duckdb::TableFilterType::OPTIONAL_FILTER) return;
   SelectionVector kept;
   idx_t count = survivors.count;
@@ -179,7 +180,7 @@ void ScanColumn::filter(const duckdb::ParquetScanFilter& filter, Survivors& surv
     reader_->Filter(survivors.batch_rows, scan_->define_buf.ptr, scan_->repeat_buf.ptr, out, filter.filter,
                     *filter.filter_state, kept, count, is_first);
     if (count == survivors.count) return;
-    survivors.count = survivors.batch_rows;  // its places are the batch's
+    survivors.count = survivors.batch_rows;  // `kept` holds positions in the whole batch
   } else {
     const auto judge = [&](idx_t entries, std::uint8_t* passes) {
       idx_t passed = entries;

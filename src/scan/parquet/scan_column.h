@@ -1,5 +1,5 @@
-// One column of a Parquet scan, for one thread. It decodes by FlatColumn where that can, and otherwise by DuckDB's
-// reader, which may also take over in the middle of a row group.
+// One column of a Parquet scan, for one thread. The column is decoded by FlatColumn where possible, and otherwise by
+// DuckDB's reader, which may also take over in the middle of a row group.
 #pragma once
 
 #include <map>
@@ -12,12 +12,12 @@ namespace merganser::parquet {
 
 // The rows of a batch that the filters have left so far.
 struct Survivors {
-  std::uint64_t first_row = 0;  // of the batch, in its row group
+  std::uint64_t first_row = 0;  // where the batch starts in its row group
   idx_t batch_rows = 0;
   idx_t count = 0;
-  SelectionVector list{kBatchRows};  // ascending; only valid once some are gone
+  SelectionVector list{kBatchRows};  // the rows left, ascending; only valid once some rows are gone
 
-  // Null while all are left.
+  // Returns the rows that are left, or null while all rows are left.
   [[nodiscard]] const std::uint32_t* rows() const { return count < batch_rows ? list.data() : nullptr; }
 };
 
@@ -26,7 +26,8 @@ class ScanColumn {
   void start_group(duckdb::ColumnReader& reader, duckdb::ParquetReaderScanState& scan,
                    const duckdb_parquet::FileMetaData& file, idx_t group, const LogicalType& wanted);
 
-  // For each batch: any of the first two, and then the third unless no row is left. All get the same `out`.
+  // For each batch, call filter() any number of times, and then emit() unless no row is left. Pass the same `out` to
+  // all of these calls.
   void filter(const duckdb::ParquetScanFilter& filter, Survivors& survivors, Vector& out);
   void filter(KeyFilterCursor& filter, Survivors& survivors, Vector& out);
   void emit(const Survivors& survivors, Vector& out);
@@ -37,14 +38,15 @@ class ScanColumn {
     std::vector<std::uint8_t> passes;  // for each entry of the dictionary
   };
 
-  // Whether the batch is in `flat_`.
+  // Loads the batch into `flat_` if necessary. Returns false if DuckDB's reader has to read the batch instead.
   bool load_flat(const Survivors& survivors);
-  // Readies DuckDB's reader for the batch. False if it has read that already.
+  // Moves DuckDB's reader to the batch. Returns false if that reader has already read the batch.
   bool approach(const Survivors& survivors);
   void read_by_duckdb(const Survivors& survivors, Vector& out);
-  // The survivors' values, one after the other.
+  // Returns the survivors' values, with no gaps between them.
   Vector& values_of(const Survivors& survivors);
-  // Narrows the survivors by their codes, if that pays. `judge` marks the entries that pass.
+  // Narrows the survivors by their dictionary codes if that pays, and returns whether it did so. `judge` marks the
+  // dictionary entries that pass.
   bool filter_by_codes(const void* filter, Survivors& survivors,
                        const std::function<void(idx_t entries, std::uint8_t* passes)>& judge);
 
@@ -52,7 +54,7 @@ class ScanColumn {
   duckdb::ParquetReaderScanState* scan_ = nullptr;
   idx_t group_ = 0;
   std::uint64_t group_rows_ = 0;
-  std::uint64_t next_row_ = 0;  // of whichever reader is in use
+  std::uint64_t next_row_ = 0;  // the next row of whichever reader is in use
   bool is_flat_ = false;
   std::unique_ptr<FlatColumn> flat_;
   std::unique_ptr<DataChunk> scratch_;

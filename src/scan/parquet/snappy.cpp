@@ -9,11 +9,11 @@ namespace {
 constexpr std::size_t kStep = 16;
 constexpr std::uint32_t kLongestPlainLiteral = 60;
 
-// The low two bits of a tag.
+// The kind of a Snappy element, which is in the low two bits of its tag.
 enum Kind : std::uint8_t { kLiteral, kNearCopy, kCopy, kFarCopy };
 
 struct CopyTag {
-  std::uint16_t length = UINT16_MAX;  // too long for the fast step, if the tag is of another kind
+  std::uint16_t length = UINT16_MAX;  // for other kinds of tag, the default is too long for take_short_copy()
   std::uint16_t offset_high = 0;
   std::uint32_t offset_mask = 0;
 };
@@ -44,11 +44,12 @@ struct Stream {
   std::uint8_t* out;
   std::uint8_t* out_end;
 
-  // Whether any short literal is followed by another tag.
+  // Whether there is room for a fast step: even after the longest short literal, the input has another tag.
   [[nodiscard]] bool has_a_step() const { return in + kStep + 1 < in_end && out < out_end; }
   [[nodiscard]] bool reaches(std::size_t offset) const { return offset <= static_cast<std::size_t>(out - out_begin); }
 
-  // These two may run into the slack, which ends the stream at the wrong place and so is found out.
+  // take_short_literal() and take_short_copy() may overrun into the slack. The stream then ends at the wrong place,
+  // which unpack_snappy() detects.
   void take_short_literal() {
     const std::uint32_t tag = *in;
     if (tag % 4 != kLiteral || tag >= 4 * kStep) return;

@@ -1,5 +1,5 @@
-// Snappy, as a column of numbers uses it: a few literal bytes and a short copy for each value.
-// Taking those two as one step is about 1.4 times as fast as the general decoder in libduckdb.
+// A Snappy decoder tuned for columns of numbers, in which each value compresses to a few literal bytes and a short
+// copy. Taking the literal and the copy as one step is about 1.4 times as fast as the general decoder in libduckdb.
 #pragma once
 
 #include <cstdint>

@@ -1,8 +1,9 @@
-// A frame is one MPI message. All share one communicator, so a peer's frames are matched in the order sent.
+// A frame is one MPI message. All frames share one communicator, so a peer's frames are matched in the order sent.
 //
-// A short message is one kWhole frame. A long one is a kLength frame followed by kPiece frames, which are sent from
-// the sender's buffer straight into the receiver's. Pieces keep every count within MPI's int, let control frames
-// slip in between them, and show on a slow link that the sender is alive.
+// A short message is one kWhole frame. A long message is a kLength frame followed by kPiece frames: a message of 1.25
+// MiB, for example, has pieces of 512, 512 and 256 KiB. Pieces are sent from the sender's buffer straight into the
+// receiver's. They keep every count within MPI's int, let control frames slip in between them, and show on a slow link
+// that the sender is alive.
 #pragma once
 
 #include <cstddef>
@@ -18,7 +19,7 @@ enum class FrameKind : std::uint8_t {
   kWhole,
   kLength,
   kPiece,
-  // Notices are empty and use the control lane.
+  // The remaining kinds are notices, which are empty and use the control lane.
   kHeartbeat,
   kLeaving,  // the sender has no more messages
   kLast,     // both ends are leaving, and the sender has no more frames

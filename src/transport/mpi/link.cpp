@@ -78,7 +78,8 @@ void Link::send_due_notices() {
   }
 }
 
-// Ranks stop at about the same time. One that stops alone would leave the others waiting for its answers.
+// Reports a peer that left over a timeout ago while this rank is still working. Ranks normally stop at about the same
+// time, and a rank that stops alone would leave the others waiting for its answers.
 void Link::report_desertion(Clock::duration elapsed) {
   if (own_phase_ != Phase::kOpen || peer_phase_ == Phase::kOpen || since_peer_left_ > timeout_) return;
   since_peer_left_ += elapsed;

@@ -1,8 +1,8 @@
-// This rank's traffic with one peer, and what it knows of that peer's health.
+// This rank's traffic with one peer, and what this rank knows of the peer's health.
 //
-// Closing takes two notices each way. kLeaving follows an end's last message. Heartbeats go on until both ends are
-// leaving, so a rank that waits for a slow peer still notices a dead one. kLast then follows the last heartbeat,
-// and so MPI is finalised with no frame unmatched.
+// To close a link, each end sends two notices. An end sends kLeaving after its last message. Heartbeats go on until
+// both ends are leaving, so that a rank that waits for a slow peer still notices a dead one. Each end then sends kLast
+// after its last heartbeat, so that no frame is left unmatched when MPI is finalised.
 #pragma once
 
 #include <mpi.h>
@@ -19,19 +19,20 @@ namespace merganser::transport::mpi {
 
 using Clock = std::chrono::steady_clock;
 
-// For the progress thread alone.
+// Only the progress thread may use a link.
 class Link {
  public:
   Link(MPI_Comm world, int peer, Clock::duration timeout, Mailbox& mailbox);
 
   void send(Lane lane, Bytes message);
-  // Takes a frame that a probe has matched. Returns whether it belongs to a message.
+  // Takes a frame that an MPI probe has matched. Returns true if the frame is part of a message, and false for a
+  // notice.
   bool accept(MPI_Message frame, const MPI_Status& status);
-  // Returns whether any message moved.
+  // Advances the sends and receives of both lanes. Returns whether any part of a message moved.
   bool advance();
   // Sends the notices that are due. Returns the cause if the peer is lost.
   [[nodiscard]] std::optional<std::string> pass_time(Clock::duration elapsed);
-  // Starts to close. Nothing may be sent afterwards.
+  // Starts to close the link. Nothing may be sent afterwards.
   void leave();
 
   [[nodiscard]] bool is_transferring() const;

@@ -1,7 +1,7 @@
-// The MPI transport, and the module's entry point. One progress thread makes every call that moves data.
+// The MPI transport, and the module's entry point. One progress thread makes every MPI call that moves data.
 //
-// MPI's blocking calls spin, and it offers nothing to sleep on. So the thread polls, and between polls sleeps for a
-// time that grows with the silence. A local send wakes it at once.
+// MPI's blocking calls spin, and MPI offers nothing to sleep on. So the thread polls, and sleeps between polls. The
+// longer there has been no traffic, the longer the thread sleeps. A local send wakes the thread at once.
 #include <sys/prctl.h>
 
 #include <algorithm>
@@ -32,7 +32,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// How long a worker that has lost a peer lets the coordinator go first in saying why the job ends.
+// A worker that has lost a peer waits this long before it ends the job, so that the coordinator can report why first.
 constexpr auto kCoordinatorsTurn = 3s;
 
 Clock::duration peer_timeout() {
@@ -47,8 +47,9 @@ Clock::duration peer_timeout() {
   return std::chrono::milliseconds(milliseconds);
 }
 
-// An answer is late by an eighth of the wait for it at most: up to 1 ms after a second, and 10 ms when idle.
-// Within a transfer MPI moves bytes only while it is polled.
+// Returns how long to sleep before the next poll. The pause is an eighth of the silence so far, so an answer is late by
+// at most an eighth of the wait for it. The longest pause is 1 ms for the first second, and grows to 10 ms when idle.
+// During a transfer the pause stays short, because MPI moves bytes only while it is polled.
 Clock::duration pause_after(Clock::duration silence, bool transferring) {
   const Clock::duration longest = transferring ? 250us : std::clamp<Clock::duration>(silence / 1000, 1ms, 10ms);
   return std::clamp<Clock::duration>(silence / 8, 20us, longest);
@@ -146,7 +147,8 @@ class MpiTransport final : public Transport {
     return true;
   }
 
-  // The coordinator lives on until stop(), to tell its user. A worker has nobody to wait for.
+  // After a failure the coordinator lives on until stop(), so that it can tell its user. A worker has no user to tell,
+  // so it ends the job itself.
   void fail(int peer, const std::string& cause) {
     failure_ = peer == segment() ? std::format("segment {} failed: {}", peer, cause)
                                  : std::format("segment {} lost segment {}: {}", segment(), peer, cause);
@@ -156,7 +158,7 @@ class MpiTransport final : public Transport {
     end_job();
   }
 
-  // MPI_Finalize would wait for the lost peer for ever.
+  // Aborts the job, because MPI_Finalize would wait for the lost peer for ever.
   void end_job() const {
     static_cast<void>(std::fputs(std::format("merganser: {}\n", failure_.value_or("")).c_str(), stderr));
     static_cast<void>(std::fflush(nullptr));
@@ -167,12 +169,12 @@ class MpiTransport final : public Transport {
   Mailbox mailbox_;
   std::once_flag stopped_;
 
-  std::mutex mutex_;  // guards the next two
+  std::mutex mutex_;  // guards `outbox_` and `stopping_`
   std::vector<Outgoing> outbox_;
   bool stopping_ = false;
   std::condition_variable wake_;
 
-  // The progress thread's own, until it is joined.
+  // Only the progress thread uses these three members, until that thread is joined.
   Network network_;
   bool leaving_ = false;
   std::optional<std::string> failure_;

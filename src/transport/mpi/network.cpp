@@ -7,7 +7,7 @@
 namespace merganser::transport::mpi {
 namespace {
 
-// So that a flood of arrivals cannot starve deliveries and sends.
+// Probes are limited so that a flood of arrivals cannot starve deliveries and sends.
 constexpr int kProbesPerPoll = 64;
 
 }  // namespace
@@ -35,7 +35,8 @@ bool Network::poll() {
   return moved;
 }
 
-// A long gap means that this process was paused, perhaps with the whole job. That is not the peers' silence.
+// A long gap between polls means that this process was paused, perhaps with the whole job. The gap is capped so that it
+// does not count as the peers' silence.
 Clock::duration Network::time_since_last_poll() {
   const Clock::time_point now = Clock::now();
   return std::min(now - std::exchange(last_poll_, now), timeout_ / 4);
@@ -43,7 +44,8 @@ Clock::duration Network::time_since_last_poll() {
 
 bool Network::accept_frames() {
   bool moved = false;
-  // A probe that misses also reads the network, and only the next one sees what it read.
+  // An MPI probe that finds nothing also reads the network, but only the next probe sees what was read. So the loop
+  // stops at the second miss.
   for (int misses = 0, probes = 0; misses < 2 && probes < kProbesPerPoll; ++probes) {
     int found = 0;
     MPI_Message frame = MPI_MESSAGE_NULL;

@@ -20,14 +20,14 @@ class PeerLost : public std::runtime_error {
   int peer_;
 };
 
-// For the progress thread alone. No call waits.
+// Only the progress thread may use the network. None of its functions waits.
 class Network {
  public:
   // A peer is lost after `timeout` of silence.
   Network(const Session& session, Clock::duration timeout, Mailbox& mailbox);
 
   void send(int to, Lane lane, Bytes message);
-  // Moves what can be moved, and returns whether that was any part of a message. Throws PeerLost.
+  // Advances every link, and returns whether any part of a message moved. Throws PeerLost if a peer is lost.
   bool poll();
   void leave();
 

@@ -1,4 +1,4 @@
-// What one lane is receiving from one peer.
+// The messages that one lane is receiving from one peer.
 #pragma once
 
 #include <mpi.h>
@@ -13,7 +13,7 @@ namespace merganser::transport::mpi {
 
 class ReceiveQueue {
  public:
-  // Starts to receive a frame, other than a notice, that a probe has matched.
+  // Starts to receive a frame that an MPI probe has matched. The frame must not be a notice.
   void accept(MPI_Message frame, FrameKind kind, std::size_t size);
   // Passes on finished messages in the order sent. Returns whether a frame was finished.
   bool advance(const std::function<void(Bytes)>& deliver);
@@ -30,7 +30,7 @@ class ReceiveQueue {
 
   std::deque<Bytes> messages_;
   std::deque<Frame> frames_;
-  std::size_t missing_bytes_ = 0;  // of the newest message, whose frames have not been matched yet
+  std::size_t missing_bytes_ = 0;  // the bytes of the newest message whose frames are not yet matched
 };
 
 }  // namespace merganser::transport::mpi

@@ -1,4 +1,4 @@
-// What one lane has yet to send to one peer.
+// The messages and notices that one lane has yet to send to one peer.
 #pragma once
 
 #include <mpi.h>
@@ -11,15 +11,15 @@
 
 namespace merganser::transport::mpi {
 
-// Frames go out by MPI_Issend, which completes only once the receiver has taken them, and only a window of them
-// is in flight. So nothing piles up at a stalled receiver, and the other lane waits behind one window at most.
+// Frames go out by MPI_Issend, which completes only once the receiver has taken the frame, and only a limited window of
+// frames is in flight. So nothing piles up at a stalled receiver, and the other lane waits behind one window at most.
 class SendQueue {
  public:
   SendQueue(MPI_Comm world, int peer, Lane lane) : world_(world), peer_(peer), lane_(lane) {}
 
   void push(Bytes message);
   void push_notice(FrameKind notice);
-  // Whether a frame of a message was started or finished.
+  // Returns whether a frame of a message was started or finished.
   bool advance();
 
   [[nodiscard]] bool empty() const { return frames_.empty(); }
@@ -27,7 +27,7 @@ class SendQueue {
 
  private:
   struct Message {
-    std::uint64_t length;  // what a kLength frame points at
+    std::uint64_t length;  // a kLength frame sends this field
     Bytes bytes;
   };
   struct Frame {
@@ -45,7 +45,7 @@ class SendQueue {
   int peer_;
   Lane lane_;
   std::deque<Message> messages_;
-  std::deque<Frame> frames_;  // those in flight come first
+  std::deque<Frame> frames_;  // the frames in flight come first
   std::size_t frames_in_flight_ = 0;
   std::size_t bytes_in_flight_ = 0;
 };

@@ -29,7 +29,7 @@ struct Greeting {
   std::array<char, 40> boot_id{};
 };
 
-// Ends the process unless it is destroyed in time. MPI's last calls wait for peers and have no timeout.
+// Ends the process unless the timer is destroyed in time. MPI's last calls wait for peers and have no timeout.
 class ExitTimer {
  public:
   ExitTimer(std::chrono::seconds limit, int exit_code)
@@ -66,7 +66,8 @@ Greeting own_greeting(std::uint64_t build) {
   return greeting;
 }
 
-// MPI's own notion of a node is no guide: MPIR_CVAR_NOLOCAL and containers hide ranks that share our cores.
+// Compares boot ids, or host names if there is no boot id. MPI's own notion of a node is no guide, because
+// MPIR_CVAR_NOLOCAL and containers hide ranks that share our cores.
 bool same_machine(const Greeting& one, const Greeting& other) {
   return one.boot_id.front() == 0 ? one.host == other.host : one.boot_id == other.boot_id;
 }
@@ -79,7 +80,8 @@ void refuse_mixed_builds(const Session& session, const std::vector<Greeting>& gr
   }
   if (strangers.empty()) return;
   end_session();
-  // Not _Exit: MPICH signs off in an exit handler, without which the launcher kills rank 0 before it has spoken.
+  // _Exit would not do here. MPICH signs off in an exit handler, and without that the launcher kills rank 0 before rank
+  // 0 has reported the error.
   if (session.rank != 0) std::exit(EXIT_FAILURE);
   throw std::runtime_error(std::format(
       "The build of Merganser that segment 0 runs on {} differs from that of {}. Install the same build on every host.",
@@ -107,7 +109,7 @@ void check(int code) {
 
 Session begin_session(const JobExpectation& expected) {
   if (has_begun()) throw std::runtime_error("MPI was already started in this process, which can join only one job");
-  // Traffic stays on one thread. Only MPI_Abort comes from the others.
+  // All traffic stays on one thread. Only MPI_Abort may be called from other threads.
   int thread_support = 0;
   check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &thread_support));
   if (thread_support < MPI_THREAD_SERIALIZED) throw std::runtime_error("This MPI library does not support threads");
@@ -142,7 +144,7 @@ void end_session() {
 void abort_session(int exit_code) {
   if (!has_begun() || has_ended()) return;
   const ExitTimer timer(2s, exit_code);
-  std::this_thread::sleep_for(100ms);  // the launcher drops output that it has not yet forwarded
+  std::this_thread::sleep_for(100ms);  // an abort drops the output that the launcher has not yet forwarded
   MPI_Abort(MPI_COMM_WORLD, exit_code);
   std::_Exit(exit_code);
 }

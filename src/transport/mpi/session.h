@@ -25,13 +25,14 @@ struct Session {
   MachineShare resources{};
 };
 
-// Collective. If the ranks are of different builds, rank 0 throws and the others exit.
+// Every rank must call this function. If the ranks are of different builds, rank 0 throws and the others exit.
 [[nodiscard]] Session begin_session(const JobExpectation& expected);
 
-// Collective. Nothing may be in flight.
+// Every rank must call this function, with no frame in flight.
 void end_session();
 
-// Any thread. Ends this process even when the launcher cannot be reached. Returns only if MPI is not running.
+// Ends this process, even when the launcher cannot be reached. Returns only if MPI is not running. Any thread may call
+// this function.
 void abort_session(int exit_code);
 
 }  // namespace merganser::transport::mpi
