@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 # Shared libraries, so that their users need none of our dependencies' headers or CMake files.
 add_library(merganser_engine SHARED $<TARGET_OBJECTS:merganser_client> $<TARGET_OBJECTS:merganser_transport>)
-target_link_libraries(merganser_engine PRIVATE merganser_coordinator)
+target_link_libraries(merganser_engine PRIVATE merganser_coordinator merganser_catalog)
 target_include_directories(merganser_engine INTERFACE $<INSTALL_INTERFACE:include>)
 set_target_properties(merganser_engine PROPERTIES EXPORT_NAME engine OUTPUT_NAME merganser)
 
@@ -28,7 +28,8 @@ install(TARGETS merganser RUNTIME DESTINATION bin)
 install(TARGETS merganser_mpi LIBRARY DESTINATION lib)
 install(TARGETS merganser_engine merganser_rules EXPORT merganser LIBRARY DESTINATION lib)
 install(DIRECTORY include/merganser DESTINATION include)
-install(DIRECTORY src/adapt DESTINATION include/merganser/parts FILES_MATCHING PATTERN "*.h")
+install(DIRECTORY src/adapt DESTINATION include/merganser/parts FILES_MATCHING PATTERN "*.h" PATTERN decision EXCLUDE)
+install(FILES src/base/wire.h DESTINATION include/merganser/parts/base)
 install(FILES src/transport/transport.h src/transport/mailbox.h DESTINATION include/merganser/parts/transport)
 
 install(EXPORT merganser NAMESPACE merganser:: FILE merganser-config.cmake DESTINATION lib/cmake/merganser)

@@ -1,11 +1,10 @@
 find_package(GTest REQUIRED CONFIG)
 
-set(MERGANSER_TEST_FOLDERS "" CACHE STRING "The folders of tests/ that CTest runs; empty for all")
+set(MERGANSER_TEST_FOLDERS "" CACHE STRING "The last names of the folders of tests/ that CTest runs; empty for all")
 # Builds what CTest runs, and no more.
 add_custom_target(checked)
 
 function(merganser_test_options target)
-  merganser_group_sources(${target})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_compile_definitions(${target} PRIVATE
     MERGANSER_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
@@ -30,19 +29,20 @@ else()
   target_link_libraries(merganser_test_support INTERFACE merganser_client)
 endif()
 
-# tests/NAME/*.cpp is the program NAME_test. It links src/NAME if there is one, and otherwise everything.
-function(merganser_test_program name)
+# The files of tests/exec/join make the program join_test. It links the room of that name, or else everything.
+function(merganser_test_program folder)
+  cmake_path(GET folder FILENAME name)
   set(target ${name}_test)
-  file(GLOB sources CONFIGURE_DEPENDS tests/${name}/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS tests/${folder}/*.cpp)
   add_executable(${target} ${sources})
   merganser_test_options(${target})
-  get_property(duckdb_folders GLOBAL PROPERTY MERGANSER_DUCKDB_FOLDERS)
+  get_property(duckdb_rooms GLOBAL PROPERTY MERGANSER_DUCKDB_ROOMS)
   if(TARGET merganser_${name})
     target_link_libraries(${target} PRIVATE merganser_${name})
   else()
     target_link_libraries(${target} PRIVATE merganser_test_support)
   endif()
-  if(name IN_LIST duckdb_folders OR NOT TARGET merganser_${name})
+  if(name IN_LIST duckdb_rooms OR NOT TARGET merganser_${name})
     target_precompile_headers(${target} REUSE_FROM merganser_precompiled)
   endif()
   target_link_libraries(${target} PRIVATE GTest::gmock GTest::gmock_main)
@@ -52,12 +52,12 @@ function(merganser_test_program name)
   endif()
 endfunction()
 
-file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/tests tests/*/*.cpp)
-list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE test_folders)
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/tests tests/*.cpp)
+list(TRANSFORM test_sources REPLACE "/[^/]*$" "" OUTPUT_VARIABLE test_folders)
 list(REMOVE_DUPLICATES test_folders)
 list(REMOVE_ITEM test_folders support fuzz)
-foreach(name IN LISTS test_folders)
-  merganser_test_program(${name})
+foreach(folder IN LISTS test_folders)
+  merganser_test_program(${folder})
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS tests/fuzz/*.cpp)

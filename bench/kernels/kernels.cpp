@@ -46,7 +46,9 @@ struct Bench {
   std::shared_ptr<Hold> hold(const std::vector<std::unique_ptr<DataChunk>>& batches, Bucketing bucketing) {
     auto held = std::make_shared<Hold>(batches[0]->GetTypes(), 0, memory);
     HoldWriter writer(*held, {.keys = {{}}, .bucketing = bucketing});
-    for (const auto& rows : batches) writer.append(*rows);
+    for (const auto& rows : batches) {
+      writer.append(*rows);
+    }
     writer.finish();
     held->seal();
     return held;
@@ -54,12 +56,13 @@ struct Bench {
 
   std::unique_ptr<JoinTable> table(const std::shared_ptr<Hold>& rows, const JoinShape& shape) const {
     LocalSlices slices(rows, {Take{}});
-    return build_table(context, shape, collect_build_rows(slices, shape, UINT64_MAX), 1);
+    return build_table(context, shape, collect_build_rows(context, shape, slices, UINT64_MAX, 1), 1);
   }
 
   duckdb::DuckDB database{nullptr};
   duckdb::Connection connection{database};
-  MemoryBudget memory{*database.instance};
+  SegmentMemory segment_memory{*database.instance};
+  MemoryBudget memory{segment_memory};
   Cancellation cancellation;
   JoinRecord record;
   JoinContext context{.client = *connection.context, .memory = memory, .cancellation = cancellation, .record = record};
@@ -82,7 +85,9 @@ void hash_keys(benchmark::State& state, Keys kind) {
 void test_bloom(benchmark::State& state) {
   const std::vector<std::uint64_t> bloom(state.range(0) / 4, 0x1111111111111111);
   std::vector<std::uint64_t> hashes(kStreamedRows);
-  for (std::size_t i = 0; i < hashes.size(); ++i) hashes[i] = mix(i);
+  for (std::size_t i = 0; i < hashes.size(); ++i) {
+    hashes[i] = mix(i);
+  }
   Positions passed;
   while (state.KeepRunning()) {
     for (std::size_t i = 0; i < hashes.size(); i += kBatchRows) {
@@ -95,7 +100,9 @@ void test_bloom(benchmark::State& state) {
 void hold_rows(benchmark::State& state, Keys kind) {
   Bench bench;
   const auto batches = make_rows(kind, kStreamedRows);
-  while (state.KeepRunning()) bench.hold(batches, Bucketing::kForRouting);
+  while (state.KeepRunning()) {
+    bench.hold(batches, Bucketing::kForRouting);
+  }
   report_rows(state, kStreamedRows);
 }
 
@@ -103,7 +110,9 @@ void build(benchmark::State& state, Keys kind) {
   Bench bench;
   const auto rows = bench.hold(make_rows(kind, state.range(0)), Bucketing::kNone);
   const JoinShape shape = inner_join(rows->types());
-  while (state.KeepRunning()) bench.table(rows, shape);
+  while (state.KeepRunning()) {
+    bench.table(rows, shape);
+  }
   report_rows(state, state.range(0));
 }
 
@@ -119,7 +128,9 @@ void probe(benchmark::State& state, Keys kind) {
   while (state.KeepRunning()) {
     for (const auto& batch : batches) {
       prober.start(*table, *batch);
-      for (bool more = true; more; out.Reset()) more = prober.next(out);
+      for (bool more = true; more; out.Reset()) {
+        more = prober.next(out);
+      }
     }
   }
   report_rows(state, kStreamedRows);
@@ -131,7 +142,9 @@ void group(benchmark::State& state, Keys kind) {
   const GroupShape shape({batches[0]->data[0].GetType()}, {}, /*states_are_plain=*/true);
   while (state.KeepRunning()) {
     GroupTable table(shape, bench.memory);
-    for (const auto& batch : batches) table.add_input(*batch);
+    for (const auto& batch : batches) {
+      table.add_input(*batch);
+    }
   }
   report_rows(state, kStreamedRows);
 }

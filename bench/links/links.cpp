@@ -38,15 +38,21 @@ class Rank {
       std::cout << std::format("round trip to all peers after {} of silence: {:.0f} µs\n", quiet, round_trip(quiet));
     }
     const auto began = Clock::now();
-    for (int rank = 0; rank <= peers_; ++rank) ask(rank, Ask::kBegin);
-    for (int rank = 0; rank <= peers_; ++rank) answers_.acquire();
+    for (int rank = 0; rank <= peers_; ++rank) {
+      ask(rank, Ask::kBegin);
+    }
+    for (int rank = 0; rank <= peers_; ++rank) {
+      answers_.acquire();
+    }
     const double seconds = std::chrono::duration<double>(Clock::now() - began).count();
     std::cout << std::format("each rank received {:.0f} Mbit/s\n",
                              8e-6 * kBlockBytes * kBlocksPerPeer * peers_ / seconds);
     const std::clock_t cpu = std::clock();
     std::this_thread::sleep_for(2s);
     std::cout << std::format("CPU in the next 2 s, idle: {} ms\n", (std::clock() - cpu) * 1000 / CLOCKS_PER_SEC);
-    for (int rank = 1; rank <= peers_; ++rank) ask(rank, Ask::kEnd);
+    for (int rank = 1; rank <= peers_; ++rank) {
+      ask(rank, Ask::kEnd);
+    }
   }
 
   void serve() { answers_.acquire(); }
@@ -60,21 +66,31 @@ class Rank {
     for (int round = -1; round < rounds; ++round) {
       std::this_thread::sleep_for(quiet);
       const auto began = Clock::now();
-      for (int rank = 1; rank <= peers_; ++rank) ask(rank, Ask::kPing);
-      for (int rank = 1; rank <= peers_; ++rank) answers_.acquire();
-      if (round >= 0) total += Clock::now() - began;  // the first one connects
+      for (int rank = 1; rank <= peers_; ++rank) {
+        ask(rank, Ask::kPing);
+      }
+      for (int rank = 1; rank <= peers_; ++rank) {
+        answers_.acquire();
+      }
+      if (round >= 0) {
+        total += Clock::now() - began;  // the first one connects
+      }
     }
     return std::chrono::duration<double, std::micro>(total).count() / rounds;
   }
 
   void pull(int from) {
-    if (asked_[from]++ < kBlocksPerPeer) ask(from, Ask::kBlock);
+    if (asked_[from]++ < kBlocksPerPeer) {
+      ask(from, Ask::kBlock);
+    }
   }
 
   void begin_pulling() {
     for (int i = 0; i < kOutstanding; ++i) {
       for (int rank = 0; rank <= peers_; ++rank) {
-        if (rank != end_->segment()) pull(rank);
+        if (rank != end_->segment()) {
+          pull(rank);
+        }
       }
     }
   }
@@ -82,7 +98,9 @@ class Rank {
   void receive(int from, Lane lane, const Bytes& message) {
     if (lane == Lane::kBulk) {
       pull(from);
-      if (++received_ == kBlocksPerPeer * peers_) ask(0, Ask::kPulled);
+      if (++received_ == kBlocksPerPeer * peers_) {
+        ask(0, Ask::kPulled);
+      }
       return;
     }
     const auto what = wire::decode<Ask>(message);

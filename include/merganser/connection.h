@@ -50,10 +50,11 @@ struct SavedSession {
 // Fills its argument with a new stream over the same rows, each time that it is called.
 using ArrowStreamFactory = std::function<void(ArrowArrayStream&)>;
 
-// Runs one statement at a time. interrupt() and progress() are for any thread; the rest, and the
-// results, for one thread at a time. Failures are the classes of error.h. The segments stop once the
-// connection, its results and their batches are all destroyed. In the child of a fork(), an inherited
-// connection throws UsageError, and destroying it does nothing.
+// A connection runs one statement at a time. Any thread may call interrupt(), progress() and session(). The other
+// members, and the results, are for one thread at a time. Failures are the classes of error.h.
+//
+// The segments stop once all their connections, results and batches are destroyed. In the child of a fork(), an
+// inherited connection throws UsageError, and destroying it does nothing.
 class Connection {
  public:
   explicit Connection(const Options& options = {});
@@ -64,6 +65,11 @@ class Connection {
   Connection(Connection&& other) noexcept;
   Connection& operator=(Connection&& other) noexcept;
   ~Connection();
+
+  // Opens another connection to the same segments, whose statements run at the same time as this one's. It starts from
+  // the same options, and has its own transaction, views and tables in memory. docs/cpp.md says which settings it
+  // shares.
+  [[nodiscard]] Connection session() const;
 
   // Runs the statements of `sql` and returns the last one's result.
   // That one takes `parameters`, for ? or $1, $2…
@@ -101,6 +107,7 @@ class Connection {
 
  private:
   struct State;
+  explicit Connection(std::unique_ptr<State> state);
   std::unique_ptr<State> state_;
 };
 

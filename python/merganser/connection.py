@@ -24,6 +24,10 @@ class Connection(Cursor):
     def cursor(self) -> Cursor:
         return Cursor(self._session, self)
 
+    def session(self) -> "Connection":
+        """Opens another connection to the same segments, whose statements run at the same time as this one's."""
+        return Connection(self._session.open_another())
+
     def register(self, name: str, frame: Any) -> Self:
         """Makes a temporary view of an Arrow, pandas or Polars frame, or of anything with `__arrow_c_stream__`."""
         table = frames.to_table(frame)
@@ -52,7 +56,7 @@ class Connection(Cursor):
         self._end_transaction("ROLLBACK")
 
     def close(self) -> None:
-        """Stops the segments. Results that are complete can still be read."""
+        """Stops the segments, unless another session uses them. Results that are complete can still be read."""
         super().close()
         self._session.close()
 
@@ -95,7 +99,7 @@ def connect(
     )
     if isinstance(ray, Mapping) or ray:
         return Connection(Session(_start_on_ray(options, ray if isinstance(ray, Mapping) else {})))
-    return Connection(Session(LocalEngine(options)))
+    return Connection(Session(LocalEngine.open(options)))
 
 
 def _count(name: str, value: int | None, most: int) -> int:
@@ -106,9 +110,10 @@ def _count(name: str, value: int | None, most: int) -> int:
 
 def _start_on_ray(options: Options, actor_options: Mapping[str, Any]) -> Engine:
     try:
+        from merganser.ray_actors import RayActors
         from merganser.ray_engine import RayEngine
     except ModuleNotFoundError as error:
         if error.name != "ray":
             raise
         raise UsageError("Ray is not installed. Run: pip install ray") from error
-    return RayEngine(options, actor_options)
+    return RayEngine(RayActors(options, actor_options))

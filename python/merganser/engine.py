@@ -45,13 +45,16 @@ class SavedSession:
 
 
 class Engine(Protocol):
-    """Runs one statement at a time. Only `interrupt` may be called while another method runs."""
+    """Runs one statement at a time. Only `interrupt` and `session` may be called while another method runs."""
 
     # How many times to try a query that fails with ClusterError.
     attempts: int
 
     def start(self, statement: Statement) -> tuple[Header, Page]:
         """Ends the statement before, if it is still open."""
+
+    def session(self) -> "Engine":
+        """Opens another engine on the same segments."""
 
     def next_page(self) -> Page: ...
     def register(self, name: str, table: pa.Table) -> None: ...

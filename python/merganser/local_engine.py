@@ -1,6 +1,7 @@
 """A coordinator in this process."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import pyarrow as pa
 
@@ -42,10 +43,18 @@ def _no_rows(schema: pa.Schema) -> pa.RecordBatch:
 class LocalEngine:
     attempts = 1
 
-    def __init__(self, options: Options, link: _native.Link | None = None) -> None:
-        settings = DEFAULT_SETTINGS + options.settings
-        self._native = _native.Engine(options.segments, options.threads, options.data, settings, link)
+    def __init__(self, native: _native.Engine) -> None:
+        self._native = native
         self._sources: dict[str, _Source] = {}
+
+    @classmethod
+    def open(cls, options: Options, link: _native.Link | None = None) -> Self:
+        return cls(
+            _native.Engine(options.segments, options.threads, options.data, DEFAULT_SETTINGS + options.settings, link)
+        )
+
+    def session(self) -> Self:
+        return type(self)(self._native.session())
 
     def start(self, statement: Statement) -> tuple[Header, Page]:
         return Header(*self._native.start(statement.sql, statement.parameters, ROWS_PER_PAGE)), self.next_page()

@@ -5,7 +5,7 @@ import tempfile
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
@@ -27,13 +27,22 @@ class Reservation:
     memory_bytes: int
 
 
+@dataclass
+class _HostedSession:
+    engine: LocalEngine
+    in_use: threading.Lock = field(default_factory=threading.Lock)
+
+    def close(self) -> None:
+        with self.in_use:
+            self.engine.close()
+
+
 class Segment:
     """A segment outlives the loss of a peer: it leaves that cluster, and joins the next under a new generation."""
 
     def __init__(self) -> None:
         self._links: dict[int, _native.Link] = {}  # by generation; at most one
-        self._engine: LocalEngine | None = None
-        self._coordinating = threading.Lock()
+        self._sessions: dict[int, _HostedSession] = {}
         self._served: Future[ClusterError] = Future()
         self._threads: list[threading.Thread] = []
 
@@ -65,31 +74,42 @@ class Segment:
             for bulk in (False, True) if to != segment else ():
                 self._spawn(_send, link, generation, segment, to, peer, bulk)
 
-    def open(self, generation: int, options: Options) -> None:
-        """On segment 0, once all have joined."""
-        with self._coordinating:
-            self._engine = LocalEngine(options, self._links[generation])
+    def open(self, generation: int, session: int, options: Options) -> None:
+        """Runs on segment 0, once all have joined. It replaces any earlier session of that number."""
+        other = next(iter(self._sessions.values()), None)
+        engine = other.engine.session() if other else LocalEngine.open(options, self._links[generation])
+        self.close(session)
+        self._sessions[session] = _HostedSession(engine)
 
-    def coordinate(self, method: str, arguments: tuple[object, ...], saves: bool) -> tuple[Any, SavedSession | None]:
+    def close(self, session: int) -> None:
+        if hosted := self._sessions.pop(session, None):
+            hosted.close()
+
+    def coordinate(
+        self, generation: int, session: int, method: str, arguments: tuple[object, ...], saves: bool
+    ) -> tuple[Any, SavedSession | None]:
         """Returns an error rather than raising it, as Ray prints those of calls that nobody waits for any more.
 
         The session's state comes in the same answer, so the client never learns of a change that it could not restore.
         """
-        with self._coordinating:
-            if self._engine is None:
-                return ClusterError("The coordinator has left its cluster"), None
+        gone = ClusterError("The coordinator has left its cluster"), None
+        if not (hosted := self._sessions.get(session)):
+            return gone
+        with hosted.in_use:
+            if generation not in self._links:
+                return gone
             try:
-                answer = getattr(self._engine, method)(*arguments)
+                answer = getattr(hosted.engine, method)(*arguments)
             except Error as error:
                 answer = error  # A failed COMMIT also ends its transaction.
             try:
-                return answer, self._engine.save() if saves and not isinstance(answer, ClusterError) else None
+                return answer, hosted.engine.save() if saves and not isinstance(answer, ClusterError) else None
             except Error as error:
                 return ClusterError(f"The session cannot be saved, so it goes back to its last state: {error}"), None
 
-    def interrupt(self) -> None:
-        if engine := self._engine:
-            engine.interrupt()
+    def interrupt(self, session: int) -> None:
+        if hosted := self._sessions.get(session):
+            hosted.engine.interrupt()
 
     def deliver(self, generation: int, sender: int, bulk: bool, messages: list[pa.Buffer]) -> None:
         if link := self._links.get(generation):
@@ -105,10 +125,8 @@ class Segment:
         links, self._links = self._links.values(), {}
         for link in links:
             link.fail(0, "the cluster is closing")
-        with self._coordinating:
-            if self._engine is not None:
-                self._engine.close()
-                self._engine = None
+        for session in list(self._sessions):
+            self.close(session)
         for link in links:
             link.stop()
         while self._threads:

@@ -26,14 +26,15 @@ class Session:
     def engine(self) -> Iterator[Engine]:
         """Gives one thread at a time the engine, and the members above."""
         # Before the lock, which a thread of the parent may have held.
-        if self._is_inherited():
-            raise WrongCallError(
-                "This connection belongs to the process that called fork(). Open a new one in the child."
-            )
+        self._check_usable()
         with self._lock:
-            if not self._close.alive:
-                raise WrongCallError("The connection is closed")
+            self._check_usable()
             yield self._engine
+
+    def open_another(self) -> "Session":
+        """Takes no lock, so it does not wait for a running statement."""
+        self._check_usable()
+        return Session(self._engine.session())
 
     def interrupt(self) -> None:
         if self._close.alive and not self._is_inherited():
@@ -43,6 +44,14 @@ class Session:
         if not self._is_inherited():
             with self._lock:
                 self._close()
+
+    def _check_usable(self) -> None:
+        if self._is_inherited():
+            raise WrongCallError(
+                "This connection belongs to the process that called fork(). Open a new one in the child."
+            )
+        if not self._close.alive:
+            raise WrongCallError("The connection is closed")
 
     def _is_inherited(self) -> bool:
         return os.getpid() != self._process

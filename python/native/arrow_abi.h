@@ -36,7 +36,9 @@ namespace merganser::python {
 struct ReleaseArrow {
   template <class T>
   void operator()(T* owned) const {
-    if (owned->release != nullptr) owned->release(owned);
+    if (owned->release != nullptr) {
+      owned->release(owned);
+    }
     delete owned;
   }
 };

@@ -19,10 +19,18 @@ constexpr std::chrono::milliseconds kSignalPollInterval{20};
 constexpr int kGracePolls = 50;
 
 Value to_value(nb::handle parameter) {
-  if (parameter.is_none()) return Null();
-  if (nb::isinstance<nb::bool_>(parameter)) return nb::cast<bool>(parameter);
-  if (nb::isinstance<nb::int_>(parameter)) return nb::cast<std::int64_t>(parameter);
-  if (nb::isinstance<nb::float_>(parameter)) return nb::cast<double>(parameter);
+  if (parameter.is_none()) {
+    return Null();
+  }
+  if (nb::isinstance<nb::bool_>(parameter)) {
+    return nb::cast<bool>(parameter);
+  }
+  if (nb::isinstance<nb::int_>(parameter)) {
+    return nb::cast<std::int64_t>(parameter);
+  }
+  if (nb::isinstance<nb::float_>(parameter)) {
+    return nb::cast<double>(parameter);
+  }
   if (nb::isinstance<nb::bytes>(parameter)) {
     const auto bytes = nb::borrow<nb::bytes>(parameter);
     const auto* first = static_cast<const std::byte*>(bytes.data());
@@ -30,7 +38,9 @@ Value to_value(nb::handle parameter) {
   }
   Py_ssize_t size = 0;
   const char* text = PyUnicode_AsUTF8AndSize(parameter.ptr(), &size);
-  if (text == nullptr) throw nb::python_error();
+  if (text == nullptr) {
+    throw nb::python_error();
+  }
   return std::string(text, static_cast<std::size_t>(size));
 }
 
@@ -39,12 +49,16 @@ Parameter to_parameter(nb::handle given);
 
 std::vector<Parameter> to_parameters(nb::handle list) {
   std::vector<Parameter> parameters;
-  for (const nb::handle item : list) parameters.push_back(to_parameter(item));
+  for (const nb::handle item : list) {
+    parameters.push_back(to_parameter(item));
+  }
   return parameters;
 }
 
 Parameter to_parameter(nb::handle given) {
-  if (nb::isinstance<nb::list>(given)) return Parameter::List{to_parameters(given)};
+  if (nb::isinstance<nb::list>(given)) {
+    return Parameter::List{to_parameters(given)};
+  }
   if (nb::isinstance<nb::dict>(given)) {
     Parameter::Struct fields;
     for (const auto [name, field] : nb::borrow<nb::dict>(given)) {
@@ -52,9 +66,13 @@ Parameter to_parameter(nb::handle given) {
     }
     return fields;
   }
-  if (!nb::isinstance<nb::tuple>(given)) return to_value(given);
+  if (!nb::isinstance<nb::tuple>(given)) {
+    return to_value(given);
+  }
   const auto type = nb::cast<std::string>(given[0]);
-  if (type == "MAP") return Parameter::Map{.keys = to_parameters(given[1]), .values = to_parameters(given[2])};
+  if (type == "MAP") {
+    return Parameter::Map{.keys = to_parameters(given[1]), .values = to_parameters(given[2])};
+  }
   const auto text = nb::cast<std::string>(given[1]);
   return type == "DECIMAL" ? Parameter::decimal(text) : Parameter::Typed{.text = text, .type = type};
 }
@@ -62,7 +80,9 @@ Parameter to_parameter(nb::handle given) {
 
 // Undoes what Result::export_arrow does to an exception.
 void check_stream(ArrowArrayStream& stream, int code) {
-  if (code == 0) return;
+  if (code == 0) {
+    return;
+  }
   const std::string message = stream.get_last_error(&stream);
   switch (code) {
     case EBADF:
@@ -83,15 +103,21 @@ void check_stream(ArrowArrayStream& stream, int code) {
 // The result may be called, copied and destroyed on any thread.
 ArrowStreamFactory to_factory(nb::callable open) {
   const std::shared_ptr<PyObject> shared(open.release().ptr(), [](PyObject* object) {
-    if (const nb::gil_scoped_acquire gil{}) nb::handle(object).dec_ref();
+    if (const nb::gil_scoped_acquire gil{}) {
+      nb::handle(object).dec_ref();
+    }
   });
   return [shared](ArrowArrayStream& stream) {
     const nb::gil_scoped_acquire gil;
-    if (!gil) throw UsageError("Python is shutting down");
+    if (!gil) {
+      throw UsageError("Python is shutting down");
+    }
     try {
       const nb::object capsule = nb::handle(shared.get())();
       auto* opened = static_cast<ArrowArrayStream*>(PyCapsule_GetPointer(capsule.ptr(), "arrow_array_stream"));
-      if (opened == nullptr) throw nb::python_error();
+      if (opened == nullptr) {
+        throw nb::python_error();
+      }
       stream = std::exchange(*opened, {});
     } catch (const nb::python_error& error) {
       throw SqlError(error.what());
@@ -115,8 +141,12 @@ Engine::Engine(const Options& options, Link* link) {
 Engine::~Engine() { release(); }
 
 void Engine::check_idle() const {
-  if (!core_) throw UsageError("The connection is closed");
-  if (busy_) throw UsageError("The connection is running a statement");
+  if (!core_) {
+    throw UsageError("The connection is closed");
+  }
+  if (busy_) {
+    throw UsageError("The connection is running a statement");
+  }
 }
 
 template <class Work>
@@ -135,8 +165,12 @@ auto Engine::run_interruptibly(Work work) {
       raised = std::make_exception_ptr(nb::python_error());
     }
     // Again and again, because an interrupt that comes before its statement starts is forgotten.
-    if (raised) interrupt();
-    if (raised_again) --polls_left;
+    if (raised) {
+      interrupt();
+    }
+    if (raised_again) {
+      --polls_left;
+    }
     if (polls_left == 0) {
       worker.detach();
       release();
@@ -149,18 +183,24 @@ auto Engine::run_interruptibly(Work work) {
     worker.join();
   }
   busy_ = false;
-  if (raised) std::rethrow_exception(raised);
+  if (raised) {
+    std::rethrow_exception(raised);
+  }
   return outcome.get();
 }
 
 Engine::Header Engine::start(const std::string& sql, const nb::dict& parameters, std::size_t rows_per_batch) {
   NamedParameters named;
-  for (const auto [name, value] : parameters) named.emplace(std::get<std::string>(to_value(name)), to_parameter(value));
+  for (const auto [name, value] : parameters) {
+    named.emplace(std::get<std::string>(to_value(name)), to_parameter(value));
+  }
   return run_interruptibly([sql, named = std::move(named), rows_per_batch](Core& core) {
     core.rows = nullptr;
     Result result = core.connection.execute_named(sql, named);
     Header header{result.kind(), {}};
-    for (const Column& column : result.columns()) header.second.emplace_back(column.name, column.type);
+    for (const Column& column : result.columns()) {
+      header.second.emplace_back(column.name, column.type);
+    }
     core.rows = make_owned<ArrowArrayStream>();
     std::move(result).export_arrow(*core.rows, rows_per_batch);
     return header;
@@ -169,14 +209,18 @@ Engine::Header Engine::start(const std::string& sql, const nb::dict& parameters,
 
 nb::tuple Engine::next_batch() {
   auto [schema, batch] = run_interruptibly([](Core& core) {
-    if (!core.rows) throw UsageError("No result is open");
+    if (!core.rows) {
+      throw UsageError("No result is open");
+    }
     std::pair page(make_owned<ArrowSchema>(), make_owned<ArrowArray>());
     check_stream(*core.rows, core.rows->get_schema(core.rows.get(), page.first.get()));
     check_stream(*core.rows, core.rows->get_next(core.rows.get(), page.second.get()));
     return page;
   });
   nb::object rows = nb::none();
-  if (batch->release != nullptr) rows = to_capsule(std::move(batch), "arrow_array");
+  if (batch->release != nullptr) {
+    rows = to_capsule(std::move(batch), "arrow_array");
+  }
   return nb::make_tuple(to_capsule(std::move(schema), "arrow_schema"), rows);
 }
 
@@ -201,7 +245,9 @@ void Engine::restore_session(const nb::bytes& state) {
 }
 
 void Engine::close() {
-  if (core_) check_idle();
+  if (core_) {
+    check_idle();
+  }
   release();
 }
 
@@ -211,10 +257,22 @@ void Engine::release() noexcept {
   core = nullptr;
 }
 
+std::unique_ptr<Engine> Engine::session() {
+  if (!core_) {
+    throw UsageError("The connection is closed");
+  }
+  std::shared_ptr<Core> core = core_;
+  const nb::gil_scoped_release no_gil;
+  // This may be the last owner by now, so it lets go before the GIL is taken again.
+  return std::make_unique<Engine>(std::exchange(core, nullptr)->connection.session());
+}
+
 void Engine::interrupt() {
   std::shared_ptr<Core> core = core_;
   const nb::gil_scoped_release no_gil;
-  if (core) core->connection.interrupt();
+  if (core) {
+    core->connection.interrupt();
+  }
   core = nullptr;  // It may be the last owner by now.
 }
 

@@ -25,6 +25,7 @@ class Engine {
 
   // `link` is segment 0's, or null for segments in this process.
   Engine(const Options& options, Link* link);
+  explicit Engine(Connection connection) : core_(std::make_shared<Core>(std::move(connection))) {}
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   Engine(Engine&&) = delete;
@@ -44,8 +45,9 @@ class Engine {
   void restore_session(const nanobind::bytes& state);
   void close();
 
-  // May be called while another method runs.
+  // These two may be called while another method runs.
   void interrupt();
+  [[nodiscard]] std::unique_ptr<Engine> session();
 
  private:
   struct Core {

@@ -28,7 +28,9 @@ void Link::send(int to, Lane lane, Bytes message) {
     return;
   }
   const std::scoped_lock lock(mutex_);
-  if (stopped_) return;
+  if (stopped_) {
+    return;
+  }
   Outbox& outbox = outboxes_[{to, lane}];
   outbox.messages.push_back(std::move(message));
   outbox.changed.notify_one();
@@ -45,7 +47,9 @@ void Link::stop() {
   inbox_.close();
   const std::scoped_lock lock(mutex_);
   stopped_ = true;
-  for (auto& [peer, outbox] : outboxes_) outbox.changed.notify_all();
+  for (auto& [peer, outbox] : outboxes_) {
+    outbox.changed.notify_all();
+  }
 }
 
 }  // namespace merganser::python

@@ -4,6 +4,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
@@ -55,17 +56,23 @@ nb::list take_messages(Link& link, int to, bool bulk) {
     messages = link.take(to, lane_of(bulk));
   }
   nb::list taken;
-  for (const Bytes& message : messages) taken.append(nb::bytes(message.data(), message.size()));
+  for (const Bytes& message : messages) {
+    taken.append(nb::bytes(message.data(), message.size()));
+  }
   return taken;
 }
 
 void deliver_message(Link& link, int from, bool bulk, nb::handle message) {
   Py_buffer view;
-  if (PyObject_GetBuffer(message.ptr(), &view, PyBUF_SIMPLE) != 0) throw nb::python_error();
+  if (PyObject_GetBuffer(message.ptr(), &view, PyBUF_SIMPLE) != 0) {
+    throw nb::python_error();
+  }
   const std::unique_ptr<Py_buffer, decltype(&PyBuffer_Release)> borrowed(&view, &PyBuffer_Release);
   const nb::gil_scoped_release no_gil;
   Bytes bytes(static_cast<std::size_t>(view.len));
-  if (!bytes.empty()) std::memcpy(bytes.data(), view.buf, bytes.size());
+  if (!bytes.empty()) {
+    std::memcpy(bytes.data(), view.buf, bytes.size());
+  }
   link.inbox().deliver(from, lane_of(bulk), std::move(bytes));
 }
 
@@ -79,14 +86,20 @@ std::shared_ptr<Link> make_link(int segment, const nb::list& limits, int reserve
   std::vector<ProcessLimits> segments;
   for (const nb::handle item : limits) {
     const auto bytes = nb::cast<nb::bytes>(item);
-    if (bytes.size() != sizeof(ProcessLimits)) throw ClusterError("The segments run different builds of Merganser");
+    if (bytes.size() != sizeof(ProcessLimits)) {
+      throw ClusterError("The segments run different builds of Merganser");
+    }
     std::memcpy(&segments.emplace_back(), bytes.data(), bytes.size());
   }
   const ProcessLimits& own = segments.at(static_cast<std::size_t>(segment));
   const MachineShare undivided = share_of(own, {});
   MachineShare resources = share_of(own, segments);
-  if (reserved_cores > 0) resources.cores = std::min(reserved_cores, undivided.cores);
-  if (reserved_bytes > 0) resources.memory_bytes = std::min(reserved_bytes, undivided.memory_bytes);
+  if (reserved_cores > 0) {
+    resources.cores = std::min(reserved_cores, undivided.cores);
+  }
+  if (reserved_bytes > 0) {
+    resources.memory_bytes = std::min(reserved_bytes, undivided.memory_bytes);
+  }
   const auto on_machine = static_cast<int>(std::ranges::count(segments, own.machine, &ProcessLimits::machine));
   return std::make_shared<Link>(segment, static_cast<int>(segments.size()), on_machine, resources);
 }
@@ -139,6 +152,7 @@ void bind_engine(nb::module_& module) {
       .def("last_profile", &Engine::last_profile)
       .def("save_session", &Engine::save_session)
       .def("restore_session", &Engine::restore_session)
+      .def("session", &Engine::session)
       .def("interrupt", &Engine::interrupt)
       .def("close", &Engine::close);
 }

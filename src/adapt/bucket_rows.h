@@ -17,7 +17,9 @@ struct BucketRows {
 
   [[nodiscard]] std::uint64_t rows_in(BucketRange range) const {
     std::uint64_t sum = 0;
-    for (std::uint32_t bucket = range.begin; bucket < range.end; ++bucket) sum += rows[bucket];
+    for (std::uint32_t bucket = range.begin; bucket < range.end; ++bucket) {
+      sum += rows[bucket];
+    }
     return sum;
   }
 

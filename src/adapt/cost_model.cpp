@@ -10,10 +10,13 @@ constexpr double kNsPerMs = 1e6;
 // The largest share of a side that one segment holds now.
 double largest_held_share(const SideStats& side, const Cluster& cluster) {
   double share = 1.0 / cluster.segments;
-  if (!side.held() || side.rows == 0) return share;
+  if (!side.held() || side.rows == 0) {
+    return share;
+  }
   for (const Summary& segment : side.picture->segments) {
-    if (const auto* sizes = segment.find<Sizes>())
+    if (const auto* sizes = segment.find<Sizes>()) {
       share = std::max(share, static_cast<double>(sizes->rows) / side.rows);
+    }
   }
   return share;
 }
@@ -22,7 +25,9 @@ double largest_held_share(const SideStats& side, const Cluster& cluster) {
 double largest_hashed_share(const SideStats& side, bool splittable, const JoinPlan& plan, const Cluster& cluster) {
   double share = 1.0 / cluster.segments;
   const auto* buckets = side.find<BucketRows>();
-  if (splittable || buckets == nullptr || side.rows == 0) return share;
+  if (splittable || buckets == nullptr || side.rows == 0) {
+    return share;
+  }
   for (int segment = 0; segment < cluster.segments; ++segment) {
     const auto rows = buckets->rows_in(buckets_of(segment, cluster.segments, plan.bucket_count));
     share = std::max(share, static_cast<double>(rows) / side.rows);
@@ -59,8 +64,12 @@ Traffic hashing(const JoinPlan& plan, const Sides& sides, const Cluster& cluster
     traffic.received_bytes += leaving * hashed_share;
     traffic.bytes_moved += leaving;
   };
-  if (!plan.build_placed) send(sides.build, traffic.build_share);
-  if (!plan.probe_placed) send(sides.probe, traffic.probe_share);
+  if (!plan.build_placed) {
+    send(sides.build, traffic.build_share);
+  }
+  if (!plan.probe_placed) {
+    send(sides.probe, traffic.probe_share);
+  }
   return traffic;
 }
 

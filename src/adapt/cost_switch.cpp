@@ -19,7 +19,9 @@ std::optional<std::string> objection(const Policy& policy, const JoinPlan& plan,
                                      const Cluster& cluster) {
   const Cost planned = cost_of(plan.motion, plan, sides, cluster);
   const Cost other = cost_of(other_than(plan.motion), plan, sides, cluster);
-  if (planned.ms() <= other.ms()) return "the plan is the cheaper";
+  if (planned.ms() <= other.ms()) {
+    return "the plan is the cheaper";
+  }
   if (planned.ms() <= policy.switch_factor * other.ms()) {
     return "within the dead zone of " + ratio_text(policy.switch_factor);
   }
@@ -42,25 +44,33 @@ std::string cost_text(Motion motion, const JoinPlan& plan, const Sides& sides, c
 
 std::optional<JoinPlan> CostSwitch::apply(const JoinPlan& plan, const JoinStats& stats) const {
   const auto sides = stats.sides_for(plan);
-  if (!sides || plan.motion == Motion::kLocal || plan.rewrite) return std::nullopt;
+  if (!sides || plan.motion == Motion::kLocal || plan.rewrite) {
+    return std::nullopt;
+  }
   if (!plan.keyed) {
     const bool demote = plan.motion == Motion::kBroadcast && too_large_to_copy(sides->build, policy, stats.cluster);
     return demote ? demoted(plan, sides->build.bytes) : std::nullopt;
   }
-  if (!plan.can_redistribute() || objection(policy, plan, *sides, stats.cluster)) return std::nullopt;
+  if (!plan.can_redistribute() || objection(policy, plan, *sides, stats.cluster)) {
+    return std::nullopt;
+  }
   return plan.motion == Motion::kBroadcast ? demoted(plan, sides->build.bytes) : promoted(plan);
 }
 
 std::string CostSwitch::explain(const JoinPlan& plan, const JoinStats& stats) const {
   const auto sides = stats.sides_for(plan);
-  if (!sides || plan.motion == Motion::kLocal || plan.rewrite) return {};
+  if (!sides || plan.motion == Motion::kLocal || plan.rewrite) {
+    return {};
+  }
   const Cluster& cluster = stats.cluster;
   if (!plan.keyed) {
     return "no key, and a copy of " + bytes_text(sides->build.bytes) +
            (too_large_to_copy(sides->build, policy, cluster) ? " is too large for one pass" : " fits in one pass");
   }
   const std::string planned = cost_text(plan.motion, plan, *sides, cluster);
-  if (!plan.can_redistribute()) return planned + ", and this join cannot be redistributed";
+  if (!plan.can_redistribute()) {
+    return planned + ", and this join cannot be redistributed";
+  }
   const auto stands = objection(policy, plan, *sides, cluster);
   return planned + " against " + cost_text(other_than(plan.motion), plan, *sides, cluster) +
          (stands ? ": " + *stands : "");

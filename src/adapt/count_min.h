@@ -19,13 +19,17 @@ class CountMin {
 
   // `weight` is the number of rows that this sampled row stands for.
   void add(std::uint64_t hash, std::uint64_t weight) {
-    for (std::size_t row = 0; row < kDepth; ++row) cells_[cell(hash, row)] += weight;
+    for (std::size_t row = 0; row < kDepth; ++row) {
+      cells_[cell(hash, row)] += weight;
+    }
     total_ += weight;
   }
 
   [[nodiscard]] std::uint64_t estimate(std::uint64_t hash) const {
     std::uint64_t least = total_;
-    for (std::size_t row = 0; row < kDepth; ++row) least = std::min(least, cells_[cell(hash, row)]);
+    for (std::size_t row = 0; row < kDepth; ++row) {
+      least = std::min(least, cells_[cell(hash, row)]);
+    }
     return least;
   }
   [[nodiscard]] std::uint64_t total() const { return total_; }

@@ -16,7 +16,9 @@ std::uint64_t read_varint(ByteSpan& bytes) {
     const std::uint64_t byte = bytes.front();
     bytes = bytes.subspan(1);
     value |= (byte % kMore) << shift;
-    if (byte < kMore) return value;
+    if (byte < kMore) {
+      return value;
+    }
   }
   throw DecodeError("A counter is cut short or too long");
 }
@@ -24,7 +26,9 @@ std::uint64_t read_varint(ByteSpan& bytes) {
 }  // namespace
 
 void Counters::fold(const Counters& other) {
-  if (values_.size() != other.values_.size()) throw DecodeError("Two lists of counters differ in length");
+  if (values_.size() != other.values_.size()) {
+    throw DecodeError("Two lists of counters differ in length");
+  }
   std::ranges::transform(values_, other.values_, values_.begin(), std::plus{});
 }
 
@@ -32,7 +36,9 @@ void Counters::fields(wire::Writer& out) const {
   Bytes packed;
   packed.reserve(values_.size() * 2);
   for (std::uint64_t value : values_) {
-    for (; value >= kMore; value >>= kBitsPerByte) packed.push_back(static_cast<std::uint8_t>(value | kMore));
+    for (; value >= kMore; value >>= kBitsPerByte) {
+      packed.push_back(static_cast<std::uint8_t>(value | kMore));
+    }
     packed.push_back(static_cast<std::uint8_t>(value));
   }
   out(packed);
@@ -42,8 +48,12 @@ void Counters::fields(wire::Reader& in) {
   Bytes packed;
   in(packed);
   ByteSpan rest = packed;
-  for (std::uint64_t& value : values_) value = read_varint(rest);
-  if (!rest.empty()) throw DecodeError("A list of counters is too long");
+  for (std::uint64_t& value : values_) {
+    value = read_varint(rest);
+  }
+  if (!rest.empty()) {
+    throw DecodeError("A list of counters is too long");
+  }
 }
 
 }  // namespace merganser::adapt

@@ -7,7 +7,7 @@
 //   }
 //   if (verdict.hold_probe_first) {
 //     evidence.probe_held = true;
-//     evidence.probe = <the picture of the held probe side, or null if a summary was lost>;
+//     evidence.probe = <the folded summary of the held probe side, or null if a summary was lost>;
 //     verdict = decide(policy, evidence);  // final
 //   }
 #pragma once
@@ -34,7 +34,7 @@ struct ProbeBounds {
   std::optional<double> sampled_rows{};        // its own, going by the sample
 };
 
-// A picture needs Sizes. To find hot keys, both need BucketRows, SpaceSaving and CountMin too.
+// A folded summary needs Sizes. To find hot keys, both need BucketRows, SpaceSaving and CountMin too.
 struct JoinEvidence {
   JoinPlan plan{};  // as planned, in every call
   Cluster cluster{};

@@ -17,7 +17,9 @@ inline std::uint32_t round_robin_passes(double build_bytes) {
 // A join with keys is demoted to a redistribution, and a join without keys goes round-robin, in passes. Returns nothing
 // for a join that has keys but may not be redistributed.
 inline std::optional<JoinPlan> demoted(JoinPlan plan, double build_bytes) {
-  if (plan.keyed && !plan.may_redistribute) return std::nullopt;
+  if (plan.keyed && !plan.may_redistribute) {
+    return std::nullopt;
+  }
   plan.motion = plan.keyed ? Motion::kRedistribute : Motion::kRoundRobin;
   plan.passes = plan.keyed ? 1 : round_robin_passes(build_bytes);
   return plan;

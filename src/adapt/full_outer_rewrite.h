@@ -21,6 +21,10 @@ struct FullOuterRewrite {
 
   // Whether it could apply to a probe side that is no smaller than the one supposed in `stats`.
   [[nodiscard]] bool could_apply(const JoinPlan& plan, const JoinStats& stats) const;
+  // Says why the probe side should be counted for this rule, if it should.
+  [[nodiscard]] std::optional<std::string> why_count_probe(const JoinPlan& plan, const ProbeRange& range) const;
+  // Says why the rule cannot act, where no count is called for.
+  [[nodiscard]] std::string explain_uncounted(const JoinPlan& plan, const ProbeRange& range) const;
 };
 
 }  // namespace merganser::adapt

@@ -22,11 +22,15 @@ class Sketches {
   Sketches(const SpaceSaving& list, const CountMin& counts) : list_(&list), counts_(&counts) {}
 
   [[nodiscard]] Frequency frequency(std::uint64_t hash) const {
-    if (list_->total() == 0) return {};
+    if (list_->total() == 0) {
+      return {};
+    }
     const auto weight = static_cast<double>(list_->sample_weight());
     const SpaceSaving::Entry* entry = list_->find(hash);
     const double seen = entry != nullptr ? static_cast<double>(entry->seen) : 0;
-    if (list_->exact()) return {.likely = seen, .sure = seen, .matches = seen};
+    if (list_->exact()) {
+      return {.likely = seen, .sure = seen, .matches = seen};
+    }
 
     Frequency found{.likely = seen, .sure = seen - (kStandardErrors * std::sqrt(seen * (weight - 1)))};
     // The Count-Min sketch also counts keys that the list has dropped. Its estimate includes the other keys that fall
@@ -35,9 +39,13 @@ class Sketches {
     const auto most = static_cast<double>(entry != nullptr ? entry->most() : list_->floor());
     const double net = std::min(most, counted - (static_cast<double>(counts_->total()) / CountMin::kWidth));
     const double sure_net = net - (kStandardErrors * std::sqrt(counted * weight));
-    if (sure_net > std::max(found.sure, 0.0)) found = {.likely = std::max(seen, net), .sure = sure_net};
+    if (sure_net > std::max(found.sure, 0.0)) {
+      found = {.likely = std::max(seen, net), .sure = sure_net};
+    }
 
-    if (found.sure > 1) return {.likely = found.likely, .sure = found.sure, .matches = found.likely};
+    if (found.sure > 1) {
+      return {.likely = found.likely, .sure = found.sure, .matches = found.likely};
+    }
     return {.likely = std::max(found.likely, 1.0), .sure = 1, .matches = 1};
   }
 
@@ -52,9 +60,15 @@ class Sketches {
 };
 
 double output_of_key(const JoinTraits& join, double probe, double build, double pairs) {
-  if (probe == 0) return join.keeps_unmatched_build ? build : 0;
-  if (build == 0) return join.keeps_unmatched_probe ? probe : 0;
-  if (join.one_per_probe) return probe;
+  if (probe == 0) {
+    return join.keeps_unmatched_build ? build : 0;
+  }
+  if (build == 0) {
+    return join.keeps_unmatched_probe ? probe : 0;
+  }
+  if (join.one_per_probe) {
+    return probe;
+  }
   return join.emits_pairs ? pairs : build;
 }
 
@@ -80,13 +94,19 @@ std::vector<HeavyKey> heavy_keys(JoinType type, const Sides& sides) {
   const auto* build_list = sides.build.find<SpaceSaving>();
   const auto* probe_counts = sides.probe.find<CountMin>();
   const auto* build_counts = sides.build.find<CountMin>();
-  if (probe_list == nullptr || build_list == nullptr || probe_counts == nullptr || build_counts == nullptr) return {};
+  if (probe_list == nullptr || build_list == nullptr || probe_counts == nullptr || build_counts == nullptr) {
+    return {};
+  }
   const Sketches probe(*probe_list, *probe_counts);
   const Sketches build(*build_list, *build_counts);
   std::vector<HeavyKey> keys;
-  for (const auto& entry : probe_list->entries()) keys.push_back(describe(entry.hash, traits(type), probe, build));
+  for (const auto& entry : probe_list->entries()) {
+    keys.push_back(describe(entry.hash, traits(type), probe, build));
+  }
   for (const auto& entry : build_list->entries()) {
-    if (probe_list->find(entry.hash) == nullptr) keys.push_back(describe(entry.hash, traits(type), probe, build));
+    if (probe_list->find(entry.hash) == nullptr) {
+      keys.push_back(describe(entry.hash, traits(type), probe, build));
+    }
   }
   return keys;
 }

@@ -23,7 +23,7 @@ struct SideStats {
   }
 };
 
-// Nothing if there is no picture, or it has no sizes.
+// Returns nothing if there is no folded summary, or if it has no sizes.
 [[nodiscard]] std::optional<SideStats> observe(const FoldedSummary* picture);
 
 struct Sides {
@@ -35,8 +35,16 @@ struct JoinStats {
   Cluster cluster{};
   std::optional<Sides> planned_sides{};  // as they were before any swap; absent when the stats are empty
 
-  // The sides as `plan` runs them. Nothing where no rule may act: the stats are empty, or the plan is streaming.
+  // The sides as `plan` runs them. It returns nothing where no rule may act: the stats are empty, or the plan is
+  // streaming.
   [[nodiscard]] std::optional<Sides> sides_for(const JoinPlan& plan) const;
+};
+
+// A join whose probe side has not run, at the sizes that the side may turn out to have.
+struct ProbeRange {
+  JoinStats least{};
+  JoinStats likely{};
+  JoinStats most{};
 };
 
 }  // namespace merganser::adapt

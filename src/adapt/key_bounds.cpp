@@ -7,26 +7,42 @@
 namespace merganser::adapt {
 
 void ColumnBounds::list(std::int64_t value) {
-  if (!values) return;
+  if (!values) {
+    return;
+  }
   const auto at = std::ranges::lower_bound(*values, value);
-  if (at != values->end() && *at == value) return;
+  if (at != values->end() && *at == value) {
+    return;
+  }
   values->insert(at, value);
-  if (values->size() > kMaxValues) values.reset();
+  if (values->size() > kMaxValues) {
+    values.reset();
+  }
 }
 
 void ColumnBounds::fold(const ColumnBounds& other) {
-  if (other.min) min = std::min(min.value_or(*other.min), *other.min);
-  if (other.max) max = std::max(max.value_or(*other.max), *other.max);
+  if (other.min) {
+    min = std::min(min.value_or(*other.min), *other.min);
+  }
+  if (other.max) {
+    max = std::max(max.value_or(*other.max), *other.max);
+  }
   if (other.values) {
-    for (const std::int64_t value : *other.values) list(value);
+    for (const std::int64_t value : *other.values) {
+      list(value);
+    }
   } else {
     values.reset();
   }
 }
 
 void KeyBounds::fold(const KeyBounds& other) {
-  if (columns.size() != other.columns.size()) throw DecodeError("Two summaries bound different numbers of keys");
-  for (std::size_t i = 0; i < columns.size(); ++i) columns[i].fold(other.columns[i]);
+  if (columns.size() != other.columns.size()) {
+    throw DecodeError("Two summaries bound different numbers of keys");
+  }
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    columns[i].fold(other.columns[i]);
+  }
 }
 
 }  // namespace merganser::adapt

@@ -19,9 +19,15 @@ struct ColumnBounds {
   std::optional<std::vector<std::int64_t>> values = std::vector<std::int64_t>{};
 
   void add(std::int64_t value) {
-    if (!min || value < *min) min = value;
-    if (!max || value > *max) max = value;
-    if (values) list(value);
+    if (!min || value < *min) {
+      min = value;
+    }
+    if (!max || value > *max) {
+      max = value;
+    }
+    if (values) {
+      list(value);
+    }
   }
   void fold(const ColumnBounds& other);
   void fields(auto& io) { io(min, max, values); }

@@ -23,12 +23,16 @@ std::uint64_t KeySketch::total_rows() const { return std::reduce(rows.begin(), r
 
 double KeySketch::distinct() const {
   double inverse_sum = 0;
-  for (const std::uint8_t rank : ranks) inverse_sum += std::ldexp(1.0, -rank);
+  for (const std::uint8_t rank : ranks) {
+    inverse_sum += std::ldexp(1.0, -rank);
+  }
   const double bias = 0.7213 / (1 + (1.079 / kRegisterCount));
   double estimate = bias * kRegisterCount * kRegisterCount / inverse_sum;
   // When there are few values, the number of unused registers gives the better estimate.
   const auto unused = static_cast<double>(std::ranges::count(ranks, 0));
-  if (estimate <= 2.5 * kRegisterCount && unused > 0) estimate = kRegisterCount * std::log(kRegisterCount / unused);
+  if (estimate <= 2.5 * kRegisterCount && unused > 0) {
+    estimate = kRegisterCount * std::log(kRegisterCount / unused);
+  }
   const auto total = static_cast<double>(total_rows());
   return estimate >= kUniqueShare * total ? total : estimate;
 }
@@ -42,17 +46,25 @@ void KeySketch::fold(const KeySketch& other) {
 }
 
 void KeySketch::check_lengths() const {
-  if (ranks.size() != kRegisters || rows.size() != kRegisters) throw DecodeError("A key's sketch has the wrong size");
+  if (ranks.size() != kRegisters || rows.size() != kRegisters) {
+    throw DecodeError("A key's sketch has the wrong size");
+  }
 }
 
 void KeySketches::fold(const KeySketches& other) {
-  if (columns.size() != other.columns.size()) throw DecodeError("Two summaries sketch different numbers of keys");
-  for (std::size_t i = 0; i < columns.size(); ++i) columns[i].fold(other.columns[i]);
+  if (columns.size() != other.columns.size()) {
+    throw DecodeError("Two summaries sketch different numbers of keys");
+  }
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    columns[i].fold(other.columns[i]);
+  }
 }
 
 KeySpread::KeySpread(const KeySketch& sketch) {
   const auto total = static_cast<double>(sketch.total_rows());
-  if (total == 0) return;
+  if (total == 0) {
+    return;
+  }
   excess_.reserve(sketch.rows.size());
   for (const std::uint64_t rows : sketch.rows) {
     excess_.push_back((static_cast<double>(rows) / total) - (1 / kRegisterCount));
@@ -62,7 +74,9 @@ KeySpread::KeySpread(const KeySketch& sketch) {
 
 // Different values that share a register cancel out on average, as in an AGMS sketch (Alon et al., 1999).
 double KeySpread::overlap(const KeySpread& other) const {
-  if (excess_.empty() || other.excess_.empty()) return 0;
+  if (excess_.empty() || other.excess_.empty()) {
+    return 0;
+  }
   const double standard_error = std::sqrt(self_overlap_ * other.self_overlap_ / kRegisterCount);
   return std::max(0.0, dot_product(excess_, other.excess_) - (3 * standard_error));
 }

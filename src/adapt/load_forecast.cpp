@@ -11,7 +11,9 @@ void add_null_rows(const SideStats& side, std::vector<double>& loads) {
   const std::vector<Summary>& segments = side.picture->segments;
   for (std::size_t segment = 0; segment < std::min(loads.size(), segments.size()); ++segment) {
     const auto* sizes = segments[segment].find<Sizes>();
-    if (sizes != nullptr) loads[segment] += 2 * static_cast<double>(sizes->null_key_rows);
+    if (sizes != nullptr) {
+      loads[segment] += 2 * static_cast<double>(sizes->null_key_rows);
+    }
   }
 }
 
@@ -58,18 +60,26 @@ double LoadForecast::sure_imbalance() const {
   double imbalance = 1;
   for (std::size_t segment = 0; segment < sure.size(); ++segment) {
     const double mean_then = likely_mean + ((sure[segment] - likely[segment]) / static_cast<double>(sure.size()));
-    if (mean_then > 0) imbalance = std::max(imbalance, sure[segment] / mean_then);
+    if (mean_then > 0) {
+      imbalance = std::max(imbalance, sure[segment] / mean_then);
+    }
   }
   return imbalance;
 }
 
 std::optional<LoadForecast> forecast_load(const JoinPlan& plan, const Sides& sides, int segments) {
-  if (sides.probe.find<BucketRows>() == nullptr || sides.build.find<BucketRows>() == nullptr) return std::nullopt;
+  if (sides.probe.find<BucketRows>() == nullptr || sides.build.find<BucketRows>() == nullptr) {
+    return std::nullopt;
+  }
   LoadForecast forecast;
   forecast.keys = heavy_keys(plan.type, sides);
   forecast.nulls.resize(static_cast<std::size_t>(segments));
-  if (traits(plan.type).keeps_unmatched_probe) add_null_rows(sides.probe, forecast.nulls);
-  if (traits(plan.type).keeps_unmatched_build) add_null_rows(sides.build, forecast.nulls);
+  if (traits(plan.type).keeps_unmatched_probe) {
+    add_null_rows(sides.probe, forecast.nulls);
+  }
+  if (traits(plan.type).keeps_unmatched_build) {
+    add_null_rows(sides.build, forecast.nulls);
+  }
   forecast.likely = loads_by_segment(plan, sides, forecast, &HeavyKey::likely);
   forecast.sure = loads_by_segment(plan, sides, forecast, &HeavyKey::sure);
   return forecast;

@@ -25,9 +25,13 @@ void consider(Subplans& plans, const Variants& lefts, const Variants& rights, st
   for (const SubplanPtr& left : lefts) {
     for (const SubplanPtr& right : rights) {
       const std::optional<JoinChoice> choice = left && right ? plans.choose(*left, *right) : std::nullopt;
-      if (!choice) continue;
+      if (!choice) {
+        continue;
+      }
       const std::pair weight(!choice->has_key, choice->cost_ns + (choice->rows * plans.later_ns_per_row()));
-      if (!best || weight < best->weight) best = {.left = &left, .right = &right, .choice = *choice, .weight = weight};
+      if (!best || weight < best->weight) {
+        best = {.left = &left, .right = &right, .choice = *choice, .weight = weight};
+      }
     }
   }
 }
@@ -49,9 +53,13 @@ SubplanPtr search_exactly(Subplans& plans) {
     }
     std::optional<Candidate> best;
     for (std::size_t left = (set - 1) & set; left > (set ^ left); left = (left - 1) & set) {
-      if (best_of[left][0] && best_of[set ^ left][0]) consider(plans, best_of[left], best_of[set ^ left], best);
+      if (best_of[left][0] && best_of[set ^ left][0]) {
+        consider(plans, best_of[left], best_of[set ^ left], best);
+      }
     }
-    if (best && best->choice.has_key) best_of[set] = variants_of(plans, *best);
+    if (best && best->choice.has_key) {
+      best_of[set] = variants_of(plans, *best);
+    }
   }
   return best_of.back()[0];
 }
@@ -72,12 +80,18 @@ SubplanPtr search_greedily(Subplans& plans, const auto& rank) {
     for (std::size_t other = 0; other + 1 < parts.size(); ++other) {
       std::optional<Candidate> best;
       consider(plans, parts[other], parts.back(), best);
-      if (best) pairs.push_back({other, parts.size() - 1, *best, {!best->choice.has_key, rank(*best)}});
+      if (best) {
+        pairs.push_back({other, parts.size() - 1, *best, {!best->choice.has_key, rank(*best)}});
+      }
     }
   };
-  for (InputId input = 0; input < count; ++input) add_part(variants_of(plans, plans.leaf(input)));
+  for (InputId input = 0; input < count; ++input) {
+    add_part(variants_of(plans, plans.leaf(input)));
+  }
   for (std::size_t joins = 1; joins < count; ++joins) {
-    if (pairs.empty()) throw std::invalid_argument("An attachment needs inputs that cannot be joined before it");
+    if (pairs.empty()) {
+      throw std::invalid_argument("An attachment needs inputs that cannot be joined before it");
+    }
     const Pair next = std::ranges::min(pairs, {}, &Pair::rank);
     Variants joined = variants_of(plans, next.candidate);
     parts[next.left] = parts[next.right] = {};
@@ -91,7 +105,9 @@ SubplanPtr search_greedily(Subplans& plans, const auto& rank) {
 
 SubplanPtr cheapest_plan(Subplans& plans) {
   if (plans.graph().inputs.size() <= kMostInputsForExactSearch) {
-    if (SubplanPtr plan = search_exactly(plans)) return plan;
+    if (SubplanPtr plan = search_exactly(plans)) {
+      return plan;
+    }
   }
   // The join with the least output and the smallest table goes first.
   return search_greedily(plans, [](const Candidate& pair) {
@@ -105,7 +121,9 @@ JoinOrder random_order(const JoinGraph& graph, std::uint64_t seed) {
   std::mt19937_64 random(seed);
   JoinOrder order = order_of(*search_greedily(plans, [&](const Candidate&) { return static_cast<double>(random()); }));
   for (JoinOrder::Node& node : order.nodes) {
-    if (node.input || !traits(node.type).can_swap || random() % 2 == 0) continue;
+    if (node.input || !traits(node.type).can_swap || random() % 2 == 0) {
+      continue;
+    }
     std::swap(node.probe, node.build);
     node.type = swapped(node.type);
   }

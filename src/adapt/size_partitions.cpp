@@ -29,19 +29,25 @@ std::uint64_t partition_limit(const Policy& policy, std::uint64_t table_memory) 
 
 std::optional<JoinPlan> SizePartitions::apply(const JoinPlan& plan, const JoinStats& stats) const {
   const auto sides = stats.sides_for(plan);
-  if (!sides || !plan.keyed) return std::nullopt;
+  if (!sides || !plan.keyed) {
+    return std::nullopt;
+  }
   const Cost cost = cost_of(plan.motion, plan, *sides, stats.cluster);
   const auto limit = static_cast<double>(partition_limit(policy, stats.cluster.table_memory));
   JoinPlan sized = plan;
   sized.units =
       cost.spills() ? static_cast<std::uint32_t>(std::min<double>(std::ceil(cost.table_bytes / limit), kBuckets)) : 1;
-  if (sized.units == plan.units) return std::nullopt;
+  if (sized.units == plan.units) {
+    return std::nullopt;
+  }
   return sized;
 }
 
 std::string SizePartitions::explain(const JoinPlan& plan, const JoinStats& stats) const {
   const auto sized = apply(plan, stats);
-  if (!sized) return {};
+  if (!sized) {
+    return {};
+  }
   return "the table does not fit in " + bytes_text(static_cast<double>(stats.cluster.table_memory)) +
          ", so a segment joins about " + rows_text(sized->units) + " units in turn";
 }

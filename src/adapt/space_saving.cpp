@@ -12,8 +12,12 @@ constexpr std::size_t kSlotsPerEntry = 4;
 
 // Shortens the text to at most `most` bytes, without cutting a UTF-8 sequence in two.
 std::string_view cut(std::string_view text, std::size_t most) {
-  if (text.size() <= most) return text;
-  while (most > 0 && (static_cast<unsigned char>(text[most]) & 0xC0U) == 0x80U) --most;
+  if (text.size() <= most) {
+    return text;
+  }
+  while (most > 0 && (static_cast<unsigned char>(text[most]) & 0xC0U) == 0x80U) {
+    --most;
+  }
   return text.substr(0, most);
 }
 
@@ -23,7 +27,9 @@ std::string_view cut(std::string_view text, std::size_t most) {
 std::size_t SpaceSaving::slot_of(std::uint64_t hash) const {
   const std::size_t mask = slots_.size() - 1;
   std::size_t slot = ((hash * 0x9E3779B97F4A7C15) >> 40) & mask;
-  while (slots_[slot] != 0 && entries_[slots_[slot] - 1].hash != hash) slot = (slot + 1) & mask;
+  while (slots_[slot] != 0 && entries_[slots_[slot] - 1].hash != hash) {
+    slot = (slot + 1) & mask;
+  }
   return slot;
 }
 
@@ -48,7 +54,9 @@ bool SpaceSaving::add(std::uint64_t hash, std::uint64_t weight) {
 
 void SpaceSaving::set_label(std::uint64_t hash, std::string_view text) {
   const std::uint16_t slot = slots_[slot_of(hash)];
-  if (slot == 0 || entries_[slot - 1].label != 0) return;
+  if (slot == 0 || entries_[slot - 1].label != 0) {
+    return;
+  }
   labels_.emplace_back(cut(text, kMaxLabelBytes));
   entries_[slot - 1].label = static_cast<std::uint32_t>(labels_.size());
 }
@@ -71,7 +79,9 @@ void SpaceSaving::fold(const SpaceSaving& other) {
     entry.missed += theirs != nullptr ? theirs->missed : other.floor_;
   }
   for (const Entry& theirs : other.entries_) {
-    if (find(theirs.hash) != nullptr) continue;
+    if (find(theirs.hash) != nullptr) {
+      continue;
+    }
     entries_.push_back({.hash = theirs.hash, .seen = theirs.seen, .missed = theirs.missed + floor_});
   }
   total_ += other.total_;
@@ -83,7 +93,9 @@ void SpaceSaving::fold(const SpaceSaving& other) {
     reindex(slots_.size());
   }
   for (const Entry& theirs : other.entries_) {
-    if (theirs.label != 0) set_label(theirs.hash, other.label(theirs));
+    if (theirs.label != 0) {
+      set_label(theirs.hash, other.label(theirs));
+    }
   }
 }
 
@@ -102,7 +114,9 @@ void SpaceSaving::raise_floor(std::uint64_t floor) {
   std::erase_if(entries_, [this](const Entry& entry) { return entry.most() <= floor_; });
   std::vector<std::string> kept;
   for (Entry& entry : entries_) {
-    if (entry.label == 0) continue;
+    if (entry.label == 0) {
+      continue;
+    }
     kept.emplace_back(label(entry));
     entry.label = static_cast<std::uint32_t>(kept.size());
   }

@@ -52,10 +52,14 @@ void split_key(const HeavyKey& key, const Sides& sides, double mean_load, Split&
   // Every segment gets all the copied rows. So copying many rows pays only for a key that overloads a segment by
   // itself.
   const bool pays = copied * split.segments() <= load || (load > mean_load && 2 * copied <= load);
-  if (!pays) return;
+  if (!pays) {
+    return;
+  }
   const int owner = segment_of(bucket_of(key.hash), static_cast<int>(split.loads.size()), split.plan.bucket_count);
   split.loads[static_cast<std::size_t>(owner)] -= load;
-  for (double& each : split.loads) each += copied + ((load - copied) / split.segments());
+  for (double& each : split.loads) {
+    each += copied + ((load - copied) / split.segments());
+  }
   split.plan.hot_keys.push_back({.hash = key.hash,
                                  .label = key.label.empty() ? "#" + std::to_string(key.hash) : std::string(key.label),
                                  .probe_share = share(key.likely.probe, sides.probe),
@@ -65,7 +69,9 @@ void split_key(const HeavyKey& key, const Sides& sides, double mean_load, Split&
 
 void deal_nulls_if_uneven(const LoadForecast& forecast, Split& split) {
   const double even = std::reduce(forecast.nulls.begin(), forecast.nulls.end()) / split.segments();
-  if (std::ranges::max(forecast.nulls) - even <= forecast.mean() * SplitHotKeys::kHotShare) return;
+  if (std::ranges::max(forecast.nulls) - even <= forecast.mean() * SplitHotKeys::kHotShare) {
+    return;
+  }
   split.plan.deal_nulls = true;
   for (std::size_t segment = 0; segment < split.loads.size(); ++segment) {
     split.loads[segment] += even - forecast.nulls[segment];
@@ -75,18 +81,24 @@ void deal_nulls_if_uneven(const LoadForecast& forecast, Split& split) {
 Split split_as_oriented(const JoinPlan& plan, const Sides& sides, const LoadForecast& forecast) {
   Split split{.plan = plan, .loads = forecast.likely};
   const double mean_load = forecast.mean();
-  for (const HeavyKey& key : hot_among(forecast, sides)) split_key(key, sides, mean_load, split);
+  for (const HeavyKey& key : hot_among(forecast, sides)) {
+    split_key(key, sides, mean_load, split);
+  }
   deal_nulls_if_uneven(forecast, split);
   return split;
 }
 
 Split best_split(const JoinPlan& plan, const Sides& sides, const LoadForecast& forecast) {
   Split split = split_as_oriented(plan, sides, forecast);
-  if (traits(plan.type).can_copy_probe || !plan.can_swap()) return split;
+  if (traits(plan.type).can_copy_probe || !plan.can_swap()) {
+    return split;
+  }
   const JoinPlan mirror = with_sides_swapped(plan);
   const Sides mirrored{.build = sides.probe, .probe = sides.build};
   const auto mirror_forecast = forecast_load(mirror, mirrored, static_cast<int>(split.loads.size()));
-  if (!mirror_forecast) return split;
+  if (!mirror_forecast) {
+    return split;
+  }
   Split other = split_as_oriented(mirror, mirrored, *mirror_forecast);
   return other.busiest() * kLeastGain < split.busiest() ? other : split;
 }
@@ -107,9 +119,13 @@ double recut_ms(const Sides& sides, const Cluster& cluster) {
 std::optional<double> bucket_copies_ms(const JoinPlan& plan, const Sides& sides, const Cluster& cluster) {
   std::map<std::uint32_t, bool> copies_probe;
   for (const HotKey& key : plan.hot_keys) {
-    if (copies_probe.emplace(bucket_of(key.hash), key.copy_probe).first->second != key.copy_probe) return std::nullopt;
+    if (copies_probe.emplace(bucket_of(key.hash), key.copy_probe).first->second != key.copy_probe) {
+      return std::nullopt;
+    }
   }
-  if (copies_probe.size() * static_cast<std::size_t>(cluster.segments) > kMostSlicesPerBlock) return std::nullopt;
+  if (copies_probe.size() * static_cast<std::size_t>(cluster.segments) > kMostSlicesPerBlock) {
+    return std::nullopt;
+  }
   double ms = 0;
   for (const auto& [bucket, copy_probe] : copies_probe) {
     const SideStats& side = copy_probe ? sides.probe : sides.build;
@@ -136,20 +152,31 @@ struct Finding {
 Finding examine(const Policy& policy, const JoinPlan& plan, const JoinStats& stats) {
   const auto sides = stats.sides_for(plan);
   const bool split_already = !plan.hot_keys.empty() || plan.deal_nulls;
-  if (!sides || plan.motion != Motion::kRedistribute || !plan.may_split || !policy.skew_join || split_already)
+  if (!sides || plan.motion != Motion::kRedistribute || !plan.may_split || !policy.skew_join || split_already) {
     return {};
+  }
   const auto forecast = forecast_load(plan, *sides, stats.cluster.segments);
-  if (!forecast || forecast->mean() == 0) return {};
+  if (!forecast || forecast->mean() == 0) {
+    return {};
+  }
 
   const auto stands = [](std::string reason) { return Finding{.plan = std::nullopt, .reason = std::move(reason)}; };
   const double imbalance = forecast->busiest() / forecast->mean();
   const std::string load = "hashing gives the busiest segment " + ratio_text(imbalance) + " the mean load";
-  if (imbalance <= SplitHotKeys::kTrigger) return stands(load);
-  if (forecast->sure_imbalance() <= SplitHotKeys::kTrigger) return stands(load + ", which is within sampling doubt");
+  if (imbalance <= SplitHotKeys::kTrigger) {
+    return stands(load);
+  }
+  if (forecast->sure_imbalance() <= SplitHotKeys::kTrigger) {
+    return stands(load + ", which is within sampling doubt");
+  }
   Split split = best_split(plan, *sides, *forecast);
-  if (split.busiest() * kLeastGain > forecast->busiest()) return stands(load + ", which no split would level");
+  if (split.busiest() * kLeastGain > forecast->busiest()) {
+    return stands(load + ", which no split would level");
+  }
   const double saving = relief_ms(forecast->busiest() - split.busiest(), *sides, stats.cluster);
-  if (!worth_switching(policy, saving)) return stands(load + ", but a split would save only " + time_text(saving));
+  if (!worth_switching(policy, saving)) {
+    return stands(load + ", but a split would save only " + time_text(saving));
+  }
   const double price = choose_routing(split.plan, stats);
   if (policy.switch_min_saving_ms > 0 && saving <= price) {
     return stands(load + ", but setting the hot keys apart would cost more than a split saves");

@@ -14,7 +14,9 @@ bool broadcast_handles_fewer_rows(const JoinPlan& join, RowEstimates rows, int s
 }  // namespace
 
 Motion plan_motion(StaticPlanner planner, const JoinPlan& join, RowEstimates rows, int segments) {
-  if (segments == 1) return Motion::kLocal;
+  if (segments == 1) {
+    return Motion::kLocal;
+  }
   const bool broadcast = !join.can_redistribute() || planner == StaticPlanner::kBroadcast ||
                          (planner == StaticPlanner::kThreshold && rows.build <= kMaxBroadcastRows) ||
                          (planner == StaticPlanner::kLinear && broadcast_handles_fewer_rows(join, rows, segments));

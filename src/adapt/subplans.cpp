@@ -25,8 +25,12 @@ constexpr double kUngroupedRowNs = 2;
 void for_shared_keys(const Subplan& left, const Subplan& right, const auto& visit) {
   auto other = right.keys.begin();
   for (const OpenKey& key : left.keys) {
-    while (other != right.keys.end() && other->key < key.key) ++other;
-    if (other != right.keys.end() && other->key == key.key) visit(key, *other);
+    while (other != right.keys.end() && other->key < key.key) {
+      ++other;
+    }
+    if (other != right.keys.end() && other->key == key.key) {
+      visit(key, *other);
+    }
   }
 }
 
@@ -34,8 +38,12 @@ OpenKey merged(OpenKey a, const OpenKey& b) {
   const auto unevenness = [](const OpenKey& key) {
     return key.most_uneven != nullptr ? key.most_uneven->self_overlap() : 0;
   };
-  if (unevenness(b) > unevenness(a)) a.most_uneven = b.most_uneven;
-  if (b.distinct < a.distinct) a.owner = b.owner;
+  if (unevenness(b) > unevenness(a)) {
+    a.most_uneven = b.most_uneven;
+  }
+  if (b.distinct < a.distinct) {
+    a.owner = b.owner;
+  }
   a.distinct = std::min(a.distinct, b.distinct);
   return a;
 }
@@ -67,13 +75,17 @@ Subplans::Subplans(const JoinGraph& graph, const Cluster& cluster, bool may_aggr
       later_ns_per_row_(kJoinedRowNs / cluster.segments) {
   if (may_aggregate && graph.grouping && graph.grouping->key_bytes > 0) {
     double groups = 1;
-    for (const GraphInput& input : graph.inputs) groups *= std::min(input.kept_values, input.rows);
+    for (const GraphInput& input : graph.inputs) {
+      groups *= std::min(input.kept_values, input.rows);
+    }
     later_ns_per_row_ =
         std::max(later_ns_per_row_, grouped_row_ns(groups, graph.grouping->key_bytes) / cluster.segments);
   }
   for (const GraphKey& key : graph.keys) {
     InputSet& inputs = key_inputs_.emplace_back();
-    for (const KeyMember& member : key.members) inputs.set(member.input);
+    for (const KeyMember& member : key.members) {
+      inputs.set(member.input);
+    }
   }
 }
 
@@ -87,9 +99,13 @@ SubplanPtr Subplans::leaf(InputId input) const {
                .is_held = figures.is_held,
                .is_read_above = figures.is_read_above};
   for (std::uint32_t key = 0; key < graph_.keys.size(); ++key) {
-    if (!key_inputs_[key][input]) continue;
+    if (!key_inputs_[key][input]) {
+      continue;
+    }
     for (const KeyMember& member : graph_.keys[key].members) {
-      if (member.input != input) continue;
+      if (member.input != input) {
+        continue;
+      }
       add_key(plan.keys, {.key = key,
                           .distinct = std::clamp(member.distinct, 1.0, rows),
                           .owner = input,
@@ -100,15 +116,21 @@ SubplanPtr Subplans::leaf(InputId input) const {
 }
 
 const GraphInput* Subplans::attachment_in(const Subplan& plan) const {
-  if (!plan.node.input) return nullptr;
+  if (!plan.node.input) {
+    return nullptr;
+  }
   const GraphInput& input = graph_.inputs[*plan.node.input];
   return input.is_attachment() ? &input : nullptr;
 }
 
 double Subplans::overlap(const OpenKey& left, const OpenKey& right) {
-  if (left.most_uneven == nullptr || right.most_uneven == nullptr) return 0;
+  if (left.most_uneven == nullptr || right.most_uneven == nullptr) {
+    return 0;
+  }
   const auto [known, is_new] = overlaps_.try_emplace(std::minmax(left.most_uneven, right.most_uneven));
-  if (is_new) known->second = left.most_uneven->overlap(*right.most_uneven);
+  if (is_new) {
+    known->second = left.most_uneven->overlap(*right.most_uneven);
+  }
   return known->second;
 }
 
@@ -135,7 +157,9 @@ bool Subplans::awaits_condition(const Subplan& plan) const {
 }
 
 bool Subplans::only_proves_match(const Subplan& side, const Subplan& other) const {
-  if (!may_aggregate_ || !graph_.grouping || graph_.grouping->counts_rows || side.is_read_above) return false;
+  if (!may_aggregate_ || !graph_.grouping || graph_.grouping->counts_rows || side.is_read_above) {
+    return false;
+  }
   std::size_t shared = 0;
   for_shared_keys(side, other, [&](const OpenKey& /*ours*/, const OpenKey& /*theirs*/) { ++shared; });
   return shared > 0 && shared == side.keys.size() && !awaits_condition(side);
@@ -152,7 +176,9 @@ double Subplans::join_ns(const Subplan& probe, const Subplan& build, double rows
     return side.rows * side.row_bytes * ns_per_moved_byte * (segments - 1) / segments;
   };
   const auto probe_ns = [&](double table_rows) {
-    if (!has_key) return probe.rows * build.rows * costs.pair_ns;
+    if (!has_key) {
+      return probe.rows * build.rows * costs.pair_ns;
+    }
     const bool is_cached = table_rows * (build.row_bytes + kTableBytesPerRow) <= kCacheBytes;
     return probe.rows * (is_cached ? costs.cached_probe_ns : costs.uncached_probe_ns);
   };
@@ -167,8 +193,12 @@ double Subplans::join_ns(const Subplan& probe, const Subplan& build, double rows
 std::optional<JoinChoice> Subplans::choose(const Subplan& left, const Subplan& right, bool keeps_sides) {
   const GraphInput* on_left = attachment_in(left);
   const GraphInput* on_right = attachment_in(right);
-  if (on_left != nullptr && (on_right != nullptr || !includes(right.inputs, on_left->needs))) return std::nullopt;
-  if (on_right != nullptr && !includes(left.inputs, on_right->needs)) return std::nullopt;
+  if (on_left != nullptr && (on_right != nullptr || !includes(right.inputs, on_left->needs))) {
+    return std::nullopt;
+  }
+  if (on_right != nullptr && !includes(left.inputs, on_right->needs)) {
+    return std::nullopt;
+  }
 
   const Meeting meeting = meet(left, right);
   double rows = left.rows * right.rows * meeting.selectivity;
@@ -181,11 +211,21 @@ std::optional<JoinChoice> Subplans::choose(const Subplan& left, const Subplan& r
     type = JoinType::kRightSemi;
   }
   const double preserved = on_left != nullptr ? right.rows : left.rows;
-  if (type == JoinType::kLeft || type == JoinType::kRight) rows = std::max(rows, preserved);
-  if (type == JoinType::kSemi) rows = left.rows * meeting.left_matched;
-  if (type == JoinType::kRightSemi) rows = right.rows * meeting.right_matched;
-  if (type == JoinType::kAnti || type == JoinType::kRightAnti) rows = preserved * kAntiSelectivity;
-  if (type == JoinType::kMark) rows = preserved;
+  if (type == JoinType::kLeft || type == JoinType::kRight) {
+    rows = std::max(rows, preserved);
+  }
+  if (type == JoinType::kSemi) {
+    rows = left.rows * meeting.left_matched;
+  }
+  if (type == JoinType::kRightSemi) {
+    rows = right.rows * meeting.right_matched;
+  }
+  if (type == JoinType::kAnti || type == JoinType::kRightAnti) {
+    rows = preserved * kAntiSelectivity;
+  }
+  if (type == JoinType::kMark) {
+    rows = preserved;
+  }
 
   JoinChoice choice{.type = type, .has_key = meeting.has_key, .cost_ns = join_ns(left, right, rows, meeting.has_key)};
   const double other_way = join_ns(right, left, rows, meeting.has_key);
@@ -218,7 +258,9 @@ SubplanPtr Subplans::join(const SubplanPtr& left, const SubplanPtr& right, const
   for (const Subplan* side : {left.get(), right.get()}) {
     for (OpenKey key : side->keys) {
       key.distinct = std::min(key.distinct, plan.rows);
-      if (!includes(plan.inputs, key_inputs_[key.key])) add_key(plan.keys, key);
+      if (!includes(plan.inputs, key_inputs_[key.key])) {
+        add_key(plan.keys, key);
+      }
     }
   }
   return std::make_shared<const Subplan>(std::move(plan));
@@ -232,9 +274,13 @@ double Subplans::group_count(const Subplan& plan) const {
   };
   double groups = 1;
   for (InputId input = 0; input < graph_.inputs.size(); ++input) {
-    if (!plan.inputs[input]) continue;
+    if (!plan.inputs[input]) {
+      continue;
+    }
     double values = graph_.inputs[input].kept_values;
-    for (const OpenKey& key : plan.keys) values *= key.owner == input && !is_kept(key) ? key.distinct : 1;
+    for (const OpenKey& key : plan.keys) {
+      values *= key.owner == input && !is_kept(key) ? key.distinct : 1;
+    }
     groups = std::min(plan.rows, groups * std::clamp(values, 1.0, std::max(graph_.inputs[input].rows, 1.0)));
   }
   return groups;
@@ -254,16 +300,22 @@ double Subplans::grouping_ns(double rows, double groups, double key_bytes) const
 }
 
 SubplanPtr Subplans::grouped(const Subplan& plan) const {
-  if (!may_aggregate_ || plan.keys.empty() || awaits_condition(plan)) return nullptr;
+  if (!may_aggregate_ || plan.keys.empty() || awaits_condition(plan)) {
+    return nullptr;
+  }
   if (const GraphInput* attachment = attachment_in(plan);
       attachment != nullptr && attachment->type != JoinType::kLeft) {
     return nullptr;
   }
   for (InputId input = 0; input < graph_.inputs.size(); ++input) {
-    if (plan.inputs[input] && !graph_.inputs[input].may_be_grouped) return nullptr;
+    if (plan.inputs[input] && !graph_.inputs[input].may_be_grouped) {
+      return nullptr;
+    }
   }
   const double groups = group_count(plan);
-  if (groups > plan.rows * kMostGroupsPerRow) return nullptr;
+  if (groups > plan.rows * kMostGroupsPerRow) {
+    return nullptr;
+  }
   Subplan reduced = plan;
   reduced.node.is_grouped = true;
   reduced.rows = reduced.node.groups = groups;
@@ -271,7 +323,9 @@ SubplanPtr Subplans::grouped(const Subplan& plan) const {
   reduced.is_held = false;
   reduced.cost_ns += grouping_ns(plan.rows, groups, kKeyBytes * static_cast<double>(plan.keys.size()));
   for (OpenKey& key : reduced.keys) {
-    if (key.distinct > groups * kMostGroupsPerRow) key.most_uneven = nullptr;
+    if (key.distinct > groups * kMostGroupsPerRow) {
+      key.most_uneven = nullptr;
+    }
     key.distinct = std::min(key.distinct, groups);
   }
   return std::make_shared<const Subplan>(std::move(reduced));
@@ -285,7 +339,9 @@ SubplanPtr Subplans::follow(const JoinOrder& order) {
       continue;
     }
     const std::optional<JoinChoice> choice = choose(*plans[node.probe], *plans[node.build], /*keeps_sides=*/true);
-    if (!choice) throw std::invalid_argument("An order joins an attachment before the inputs that it needs");
+    if (!choice) {
+      throw std::invalid_argument("An order joins an attachment before the inputs that it needs");
+    }
     plans.push_back(join(plans[node.probe], plans[node.build], *choice));
   }
   return plans.back();

@@ -41,8 +41,12 @@ static_assert(tags_are_unique(std::type_identity<Payload>{}));
 
 template <class T>
 void unpack_as(const Parcel& parcel, Summary& summary) {
-  if (parcel.tag != T::kTag || parcel.version != T::kVersion) return;
-  if (summary.find<T>() != nullptr) throw DecodeError("A summary has the same payload twice");
+  if (parcel.tag != T::kTag || parcel.version != T::kVersion) {
+    return;
+  }
+  if (summary.find<T>() != nullptr) {
+    throw DecodeError("A summary has the same payload twice");
+  }
   summary.payloads.emplace_back(wire::decode<T>(parcel.body));
 }
 
@@ -79,15 +83,21 @@ Bytes encode(const Summary& summary) {
 }
 
 Summary decode_summary(ByteSpan bytes) {
-  if (bytes.size() < sizeof(std::uint64_t)) throw DecodeError("A summary is cut short");
+  if (bytes.size() < sizeof(std::uint64_t)) {
+    throw DecodeError("A summary is cut short");
+  }
   const ByteSpan body = bytes.first(bytes.size() - sizeof(std::uint64_t));
   if (wire::decode<std::uint64_t>(bytes.subspan(body.size())) != checksum(body)) {
     throw DecodeError("A summary fails its checksum");
   }
   const auto envelope = wire::decode<Envelope>(body);
-  if (envelope.format != kFormatVersion) throw DecodeError("A summary has an unknown format version");
+  if (envelope.format != kFormatVersion) {
+    throw DecodeError("A summary has an unknown format version");
+  }
   Summary summary{.query = envelope.query, .stage = envelope.stage, .segment = envelope.segment};
-  for (const Parcel& parcel : envelope.parcels) unpack(parcel, summary, std::type_identity<Payload>{});
+  for (const Parcel& parcel : envelope.parcels) {
+    unpack(parcel, summary, std::type_identity<Payload>{});
+  }
   return summary;
 }
 

@@ -1,7 +1,7 @@
 // What one segment saw in one hold: a list of payloads, marked with its origin.
 //
-// A payload is a type with a unique kTag, a kVersion, kKeptPerSegment (see FoldedSummary), fields() for the wire, and an
-// associative, commutative fold() that throws DecodeError if the two do not fit together. To add one, write its file
+// A payload is a type with a unique kTag, a kVersion, kKeptPerSegment (see FoldedSummary), fields() for the wire, and
+// an associative, commutative fold() that throws DecodeError if the two do not fit together. To add one, write its file
 // and name it in `Payload`.
 #pragma once
 
@@ -31,14 +31,18 @@ struct Summary {
 
   template <class T>
   void add(T payload) {
-    if constexpr (requires { payload.trim(); }) payload.trim();
+    if constexpr (requires { payload.trim(); }) {
+      payload.trim();
+    }
     payloads.emplace_back(std::move(payload));
   }
 
   template <class T>
   [[nodiscard]] const T* find() const {
     for (const Payload& payload : payloads) {
-      if (const T* found = std::get_if<T>(&payload)) return found;
+      if (const T* found = std::get_if<T>(&payload)) {
+        return found;
+      }
     }
     return nullptr;
   }
@@ -52,10 +56,11 @@ struct Summary {
 // Throws DecodeError if the checksum or any length is wrong. Skips payloads of an unknown tag or version.
 [[nodiscard]] Summary decode_summary(ByteSpan bytes);
 
-// A hold as all segments saw it.
+// The summaries that all segments sent of one hold, folded into one.
 struct FoldedSummary {
   Summary total;
   std::vector<Summary> segments;  // by segment; only the payloads that are kKeptPerSegment
 };
+using Picture = FoldedSummary;  // Released programs know it by this name.
 
 }  // namespace merganser::adapt

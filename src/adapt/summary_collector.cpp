@@ -8,7 +8,9 @@ namespace {
 Summary part_kept_per_segment(const Summary& summary) {
   Summary kept{.query = summary.query, .stage = summary.stage, .segment = summary.segment};
   for (const Payload& payload : summary.payloads) {
-    if (std::visit([]<class T>(const T&) { return T::kKeptPerSegment; }, payload)) kept.payloads.push_back(payload);
+    if (std::visit([]<class T>(const T&) { return T::kKeptPerSegment; }, payload)) {
+      kept.payloads.push_back(payload);
+    }
   }
   return kept;
 }
@@ -23,9 +25,15 @@ SummaryCollector::SummaryCollector(std::uint64_t query, std::uint32_t stage, int
 SummaryCollector::Receipt SummaryCollector::accept(ByteSpan message) {
   try {
     Summary summary = decode_summary(message);
-    if (summary.query != query_ || summary.stage != stage_) return Receipt::kStale;
-    if (summary.segment >= arrived_.size()) return Receipt::kDamaged;
-    if (arrived_[summary.segment]) return Receipt::kDuplicate;
+    if (summary.query != query_ || summary.stage != stage_) {
+      return Receipt::kStale;
+    }
+    if (summary.segment >= arrived_.size()) {
+      return Receipt::kDamaged;
+    }
+    if (arrived_[summary.segment]) {
+      return Receipt::kDuplicate;
+    }
     include(std::move(summary));
     return Receipt::kAccepted;
   } catch (const DecodeError&) {
@@ -39,7 +47,9 @@ void SummaryCollector::include(Summary summary) {
   // A fold that throws is left half done. So the folded summary is taken out, and is put back only if the fold
   // succeeds.
   std::optional<FoldedSummary> picture = std::exchange(picture_, std::nullopt);
-  if (!picture) return;
+  if (!picture) {
+    return;
+  }
   picture->segments[summary.segment] = part_kept_per_segment(summary);
   if (arrivals_ == 1) {
     picture->total = std::move(summary);
@@ -52,7 +62,9 @@ void SummaryCollector::include(Summary summary) {
 bool SummaryCollector::complete() const { return arrivals_ == arrived_.size(); }
 
 std::optional<FoldedSummary> SummaryCollector::take() {
-  if (!complete()) return std::nullopt;
+  if (!complete()) {
+    return std::nullopt;
+  }
   return std::exchange(picture_, std::nullopt);
 }
 

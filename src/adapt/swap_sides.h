@@ -17,6 +17,8 @@ struct SwapSides {
 
   [[nodiscard]] std::optional<JoinPlan> apply(const JoinPlan& plan, const JoinStats& stats) const;
   [[nodiscard]] std::string explain(const JoinPlan& plan, const JoinStats& stats) const;
+  // Says why the probe side should be counted for this rule, if it should.
+  [[nodiscard]] std::optional<std::string> why_count_probe(const JoinPlan& plan, const ProbeRange& range) const;
 };
 
 }  // namespace merganser::adapt

@@ -18,6 +18,8 @@ struct UnevenProbe {
 
   // Whether a keyless join does so much for each probe row that holding them, to see where they lie, is a trifle.
   [[nodiscard]] bool worth_a_hold(const JoinPlan& plan, const JoinStats& stats) const;
+  // Says why the probe side should be counted for this rule, if it should.
+  [[nodiscard]] std::optional<std::string> why_count_probe(const JoinPlan& plan, const ProbeRange& range) const;
 };
 
 }  // namespace merganser::adapt

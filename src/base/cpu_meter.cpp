@@ -15,15 +15,19 @@ clockid_t clock_of(unsigned thread) { return static_cast<clockid_t>((~thread << 
 CpuMeter::CpuMeter(bool has_process_to_itself) : whole_process_(has_process_to_itself) {
   static std::atomic<unsigned> meters{0};
   thread_name_ = "segment-" + std::to_string(meters++ % 10'000'000);
-  if (whole_process_) clocks_.push_back(CLOCK_PROCESS_CPUTIME_ID);
+  if (whole_process_) {
+    clocks_.push_back(CLOCK_PROCESS_CPUTIME_ID);
+  }
 }
 
-void CpuMeter::start() { at_start_ = total(); }
-
 double CpuMeter::seconds(std::size_t expected_threads) {
-  total();
-  if (!whole_process_ && clocks_.size() < expected_threads) find_threads();
-  return std::max(0.0, total() - at_start_);
+  const std::scoped_lock lock(mutex_);
+  const double known = total();
+  if (whole_process_ || clocks_.size() >= expected_threads) {
+    return known;
+  }
+  find_threads();
+  return total();
 }
 
 void CpuMeter::find_threads() {
@@ -32,7 +36,9 @@ void CpuMeter::find_threads() {
   for (const auto& task : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
     std::string name;
     std::getline(std::ifstream(task.path() / "comm"), name);
-    if (name == thread_name_) clocks_.push_back(clock_of(std::stoul(task.path().filename())));
+    if (name == thread_name_) {
+      clocks_.push_back(clock_of(std::stoul(task.path().filename())));
+    }
   }
 }
 
@@ -40,7 +46,9 @@ double CpuMeter::total() {
   double seconds = 0;
   std::erase_if(clocks_, [&](clockid_t clock) {
     timespec used{};
-    if (clock_gettime(clock, &used) != 0) return true;
+    if (clock_gettime(clock, &used) != 0) {
+      return true;
+    }
     seconds += static_cast<double>(used.tv_sec) + (static_cast<double>(used.tv_nsec) * 1e-9);
     return false;
   });

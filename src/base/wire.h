@@ -57,7 +57,9 @@ class Writer {
 
  private:
   void raw(const void* data, std::size_t size) {
-    if (size == 0) return;
+    if (size == 0) {
+      return;
+    }
     const std::size_t at = out_.size();
     out_.resize(at + size);
     std::memcpy(out_.data() + at, data, size);
@@ -80,13 +82,17 @@ class Writer {
     if constexpr (Scalar<T>) {
       raw(items.data(), items.size() * sizeof(T));
     } else {
-      for (const T& item : items) put(item);
+      for (const T& item : items) {
+        put(item);
+      }
     }
   }
   template <class T>
   void put(const std::optional<T>& value) {
     put(value.has_value());
-    if (value) put(*value);
+    if (value) {
+      put(*value);
+    }
   }
   template <class... T>
   void put(const std::variant<T...>& value) {
@@ -108,14 +114,20 @@ class Reader {
 
  private:
   void raw(void* data, std::size_t size) {
-    if (size > in_.size()) throw DecodeError("A message is cut short");
-    if (size != 0) std::memcpy(data, in_.data(), size);
+    if (size > in_.size()) {
+      throw DecodeError("A message is cut short");
+    }
+    if (size != 0) {
+      std::memcpy(data, in_.data(), size);
+    }
     in_ = in_.subspan(size);
   }
   std::size_t length(std::size_t least_item_bytes) {
     std::uint64_t count = 0;
     get(count);
-    if (count > in_.size() / least_item_bytes) throw DecodeError("A message claims more items than it holds");
+    if (count > in_.size() / least_item_bytes) {
+      throw DecodeError("A message claims more items than it holds");
+    }
     return count;
   }
   template <class T>
@@ -142,7 +154,9 @@ class Reader {
       raw(items.data(), items.size() * sizeof(T));
     } else {
       items.clear();
-      for (std::size_t left = length(1); left > 0; --left) get(items.emplace_back());
+      for (std::size_t left = length(1); left > 0; --left) {
+        get(items.emplace_back());
+      }
     }
   }
   template <class T>
@@ -155,7 +169,9 @@ class Reader {
   void get(std::variant<T...>& value) {
     std::uint8_t index = 0;
     get(index);
-    if (index >= sizeof...(T)) throw DecodeError("A message has an unknown kind");
+    if (index >= sizeof...(T)) {
+      throw DecodeError("A message has an unknown kind");
+    }
     std::size_t at = 0;
     ((at++ == index ? get(value.template emplace<T>()) : void()), ...);
   }
@@ -175,7 +191,9 @@ template <class T>
   Reader reader(bytes);
   T value{};
   reader(value);
-  if (!reader.rest().empty()) throw DecodeError("A message has bytes after its end");
+  if (!reader.rest().empty()) {
+    throw DecodeError("A message has bytes after its end");
+  }
   return value;
 }
 

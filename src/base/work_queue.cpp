@@ -2,33 +2,56 @@
 
 #include <pthread.h>
 
+#include <utility>
+
 namespace merganser {
 
 void WorkQueue::post(std::function<void()> job) {
   {
     const std::scoped_lock lock(mutex_);
-    if (stopped_) return;
+    if (stopped_) {
+      return;
+    }
     jobs_.push_back(std::move(job));
-    if (!thread_.joinable()) thread_ = std::thread([this] { run(); });
+    if (jobs_.size() > idle_threads_ && threads_.size() < thread_limit_) {
+      threads_.emplace_back([this] { run(); });
+      pthread_setname_np(threads_.back().native_handle(), name_.c_str());
+    }
   }
   posted_.notify_one();
+}
+
+void WorkQueue::allow_threads(std::size_t limit) {
+  const std::scoped_lock lock(mutex_);
+  thread_limit_ = limit;
+}
+
+std::size_t WorkQueue::started_threads() const {
+  const std::scoped_lock lock(mutex_);
+  return threads_.size();
 }
 
 void WorkQueue::stop() {
-  {
-    const std::scoped_lock lock(mutex_);
-    stopped_ = true;
+  std::unique_lock lock(mutex_);
+  stopped_ = true;
+  std::vector<std::thread> threads = std::exchange(threads_, {});
+  const std::deque<std::function<void()>> dropped = std::exchange(jobs_, {});
+  lock.unlock();
+  posted_.notify_all();
+  for (std::thread& thread : threads) {
+    thread.join();
   }
-  posted_.notify_one();
-  if (thread_.joinable()) thread_.join();
 }
 
 void WorkQueue::run() {
-  pthread_setname_np(pthread_self(), name_.c_str());
   while (true) {
     std::unique_lock lock(mutex_);
+    ++idle_threads_;
     posted_.wait(lock, [this] { return stopped_ || !jobs_.empty(); });
-    if (stopped_) return;
+    --idle_threads_;
+    if (stopped_) {
+      return;
+    }
     const std::function<void()> job = std::move(jobs_.front());
     jobs_.pop_front();
     lock.unlock();

@@ -1,12 +1,15 @@
-// A thread that runs jobs in the order posted. It starts with the first, so that an unused one costs nothing.
+// Threads that start jobs in the order in which they were posted. With one thread, the jobs also end in that order.
+// A thread is started only when a job finds none idle, so an unused queue costs nothing.
 #pragma once
 
 #include <condition_variable>
+#include <cstddef>
 #include <deque>
 #include <functional>
 #include <mutex>
 #include <string>
 #include <thread>
+#include <vector>
 
 namespace merganser {
 
@@ -19,20 +22,25 @@ class WorkQueue {
   WorkQueue& operator=(WorkQueue&&) = delete;
   ~WorkQueue() { stop(); }
 
-  // Any thread; never blocks. The job must not throw.
+  // Any thread may post, and posting never blocks. The job must not throw.
   void post(std::function<void()> job);
-  // Waits for the running job, and drops the rest and all later ones.
+  // The limit starts at one. Lowering it ends no thread that has started.
+  void allow_threads(std::size_t limit);
+  [[nodiscard]] std::size_t started_threads() const;
+  // Waits for the running jobs. Waiting jobs, and any that are posted later, are dropped.
   void stop();
 
  private:
   void run();
 
   std::string name_;
-  std::mutex mutex_;  // guards the rest
+  mutable std::mutex mutex_;  // guards the members below
   std::condition_variable posted_;
   std::deque<std::function<void()>> jobs_;
   bool stopped_ = false;
-  std::thread thread_;
+  std::size_t thread_limit_ = 1;
+  std::size_t idle_threads_ = 0;
+  std::vector<std::thread> threads_;
 };
 
 }  // namespace merganser

@@ -2,6 +2,7 @@
 
 #include <format>
 
+#include "catalog/folder_catalog.h"
 #include "duck/sql_text.h"
 #include "duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp"
 #include "duckdb/main/extension/extension_loader.hpp"
@@ -16,7 +17,6 @@
 #include "duckdb/parser/tableref/list.hpp"
 #include "duckdb/planner/binder.hpp"
 #include "merganser/error.h"
-#include "catalog/folder_catalog.h"
 
 namespace merganser {
 namespace {
@@ -51,12 +51,18 @@ Constraints constraints_of(const duckdb::CatalogEntry* entry, const std::string&
   } catch (const Error&) {
     // The error can be ignored here. Binding the table itself reports it, or lists the table with no columns.
   }
-  if (manifest == nullptr) return {};
+  if (manifest == nullptr) {
+    return {};
+  }
   std::vector<std::string> not_null, keys;
   for (const StoredColumn& column : manifest->columns) {
-    if (column.not_null) not_null.push_back(quote_string(column.name));
+    if (column.not_null) {
+      not_null.push_back(quote_string(column.name));
+    }
     const auto is_column = [&](const std::string& key) { return lower_case(key) == lower_case(column.name); };
-    if (std::ranges::any_of(manifest->key_columns, is_column)) keys.push_back(quote_string(column.name));
+    if (std::ranges::any_of(manifest->key_columns, is_column)) {
+      keys.push_back(quote_string(column.name));
+    }
   }
   const auto among = [&](const std::vector<std::string>& names) {
     return names.empty() ? "false" : std::format("{} IN ({})", name_column, join(names));
@@ -73,14 +79,20 @@ const duckdb::CatalogEntry* find_table(ClientContext& client, duckdb::QualifiedN
 
 // Returns the table's name if the query selects all of one table and does nothing else.
 std::optional<duckdb::QualifiedName> whole_table_of(const duckdb::QueryNode& query) {
-  if (query.type != duckdb::QueryNodeType::SELECT_NODE) return std::nullopt;
+  if (query.type != duckdb::QueryNodeType::SELECT_NODE) {
+    return std::nullopt;
+  }
   const auto& from = query.Cast<duckdb::SelectNode>().from_table;
-  if (!from || from->type != duckdb::TableReferenceType::BASE_TABLE) return std::nullopt;
+  if (!from || from->type != duckdb::TableReferenceType::BASE_TABLE) {
+    return std::nullopt;
+  }
   const auto& table = from->Cast<duckdb::BaseTableRef>();
   duckdb::SelectNode whole;
   whole.select_list.push_back(duckdb::make_uniq<duckdb::StarExpression>());
   whole.from_table = from->Copy();
-  if (!table.column_name_alias.empty() || !query.Equals(&whole)) return std::nullopt;
+  if (!table.column_name_alias.empty() || !query.Equals(&whole)) {
+    return std::nullopt;
+  }
   return duckdb::QualifiedName{table.catalog_name, table.schema_name, table.table_name};
 }
 
@@ -104,7 +116,9 @@ TableRefPtr bind_show(ClientContext& client, duckdb::TableFunctionBindInput& inp
   if (argument.starts_with(kDescribed)) {
     const auto query = duckdb::CreateViewInfo::ParseSelect(argument);
     const auto name = whole_table_of(*query->node);
-    if (!name) return nullptr;
+    if (!name) {
+      return nullptr;
+    }
     const bool is_cte = name->schema.empty() && input.binder->GetCTEBinding(duckdb::BindingAlias(name->name));
     table = is_cte ? nullptr : find_table(client, *name);
     source = "(DESCRIBE " + query->ToString() + ')';
@@ -133,7 +147,9 @@ TableRefPtr bind_columns(ClientContext& client, duckdb::TableFunctionBindInput& 
   std::string cases;
   for (const duckdb::CatalogEntry* view : views) {
     const std::string not_null = constraints_of(view, "column_name", input).not_null;
-    if (not_null != "false") cases += std::format(" WHEN {} THEN NOT {}", view->oid, not_null);
+    if (not_null != "false") {
+      cases += std::format(" WHEN {} THEN NOT {}", view->oid, not_null);
+    }
   }
   return cases.empty() ? nullptr
                        : replaced(plain_call(input),
@@ -141,9 +157,13 @@ TableRefPtr bind_columns(ClientContext& client, duckdb::TableFunctionBindInput& 
 }
 
 void redirect_describe(duckdb::TableRef& source) {
-  if (source.type != duckdb::TableReferenceType::SHOW_REF) return;
+  if (source.type != duckdb::TableReferenceType::SHOW_REF) {
+    return;
+  }
   auto& show = source.Cast<duckdb::ShowRef>();
-  if (show.show_type != duckdb::ShowType::DESCRIBE || !show.query || !whole_table_of(*show.query)) return;
+  if (show.show_type != duckdb::ShowType::DESCRIBE || !show.query || !whole_table_of(*show.query)) {
+    return;
+  }
   show.table_name = std::string(kDescribed) + show.query->Cast<duckdb::SelectNode>().from_table->ToString();
   show.query.reset();
 }
@@ -158,11 +178,15 @@ void redirect_in(duckdb::unique_ptr<duckdb::ParsedExpression>& expression) {
 }
 
 duckdb::QueryNode* query_in(duckdb::SQLStatement& statement) {
-  if (statement.type == duckdb::StatementType::SELECT_STATEMENT)
+  if (statement.type == duckdb::StatementType::SELECT_STATEMENT) {
     return statement.Cast<duckdb::SelectStatement>().node.get();
-  if (statement.type == duckdb::StatementType::COPY_STATEMENT)
+  }
+  if (statement.type == duckdb::StatementType::COPY_STATEMENT) {
     return statement.Cast<duckdb::CopyStatement>().info->select_statement.get();
-  if (statement.type != duckdb::StatementType::CREATE_STATEMENT) return nullptr;
+  }
+  if (statement.type != duckdb::StatementType::CREATE_STATEMENT) {
+    return nullptr;
+  }
   const auto* table = dynamic_cast<duckdb::CreateTableInfo*>(statement.Cast<duckdb::CreateStatement>().info.get());
   return table != nullptr && table->query ? table->query->node.get() : nullptr;
 }

@@ -1,12 +1,12 @@
 // DuckDB's sniffer accepts any file: given a ragged file, it silently skips rows or reads one wide column. So a CSV
 // file's shape is worked out here instead, and any doubt about the shape is an error.
 
+#include "catalog/file_scan.h"
 #include "duck/readers/file_list_reader.h"
 #include "duck/readers/pattern.h"
-#include "duck/sql_text.h"
 #include "duck/readers/text_values.h"
+#include "duck/sql_text.h"
 #include "merganser/error.h"
-#include "catalog/file_scan.h"
 
 namespace merganser {
 namespace {
@@ -70,10 +70,16 @@ struct Split {
       const std::string_view end = text.substr(at, text.substr(at, 2) == "\r\n" ? 2 : 1);
       at += end.size();
       breaks += end.size();
-      if (!end.empty()) line_ends.insert(end.size() == 2 ? R"(\r\n)" : end == "\r" ? R"(\r)" : R"(\n)");
+      if (!end.empty()) {
+        line_ends.insert(end.size() == 2 ? R"(\r\n)" : end == "\r" ? R"(\r)" : R"(\n)");
+      }
       row.filled = std::ranges::count_if(row.cells, [](const std::string& cell) { return !trim(cell).empty(); });
-      if (row.filled == 0 && !row.text.empty() && row.text != R"("")") blank_widths.insert(row.cells.size());
-      if (row.filled > 0 || row.has_bad_quote) rows.push_back(std::move(row));
+      if (row.filled == 0 && !row.text.empty() && row.text != R"("")") {
+        blank_widths.insert(row.cells.size());
+      }
+      if (row.filled > 0 || row.has_bad_quote) {
+        rows.push_back(std::move(row));
+      }
     }
   }
 
@@ -93,14 +99,20 @@ std::size_t count_titles(Rows rows) {
   std::size_t titles = rows.size() > 1 && rows[0].text.starts_with("sep=") ? 1 : 0, widest = 0, fullest = 0;
   for (std::size_t i = 1, apart = 0; i < std::min<std::size_t>(rows.size(), 30); ++i) {
     const Row &above = rows[i - 1], &row = rows[i], &below = rows[std::min(i + 1, rows.size() - 1)];
-    if (above.filled > 1 && kValue.matches(above.cells[0])) break;
+    if (above.filled > 1 && kValue.matches(above.cells[0])) {
+      break;
+    }
     widest = std::max(widest, above.cells.size());
     fullest = std::max(fullest, above.filled);
-    if (row.index > above.index + 1 || (apart == i - 1 && (above.filled == 1 || above.text[0] == '#'))) apart = i;
+    if (row.index > above.index + 1 || (apart == i - 1 && (above.filled == 1 || above.text[0] == '#'))) {
+      apart = i;
+    }
     const bool is_wider = row.cells.size() > widest && row.cells.size() == below.cells.size();
     const bool is_fuller = fullest <= (&below == &row ? 1 : 2) && std::min(row.filled, below.filled) > fullest;
     const bool stands_out = is_wider || (is_fuller && (row.filled > 2 || holds_values(below)));
-    if (apart == i && stands_out && !holds_values(row)) titles = i;
+    if (apart == i && stands_out && !holds_values(row)) {
+      titles = i;
+    }
   }
   return titles;
 }
@@ -117,10 +129,14 @@ char find_delimiter(std::string_view text, char escape) {
     for (std::size_t i = 1; i < rows.size(); ++i) {
       alike += rows[i].cells.size() > 1 && rows[i].cells.size() == rows[i - 1].cells.size() ? 1 : 0;
     }
-    if (wide == 0 || 2 * wide < rows.size() || alike <= best.first) continue;
+    if (wide == 0 || 2 * wide < rows.size() || alike <= best.first) {
+      continue;
+    }
     const bool has_title =
         rows.size() < all.size() && (holds_values(rows.back()) || all[0].text.find(' ') != std::string::npos);
-    if (delimiter != '|' || all[0].cells.size() > 1 || (has_title && alike == rows.size())) best = {alike, delimiter};
+    if (delimiter != '|' || all[0].cells.size() > 1 || (has_title && alike == rows.size())) {
+      best = {alike, delimiter};
+    }
   }
   return best.second;
 }
@@ -133,14 +149,18 @@ std::pair<int, int> labels_and_values(Rows rows) {
   for (std::size_t column = 0; column < rows[0].cells.size(); ++column) {
     const auto is_value = [&](const Row& row) { return kValue.matches(row.cells[column]); };
     const auto is_text = [&](const Row& row) { return !is_value(row) && !kNoValue.matches(row.cells[column]); };
-    if (trim(rows[0].cells[column]).empty() || any_of(below, is_text)) continue;
+    if (trim(rows[0].cells[column]).empty() || any_of(below, is_text)) {
+      continue;
+    }
     is_text(rows[0]) ? counts.first += any_of(below, is_value) : ++counts.second;
   }
   return counts;
 }
 
 bool ends_in_totals(Rows rows) {
-  if (rows.size() < 4 || !any_of(rows.back().cells, [&](auto& cell) { return kTotal.matches(cell); })) return false;
+  if (rows.size() < 4 || !any_of(rows.back().cells, [&](auto& cell) { return kTotal.matches(cell); })) {
+    return false;
+  }
   return any_of(std::views::iota(std::size_t{0}, rows[0].cells.size()), [&](std::size_t i) {
     const auto number = [&](auto& row) {
       return strtod(duckdb::StringUtil::Replace(row.cells[i], ",", ".").c_str(), nullptr);
@@ -180,7 +200,9 @@ void check_rows(const DataFile& file, Rows rows, bool is_whole) {
     if (row.cells == rows[0].cells && width > 1 && !holds_values(row)) {
       throw IoError(complaint(file, row, "repeats the header"));
     }
-    if (row.cells.size() == width) continue;
+    if (row.cells.size() == width) {
+      continue;
+    }
     throw IoError(complaint(file, row,
                             std::format("has {} field(s), but line {} has {}", row.cells.size(), rows[0].line, width)));
   }
@@ -195,7 +217,9 @@ void check_rows(const DataFile& file, Rows rows, bool is_whole) {
   if (is_whole && width > 1 && last->filled == 1 && &*last != rows.data() && kWords.find_in(last->cells[0])) {
     throw IoError(complaint(file, *last, "looks like a note under the table"));
   }
-  if (is_whole && ends_in_totals(rows)) throw IoError(complaint(file, rows.back(), "is a row of totals"));
+  if (is_whole && ends_in_totals(rows)) {
+    throw IoError(complaint(file, rows.back(), "is a row of totals"));
+  }
 }
 
 void add_columns(const DataFile& file, Rows rows, bool is_whole, Shape& shape, Columns& columns) {
@@ -214,10 +238,14 @@ void add_columns(const DataFile& file, Rows rows, bool is_whole, Shape& shape, C
     Column& column = columns[shape.names[i]];
     for (const Row& row : rows.subspan(shape.has_header ? 1 : 0)) {
       const std::string_view text = trim(row.cells[i]), start = text.substr(0, text.find_first_of("/-.") + 1);
-      if (!text.empty()) column.add(text, shape.mark, kReadings);
+      if (!text.empty()) {
+        column.add(text, shape.mark, kReadings);
+      }
       // A date such as 01/01/2024 reads the same whether the day or the month comes first.
       const bool reads_alike = is_whole && text.substr(start.size()).starts_with(start);
-      if (!column.has_two_orders() || !column.doubt.empty() || reads_alike) continue;
+      if (!column.has_two_orders() || !column.doubt.empty() || reads_alike) {
+        continue;
+      }
       column.doubt =
           complaint(file, row, std::format("has {}, which could start with the day or the month or the year", text));
     }
@@ -232,13 +260,19 @@ Shape examine(const DataFile& file, std::size_t sample_bytes, const FileInspecto
   const char delimiter = find_delimiter(sample.text, escape);
   Split split(sample.text, delimiter, escape, SIZE_MAX);
   std::vector<Row>& all = split.rows;
-  if (!sample.is_whole && all.size() > 1) all.pop_back();
-  if (all.empty()) return {};
+  if (!sample.is_whole && all.size() > 1) {
+    all.pop_back();
+  }
+  if (all.empty()) {
+    return {};
+  }
   if (const auto bad = std::ranges::find(all, true, &Row::has_bad_quote); bad != all.end()) {
     throw IoError(complaint(file, *bad, "has a quote that is not closed, or text after a closing quote"));
   }
   const std::size_t titles = count_titles(all);
-  for (const Row& row : Rows(all).first(titles)) skipped.push_back({file.path, row.line, std::string(row.text)});
+  for (const Row& row : Rows(all).first(titles)) {
+    skipped.push_back({file.path, row.line, std::string(row.text)});
+  }
   const Rows rows = Rows(all).subspan(titles);
   check_rows(file, rows, sample.is_whole);
 
@@ -276,7 +310,9 @@ std::string scan_of(const Shape& shape, const std::string& files, const Columns&
   std::vector<std::string> types, notations, unused, filled, filters{"true"};
   for (std::size_t i = 0; i < shape.names.size(); ++i) {
     const Column& column = columns.at(shape.names[i]);
-    if (column.has_two_orders() && !column.doubt.empty()) throw IoError(column.doubt);
+    if (column.has_two_orders() && !column.doubt.empty()) {
+      throw IoError(column.doubt);
+    }
     const std::string name = quote_name(shape.names[i]);
     const Reading reading = shape.text_marks[i] == '0' ? VARCHAR : column.best();
     types.push_back(std::format("{}: '{}'", name, duckdb::LogicalType(reading.type).ToString()));
@@ -284,9 +320,13 @@ std::string scan_of(const Shape& shape, const std::string& files, const Columns&
         quote_string((reading.type == VARCHAR ? shape.text_marks[i] : shape.mark) + reading.format.format_specifier));
     filled.push_back(reading.type == VARCHAR ? "trim(" + name + ", ' \t') <> ''" : name + " IS NOT NULL");
     // An unused column is still read, so that a later value in it is an error.
-    if (shape.text_marks[i] == '0') filters.push_back(unused.emplace_back(name) + " IS NULL");
+    if (shape.text_marks[i] == '0') {
+      filters.push_back(unused.emplace_back(name) + " IS NULL");
+    }
   }
-  if (shape.has_blank_rows) filters.push_back('(' + join(filled, " OR ") + ')');
+  if (shape.has_blank_rows) {
+    filters.push_back('(' + join(filled, " OR ") + ')');
+  }
   return std::format("SELECT * {} FROM read_csv({}, {}, columns = {{{}}}, {} = [{}]) WHERE {}",
                      unused.empty() ? "" : "EXCLUDE (" + join(unused) + ')', files, shape.arguments, join(types),
                      kNotationsOption, join(notations), join(filters, " AND "));
@@ -300,7 +340,9 @@ std::vector<std::string> csv_scans(const TableFiles& table, const FileInspector&
   std::vector<std::pair<Shape, std::vector<DataFile>>> groups;
   for (std::size_t examined = 0; const DataFile& file : table.files) {
     const Shape shape = examine(file, ++examined <= 16 ? 1 << 20 : 1 << 16, inspector, columns, skipped);
-    if (shape.names.empty()) continue;
+    if (shape.names.empty()) {
+      continue;
+    }
     if (!groups.empty() && shape.has_header != groups[0].first.has_header) {
       throw IoError(std::format(R"(Only one of "{}" and "{}" seems to have a header)",
                                 groups[0].second[0].path.string(), file.path.string()));
@@ -310,7 +352,9 @@ std::vector<std::string> csv_scans(const TableFiles& table, const FileInspector&
   }
   std::vector<std::string> scans;
   scans.reserve(groups.size());
-  for (const auto& [shape, files] : groups) scans.push_back(scan_of(shape, file_arguments(files, table), columns));
+  for (const auto& [shape, files] : groups) {
+    scans.push_back(scan_of(shape, file_arguments(files, table), columns));
+  }
   return scans;
 }
 

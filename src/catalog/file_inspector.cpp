@@ -33,8 +33,9 @@ duckdb::unique_ptr<duckdb::CSVFileHandle> open_text(duckdb::ClientContext& conte
 std::string read_up_to(duckdb::CSVFileHandle& handle, std::size_t max_bytes) {
   std::string bytes(max_bytes, '\0');
   std::size_t size = 0;
-  for (std::size_t count = 1; count > 0 && size < max_bytes; size += count)
+  for (std::size_t count = 1; count > 0 && size < max_bytes; size += count) {
     count = handle.Read(&bytes[size], max_bytes - size);
+  }
   bytes.resize(size);
   return bytes;
 }
@@ -53,7 +54,9 @@ FileInspector::FileInspector(duckdb::Connection& connection) : connection_(&conn
 
 duckdb::unique_ptr<duckdb::MaterializedQueryResult> FileInspector::query(const std::string& sql) const {
   auto result = connection_->Query(sql);
-  if (result->HasError()) throw_without_sql(result->GetErrorObject());
+  if (result->HasError()) {
+    throw_without_sql(result->GetErrorObject());
+  }
   return result;
 }
 
@@ -71,7 +74,9 @@ void FileInspector::bind(const std::string& sql,
 
 TextStart FileInspector::read_text(const DataFile& file, std::size_t max_bytes) const {
   duckdb::ClientContext& context = *connection_->context;
-  if (context.IsInterrupted()) throw duckdb::InterruptException();
+  if (context.IsInterrupted()) {
+    throw duckdb::InterruptException();
+  }
   TextStart start;
   try {
     const std::string first = read_up_to(*open_text(context, file, "utf-8"), 2);
@@ -84,8 +89,9 @@ TextStart FileInspector::read_text(const DataFile& file, std::size_t max_bytes) 
   }
   start.is_whole = start.text.size() < max_bytes;
   // The last character may have been cut short.
-  while (!start.is_whole && !start.text.empty() && static_cast<signed char>(start.text.back()) < 0)
+  while (!start.is_whole && !start.text.empty() && static_cast<signed char>(start.text.back()) < 0) {
     start.text.pop_back();
+  }
   std::size_t fault = start.text.substr(0, 4).find('\0');
   duckdb::UnicodeInvalidReason reason{};
   if (fault != std::string::npos || duckdb::Utf8Proc::Analyze(start.text.data(), start.text.size(), &reason, &fault) ==
@@ -100,7 +106,9 @@ TextStart FileInspector::read_text(const DataFile& file, std::size_t max_bytes) 
 }
 
 std::string FileInspector::read_end(const DataFile& file, std::size_t max_bytes) const {
-  if (file.compression != Compression::kNone) return {};
+  if (file.compression != Compression::kNone) {
+    return {};
+  }
   const auto handle = open_text(*connection_->context, file, "utf-8");
   handle->Seek(file.bytes - std::min<std::uint64_t>(file.bytes, max_bytes));
   return read_up_to(*handle, max_bytes);
@@ -109,11 +117,14 @@ std::string FileInspector::read_end(const DataFile& file, std::size_t max_bytes)
 std::string file_arguments(const std::vector<DataFile>& files, const TableFiles& table) {
   std::vector<std::string> paths;
   paths.reserve(files.size());
-  for (const DataFile& file : files) paths.push_back(quote_path(file.path.native()));
+  for (const DataFile& file : files) {
+    paths.push_back(quote_path(file.path.native()));
+  }
   std::vector<std::string> partitions;
   partitions.reserve(table.partitions.size());
-  for (const auto& [column, type] : table.partitions)
+  for (const auto& [column, type] : table.partitions) {
     partitions.push_back(quote_name(column) + ": " + quote_string(type));
+  }
   return std::format("[{}], {}", join(paths),
                      partitions.empty() ? "hive_partitioning = false"
                                         : std::format("{} = {{{}}}", kPartitionsOption, join(partitions)));

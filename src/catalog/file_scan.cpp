@@ -15,7 +15,9 @@ namespace {
 std::string parquet_query(const TableFiles& table, const FileInspector& inspector) {
   const std::string call = "FROM read_parquet(" + file_arguments(table.files, table);
   std::string query = call + ')';
-  if (table.files.size() == 1) return query;
+  if (table.files.size() == 1) {
+    return query;
+  }
   inspector.bind(call + ", union_by_name = true)", [&](duckdb::LogicalGet&, const duckdb::MultiFileBindData& scan) {
     const auto differ = [](const auto& a, const auto& b) { return a->names != b->names || a->types != b->types; };
     if (std::ranges::adjacent_find(scan.union_readers, differ) != scan.union_readers.end()) {
@@ -29,7 +31,9 @@ std::string parquet_query(const TableFiles& table, const FileInspector& inspecto
 
 FileScan scan_files(const TableFiles& table, const FileInspector& inspector) {
   const DataFile& first = table.files.front();
-  if (first.format == FileFormat::kParquet) return {parquet_query(table, inspector), {}};
+  if (first.format == FileFormat::kParquet) {
+    return {parquet_query(table, inspector), {}};
+  }
   FileScan scan;
   const bool is_csv = first.format == FileFormat::kCsv;
   try {
@@ -37,8 +41,9 @@ FileScan scan_files(const TableFiles& table, const FileInspector& inspector) {
                       " UNION ALL BY NAME ");
   } catch (const duckdb::Exception& thrown) {
     const duckdb::ErrorData error(thrown);
-    if (error.Type() == duckdb::ExceptionType::INTERRUPT || error.RawMessage().find(" file \"") != std::string::npos)
+    if (error.Type() == duckdb::ExceptionType::INTERRUPT || error.RawMessage().find(" file \"") != std::string::npos) {
       throw;
+    }
     throw IoError(std::format("Cannot read \"{}\"{}: {}", first.path.string(),
                               table.files.size() > 1 ? " and the files beside it" : "", error.RawMessage()));
   }

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "store/data_folder.h"
 #include "catalog/file_inspector.h"
+#include "store/data_folder.h"
 
 namespace merganser {
 

@@ -3,6 +3,7 @@
 #include <format>
 #include <set>
 
+#include "catalog/column_constraints.h"
 #include "duck/sql_text.h"
 #include "duckdb/catalog/catalog.hpp"
 #include "duckdb/catalog/catalog_entry/duck_schema_entry.hpp"
@@ -18,7 +19,6 @@
 #include "duckdb/planner/binder.hpp"
 #include "duckdb/transaction/meta_transaction.hpp"
 #include "merganser/error.h"
-#include "catalog/column_constraints.h"
 #include "store/stored_types.h"
 
 namespace merganser {

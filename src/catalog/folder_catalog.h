@@ -11,9 +11,9 @@
 #include <string>
 #include <vector>
 
-#include "store/data_folder.h"
 #include "catalog/file_scan.h"
 #include "protocol/table_layout.h"
+#include "store/data_folder.h"
 #include "store/table_store.h"
 
 namespace duckdb {

@@ -1,12 +1,12 @@
 // Makes the scans of JSON files. DuckDB finds the records' structure, but the values' types are worked out here,
 // because DuckDB takes 1-2-3 for a date.
 
+#include "catalog/file_scan.h"
 #include "duck/readers/file_list_reader.h"
-#include "duck/sql_text.h"
 #include "duck/readers/text_binding.h"
 #include "duck/readers/text_values.h"
+#include "duck/sql_text.h"
 #include "merganser/error.h"
-#include "catalog/file_scan.h"
 
 namespace merganser {
 namespace {
@@ -34,14 +34,19 @@ LogicalType add_values(const LogicalType& guessed, duckdb::Vector& text, std::si
     return guessed.id() == LIST ? LogicalType::LIST(entry)
                                 : LogicalType::MAP(VARCHAR, duckdb::StructType::GetChildType(entry, 1));
   }
-  if (guessed.id() == BOOLEAN || as_text(guessed) != LogicalType::VARCHAR) return guessed;
+  if (guessed.id() == BOOLEAN || as_text(guessed) != LogicalType::VARCHAR) {
+    return guessed;
+  }
   TextColumn& column = values[place + (guessed.IsNumeric() ? "number" : "string")];
   // DuckDB may have sampled other records than these, so a value that needs its guessed type is added too.
-  if (guessed.IsNumeric())
+  if (guessed.IsNumeric()) {
     column.add(guessed.id() == BIGINT ? "0" : guessed.id() == HUGEINT ? "10000000000000000000" : "0.5", 'j', numbers);
+  }
   for (std::size_t row = 0; row < count; ++row) {
     const auto& cell = duckdb::FlatVector::GetData<duckdb::string_t>(text)[row];
-    if (!duckdb::FlatVector::IsNull(text, row)) column.add({cell.GetData(), cell.GetSize()}, 'j', strings);
+    if (!duckdb::FlatVector::IsNull(text, row)) {
+      column.add({cell.GetData(), cell.GetSize()}, 'j', strings);
+    }
   }
   return column.best().type;
 }
@@ -50,13 +55,17 @@ LogicalType add_values(const LogicalType& guessed, duckdb::Vector& text, std::si
 // rounds a fraction as soon as it has parsed it.
 void check_text(const DataFile& file, const TextStart& start, const FileInspector& inspector) {
   const std::string_view text = start.text;
-  if (start.encoding != "utf-8")
+  if (start.encoding != "utf-8") {
     throw IoError(std::format("\"{}\" is UTF-16, and JSON must be UTF-8", file.path.string()));
-  if (trim(inspector.read_end(file, 64)).ends_with(','))
+  }
+  if (trim(inspector.read_end(file, 64)).ends_with(',')) {
     throw IoError(std::format("\"{}\" is cut short after a comma", file.path.string()));
+  }
   for (std::size_t at = 0, quotes = 0; at < text.size(); at += text[at] == '\\' ? 2 : 1) {
     quotes += text[at] == '"' ? 1 : 0;
-    if (quotes % 2 == 1 || std::isdigit(text[at]) == 0) continue;
+    if (quotes % 2 == 1 || std::isdigit(text[at]) == 0) {
+      continue;
+    }
     const std::string_view number = text.substr(at, text.find_first_not_of("0123456789.eE+-", at) - at);
     at += number.size() - 1;
     if (double value = 0; number.size() > 15 && number.find('.') != std::string::npos && at + 1 < text.size() &&
@@ -78,8 +87,9 @@ struct JsonGroup {
       const TableFiles& table,
       const std::function<LogicalType(const std::string&, const LogicalType&)>& type_of) const {
     std::vector<std::string> types;
-    for (const auto& [name, type] : columns)
+    for (const auto& [name, type] : columns) {
       types.push_back(quote_name(name) + ": " + quote_string(type_of(name, type).ToString()));
+    }
     return std::format("FROM read_json({}, {}, columns = {{{}}}, {} = [{}])", file_arguments(files, table), format,
                        join(types), kNotationsOption, keys);
   }
@@ -95,7 +105,9 @@ std::vector<std::string> json_scans(const TableFiles& table, const FileInspector
   for (const DataFile& file : table.files) {
     const TextStart start = inspector.read_text(file, 65536 + (sees_all ? file.bytes : 0));
     check_text(file, start, inspector);
-    if (start.is_whole && start.text.find_first_not_of("[] \t\r\n") == std::string::npos) continue;
+    if (start.is_whole && start.text.find_first_not_of("[] \t\r\n") == std::string::npos) {
+      continue;
+    }
     // DuckDB does not see an array after a byte-order mark.
     const bool is_array = start.has_byte_order_mark && trim(start.text).starts_with('[');
     groups[compression_argument(file.compression) + (is_array ? ", format = 'array'" : "")].files.push_back(file);
@@ -115,8 +127,9 @@ std::vector<std::string> json_scans(const TableFiles& table, const FileInspector
     const auto rows = inspector.query(group.scan({}, [](auto&, auto& type) { return as_text(type); }) +
                                       (sees_all ? "" : " LIMIT 50000"));
     while (const auto chunk = rows->Fetch()) {
-      for (std::size_t i = 0; const auto& [name, type] : group.columns)
+      for (std::size_t i = 0; const auto& [name, type] : group.columns) {
         add_values(type, chunk->data[i++], chunk->size(), name, values);
+      }
     }
   }
   std::vector<std::string> scans;

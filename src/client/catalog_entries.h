@@ -15,7 +15,9 @@ namespace merganser {
   std::vector<duckdb::CatalogEntry*> entries;
   if (!schema.ParentCatalog().IsSystemCatalog()) {
     schema.Scan(context, kind, [&](duckdb::CatalogEntry& entry) {
-      if (!entry.internal) entries.push_back(&entry);
+      if (!entry.internal) {
+        entries.push_back(&entry);
+      }
     });
   }
   return entries;

@@ -5,13 +5,12 @@
 #include "client/arrow/arrow_frames.h"
 #include "client/dispatch.h"
 #include "client/errors.h"
-#include "client/option_limits.h"
 #include "client/results/result_state.h"
 #include "client/settings/saved_session.h"
+#include "client/settings/session_statements.h"
 #include "client/table_definitions.h"
 #include "duck/sql_text.h"
 #include "merganser/error.h"
-#include "merganser/script.h"
 
 namespace merganser {
 namespace {
@@ -25,45 +24,44 @@ NamedParameters named_by_position(const std::vector<Item>& items) {
   return parameters;
 }
 
-std::shared_ptr<Result::State> start(const std::shared_ptr<Session>& session, std::string_view statement,
+std::shared_ptr<Result::State> start(const std::shared_ptr<Session>& session, const StatementText& statement,
                                      const NamedParameters& parameters) {
   try {
     session->begin_statement(parameters);
+    follow_other_sessions(*session);
     return std::make_shared<Result::State>(session, dispatch(statement, *session));
   } catch (...) {
     session->end_statement();
-    rethrow_as_public_error(statement);
+    rethrow_as_public_error(statement.text);
   }
 }
 
-std::shared_ptr<Session> open_session(const Options& options, std::unique_ptr<Transport> transport) {
-  check_limits(options);
-  std::vector<std::unique_ptr<Transport>> transports;
-  if (transport) {
-    transports.push_back(std::move(transport));
-  } else {
-    transports = make_in_process_transports(std::max(options.segments, 1));
-  }
+std::shared_ptr<Session> open_session(std::shared_ptr<SessionGroup> group) {
+  return {std::make_unique<Session>(std::move(group)).release(), [](const Session* ended) {
+            if (!ended->is_inherited()) {
+              std::default_delete<const Session>()(ended);
+            }
+          }};
+}
+
+std::shared_ptr<Session> open_first_session(const Options& options, std::unique_ptr<Transport> transport) {
   std::shared_ptr<Session> session;
   try {
-    session.reset(std::make_unique<Session>(options, std::move(transports)).release(), [](const Session* ended) {
-      if (!ended->is_inherited()) {
-        std::default_delete<const Session>()(ended);
-      }
-    });
+    session = open_session(start_session_group(options, std::move(transport)));
   } catch (...) {
     rethrow_as_public_error();
   }
   for (const auto& [name, value] : options.settings) {
     try {
-      start(session, std::format("SET {} = {}", quote_name(name), quote_string(value)), {});
+      const std::string sql = std::format("SET {} = {}", quote_name(name), quote_string(value));
+      start(session, {.text = sql, .tokens = tokenize(sql)}, {});
     } catch (const SqlError& error) {
       const std::string_view message = error.what();
       throw UsageError(std::format("Cannot set {}. {}", name, message.substr(0, message.find("\n\nLINE "))));
     }
   }
   session->set_last_profile(nullptr);
-  session->journal().entries.clear();  // A connection that restores this one has its own options.
+  keep_opening_settings(*session);
   return session;
 }
 
@@ -79,6 +77,7 @@ void run_unprofiled(Session& session, const Action& action) {
   };
   try {
     session.begin_statement({});
+    follow_other_sessions(session);
     action();
     finish();
   } catch (...) {
@@ -107,7 +106,20 @@ struct Connection::State {
 Connection::Connection(const Options& options) : Connection(options, nullptr) {}
 
 Connection::Connection(const Options& options, std::unique_ptr<Transport> transport)
-    : state_(std::make_unique<State>(open_session(options, std::move(transport)))) {}
+    : state_(std::make_unique<State>(open_first_session(options, std::move(transport)))) {}
+
+Connection::Connection(std::unique_ptr<State> state) : state_(std::move(state)) {}
+
+Connection Connection::session() const {
+  state_->session->throw_if_inherited();
+  try {
+    auto state = std::make_unique<State>(open_session(state_->session->group()));
+    apply_opening_settings(*state->session);
+    return Connection(std::move(state));
+  } catch (...) {
+    rethrow_as_public_error();
+  }
+}
 
 Connection::Connection(Connection&& other) noexcept = default;
 Connection& Connection::operator=(Connection&& other) noexcept = default;
@@ -124,13 +136,13 @@ Result Connection::execute(std::string_view sql, const std::vector<Parameter>& p
 Result Connection::execute_named(std::string_view sql, const NamedParameters& parameters) {
   state_->session->throw_if_inherited();
   state_->session->clear_interrupt();
-  const std::vector<std::string> statements = split_statements(sql);
+  const std::vector<StatementText> statements = statements_of(sql);
   for (std::size_t i = 0; i + 1 < statements.size(); ++i) {
     const auto result = start(state_->session, statements[i], {});
     while (result->fetch()) {
     }
   }
-  return Result(start(state_->session, statements.empty() ? "" : statements.back(), parameters));
+  return Result(start(state_->session, statements.empty() ? StatementText() : statements.back(), parameters));
 }
 
 std::optional<StatementProfile> Connection::last_profile() const {

@@ -3,12 +3,12 @@
 #include <format>
 #include <sstream>
 
-#include "client/sql/dialect.h"
-#include "client/writes/file_change.h"
-#include "client/sql/secrets.h"
+#include "catalog/column_constraints.h"
 #include "client/settings/session_statements.h"
+#include "client/sql/dialect.h"
+#include "client/sql/secrets.h"
+#include "client/writes/file_change.h"
 #include "client/writes/staged_copy.h"
-#include "profile/profile_format.h"
 #include "duck/guards/guards.h"
 #include "duck/urls.h"
 #include "duckdb/common/types/column/column_data_collection.hpp"
@@ -16,7 +16,7 @@
 #include "duckdb/main/settings.hpp"
 #include "duckdb/parser/statement/explain_statement.hpp"
 #include "merganser/error.h"
-#include "catalog/column_constraints.h"
+#include "profile/profile_format.h"
 
 namespace merganser {
 namespace {
@@ -169,9 +169,9 @@ Answer explain(duckdb::ExplainStatement& explain, const Keys& keys, Session& ses
 
 }  // namespace
 
-Answer dispatch(std::string_view text, Session& session) {
-  session.set_sql(shown_sql(text));
-  const PlainSql sql = to_plain_sql(text);
+Answer dispatch(const StatementText& statement, Session& session) {
+  session.set_sql(shown_sql(statement.text, statement.tokens));
+  const PlainSql sql = to_plain_sql(statement.text, statement.tokens);
   // DuckDB expands PIVOT and some pragmas into several statements, or into none.
   duckdb::vector<Statement> statements = session.connection().ExtractStatements(sql.text);
   guard_statements(session.context(), statements);
@@ -180,10 +180,12 @@ Answer dispatch(std::string_view text, Session& session) {
   }
   Statement last = std::move(statements.back());
   statements.pop_back();
-  if (session.folder() != nullptr) show_constraints(*last);
+  if (session.folder() != nullptr) {
+    show_constraints(*last);
+  }
   session.parameters().check(*last);
-  for (Statement& statement : statements) {
-    run_to_end(std::move(statement), {}, session);
+  for (Statement& earlier : statements) {
+    run_to_end(std::move(earlier), {}, session);
   }
   if (last->type == StatementType::EXPLAIN_STATEMENT) {
     return explain(last->Cast<duckdb::ExplainStatement>(), sql.distributed_by, session);

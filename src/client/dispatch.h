@@ -1,9 +1,8 @@
 // Sends each statement to whoever carries it out.
 #pragma once
 
-#include <string_view>
-
 #include "client/session.h"
+#include "client/sql/tokens.h"
 #include "merganser/result.h"
 
 namespace merganser {
@@ -14,6 +13,6 @@ struct Answer {
 };
 
 // Parses and starts the session's open statement.
-[[nodiscard]] Answer dispatch(std::string_view text, Session& session);
+[[nodiscard]] Answer dispatch(const StatementText& statement, Session& session);
 
 }  // namespace merganser

@@ -4,8 +4,8 @@
 
 #include "client/arrow/arrow_frames.h"
 #include "client/settings/setting_options.h"
-#include "duck/task_error.h"
 #include "duck/database.h"
+#include "duck/task_error.h"
 #include "duckdb/execution/physical_plan_generator.hpp"
 #include "duckdb/main/config.hpp"
 #include "duckdb/main/stream_query_result.hpp"
@@ -28,15 +28,6 @@ Path find_data_folder(const std::string& name) {
   return folder;
 }
 
-// The segments in this process wait while the coordinator works, so it does not divide the cores with them.
-int coordinator_threads(const Options& options, const Transport& transport) {
-  if (options.threads > 0) {
-    return options.threads;
-  }
-  const std::optional<MachineShare> resources = transport.resources();
-  return resources ? resources->cores : share_of(read_process_limits(), {}).cores;
-}
-
 void throw_if_failed(const duckdb::BaseQueryResult& result) {
   if (result.HasError()) {
     result.ThrowError();
@@ -45,23 +36,16 @@ void throw_if_failed(const duckdb::BaseQueryResult& result) {
 
 }  // namespace
 
-Session::Session(const Options& options, std::vector<std::unique_ptr<Transport>> transports)
-    : default_threads_(coordinator_threads(options, *transports.at(0))),
-      engine_(std::move(transports), options.threads),
+Session::Session(std::shared_ptr<SessionGroup> group)
+    : group_(std::move(group)),
+      engine_(group_->segments),
       database_(open_database()),
       connection_(database_),
       frames_(&ArrowFrames::install(*database_.instance)) {
-  if (options.segments != 0 && options.segments != segment_count()) {
-    throw UsageError(std::format("{} segments were asked for, but the cluster has {}: each of its processes is one",
-                                 options.segments, segment_count()));
-  }
-  if (segment_count() > kMaxSegments) {
-    throw UsageError(std::format("The cluster has {} segments, and the limit is {}", segment_count(), kMaxSegments));
-  }
   register_settings(*database_.instance);
   database_.instance->config.SetOption("parquet_metadata_cache", duckdb::Value::BOOLEAN(true));
-  if (!options.data.empty()) {
-    folder_ = std::make_unique<FolderCatalog>(find_data_folder(options.data), *database_.instance);
+  if (!group_->options.data.empty()) {
+    folder_ = std::make_unique<FolderCatalog>(find_data_folder(group_->options.data), *database_.instance);
   }
 }
 
@@ -69,7 +53,7 @@ Session::~Session() { end_statement(); }
 
 duckdb::DuckDB Session::open_database() {
   duckdb::DBConfig config;
-  config.options.maximum_threads = static_cast<duckdb::idx_t>(default_threads_);
+  config.options.maximum_threads = static_cast<duckdb::idx_t>(group_->default_threads);
   const std::optional<Path> spill_folder = make_spill_folder(std::nullopt);
   config.options.use_temporary_directory = spill_folder.has_value();
   config.options.temporary_directory = spill_folder.value_or("");
@@ -129,7 +113,7 @@ void Session::start_engine(const std::optional<WriteRequest>& request, bool expl
   stop_engine();
   engine_.begin_statement(
       {.settings = settings_,
-       .session_statements = session_statements_,
+       .own_settings = own_settings_,
        .explain_only = explain_only,
        .write = request,
        .layout_of =
@@ -256,6 +240,11 @@ duckdb::child_list_t<duckdb::LogicalType> Session::describe(const duckdb::SQLSta
     error.Throw();
   }
   return columns;
+}
+
+void Session::keep_for_segments(const SettingChange& change) {
+  std::erase_if(own_settings_, [&](const SettingChange& earlier) { return earlier.name == change.name; });
+  own_settings_.push_back(change);
 }
 
 void Session::reload_settings() { settings_ = current_settings(context()); }

@@ -1,4 +1,4 @@
-// The coordinator's database and the engine behind it, and the life of a statement on them.
+// One session's DuckDB on the coordinator, the engine behind it, and the life of a statement on the two.
 #pragma once
 
 #include <unistd.h>
@@ -13,15 +13,15 @@
 #include <string>
 #include <vector>
 
-#include "client/settings/session_journal.h"
+#include "base/scratch_folder.h"
+#include "catalog/folder_catalog.h"
 #include "client/parameters/statement_parameters.h"
-#include "coordinator/engine.h"
+#include "client/session_group.h"
+#include "client/settings/session_journal.h"
 #include "duckdb/main/client_context.hpp"
 #include "duckdb/main/connection.hpp"
 #include "duckdb/main/database.hpp"
 #include "merganser/connection.h"
-#include "catalog/folder_catalog.h"
-#include "base/scratch_folder.h"
 
 namespace merganser {
 
@@ -35,44 +35,48 @@ using Rows = duckdb::unique_ptr<duckdb::QueryResult>;
 // Errors are DuckDB's exceptions or the public classes. Only interrupt() and progress() are for any thread.
 class Session {
  public:
-  Session(const Options& options, std::vector<std::unique_ptr<Transport>> transports);
+  explicit Session(std::shared_ptr<SessionGroup> group);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   Session(Session&&) = delete;
   Session& operator=(Session&&) = delete;
   ~Session();
 
-  // Ends the one before, if it is still open.
+  // Ends the statement before, if it is still open.
   void begin_statement(const NamedParameters& parameters);
   // Cancels whatever still runs, and records the profile. Does nothing if no statement is open.
   void end_statement() noexcept;
-  // Tells statements apart. 0 while none is open.
+  // A number that tells statements apart. It is 0 while none is open.
   [[nodiscard]] std::uint64_t open_statement() const { return statement_is_open_ ? statement_count_ : 0; }
 
   // Leaves a query running on the engine, for fetch(). Other statements run to their end.
   [[nodiscard]] Rows run(Statement statement);
-  // Null after the last chunk.
+  // Returns null after the last chunk.
   [[nodiscard]] duckdb::unique_ptr<duckdb::DataChunk> fetch(duckdb::QueryResult& rows);
   // Has the segments write the rows of `query`.
   [[nodiscard]] std::vector<WrittenFile> write(Statement query, const WriteRequest& request);
   // Puts the statement's stages in the profile, and runs nothing.
   void plan(Statement statement, const std::optional<WriteRequest>& request);
-  // On the coordinator alone, to its end.
+  // Runs the statement to its end, on the coordinator alone.
   [[nodiscard]] Rows run_locally(Statement statement);
   // The names and types of a query's columns.
   [[nodiscard]] duckdb::child_list_t<duckdb::LogicalType> describe(const duckdb::SQLStatement& query);
   // The open statement's text, for its profile. It must hold no secret.
   void set_sql(std::string sql) { sql_ = std::move(sql); }
   [[nodiscard]] const StatementParameters& parameters() const { return parameters_; }
-  // Of the open statement so far.
+  // The profile of the open statement so far.
   [[nodiscard]] const Profile& profile();
 
   void reload_settings();
-  // Every segment makes the change before its next stage.
-  void tell_segments(SessionChange change) { session_statements_.push_back(std::move(change)); }
+  // The segments apply this setting to every later statement of this session.
+  void keep_for_segments(const SettingChange& change);
+  // Every segment makes this change to its whole database before its next stage.
+  void tell_segments(SessionChange change) { engine_.share_change(std::move(change)); }
+  [[nodiscard]] const std::shared_ptr<SessionGroup>& group() const { return group_; }
+  // How many of the group's shared changes this session has made.
+  [[nodiscard]] std::size_t& shared_changes_made() { return shared_changes_made_; }
   [[nodiscard]] SessionJournal& journal() { return journal_; }
-  [[nodiscard]] int default_threads() const { return default_threads_; }
-  // A new private folder in `parent`, or in the system's temporary folder; nothing if none can be made there.
+  // Makes a private folder in `parent`, or in the system's temporary folder. Returns nothing if that fails.
   [[nodiscard]] std::optional<Path> make_spill_folder(const std::optional<Path>& parent);
   [[nodiscard]] ArrowFrames& frames() const { return *frames_; }
 
@@ -89,7 +93,7 @@ class Session {
   [[nodiscard]] int segment_count() const { return engine_.segment_count(); }
   [[nodiscard]] duckdb::Connection& connection() { return connection_; }
   [[nodiscard]] duckdb::ClientContext& context() const { return *connection_.context; }
-  // Null without a data folder.
+  // Returns null without a data folder.
   [[nodiscard]] FolderCatalog* folder() const { return folder_.get(); }
   [[nodiscard]] std::shared_ptr<const Profile> last_profile() const { return last_profile_; }
   void set_last_profile(std::shared_ptr<const Profile> profile) { last_profile_ = std::move(profile); }
@@ -102,7 +106,7 @@ class Session {
   void throw_if_stream_failed(const duckdb::QueryResult& rows) const;
 
   pid_t process_ = getpid();
-  int default_threads_;
+  std::shared_ptr<SessionGroup> group_;
   // The database must go before these two.
   Engine engine_;
   std::list<ScratchFolder> spill_folders_;
@@ -112,7 +116,8 @@ class Session {
   std::unique_ptr<FolderCatalog> folder_;
 
   Settings settings_;
-  std::vector<SessionChange> session_statements_;
+  std::vector<SettingChange> own_settings_;
+  std::size_t shared_changes_made_ = 0;
   SessionJournal journal_;
   // DuckDB and the engine forget an interrupt that comes before they start, so we keep it too.
   std::atomic<bool> interrupted_ = false;

@@ -1,71 +1,56 @@
-// The coordinator's side of the protocol: sends one command to every segment and waits for them all.
+// The coordinator's end of the network, which all of its queries share. It sends their messages to the segments, and
+// sorts the answers into their inboxes.
 #pragma once
 
-#include <condition_variable>
-#include <deque>
+#include <functional>
+#include <map>
 #include <memory>
-#include <mutex>
 
-#include "adapt/summary_collector.h"
-#include "segment/segment.h"
+#include "cluster/inbox.h"
+#include "transport/transport.h"
 
 namespace merganser {
 
-struct Replies {
-  std::vector<Done> facts;                // by segment
-  std::optional<adapt::FoldedSummary> picture;  // only if every segment's summary came whole and in time
-  std::uint64_t summary_bytes = 0;
-};
-
-// One thread at a time, unless marked.
+// Any thread may call any member.
 class Dispatcher {
  public:
-  // `transports` are the segments of this process, segment 0 first.
-  Dispatcher(std::vector<std::unique_ptr<Transport>> transports, int threads);
-  Dispatcher(const Dispatcher&) = delete;
-  Dispatcher& operator=(const Dispatcher&) = delete;
-  Dispatcher(Dispatcher&&) = delete;
-  Dispatcher& operator=(Dispatcher&&) = delete;
-  ~Dispatcher();
+  // `transport` is segment 0's. If all segments are in this process, there is no link to measure.
+  Dispatcher(Transport& transport, bool is_one_process) : transport_(transport), is_one_process_(is_one_process) {}
 
-  [[nodiscard]] int segment_count() const { return segment_count_; }
-  [[nodiscard]] Segment& first_segment() { return *segments_[0]; }
+  [[nodiscard]] int segment_count() const { return transport_.segment_count(); }
 
-  // Throws the first failure, once every segment has stopped.
-  Replies run(Command command, const std::vector<SessionChange>& session_statements,
-              std::chrono::milliseconds summary_timeout);
-  // By segment. Empty if the cluster has failed.
-  std::vector<Usage> end_query(QueryId query);
-  // Any thread.
-  void cancel(QueryId query);
-  // Any thread. Throws if a segment was lost.
-  void check_cluster();
+  // These two are for the transport's handlers, and do not block.
+  void on_message(int from, Message message);
+  void on_failure(int peer, const std::string& cause);
 
-  // Bytes a second; measured once. Nothing between segments of one process.
-  std::optional<double> link_bandwidth();
+  // Gives a new query its id. Its answers go to `inbox` until close_query().
+  QueryId open_query(std::shared_ptr<QueryInbox> inbox);
+  void close_query(QueryId query);
+  void send_to_all(const Message& message);
+
+  // Every segment makes this change to its database before its next command, for whichever query that is.
+  void share_change(SessionChange change);
+  // The shared changes that some segment may not have made yet.
+  [[nodiscard]] SessionChanges pending_changes() const;
+  void note_changes_made_everywhere(std::uint64_t count);
+
+  // In bytes a second, or nothing between the segments of one process. The first query to ask measures it.
+  std::optional<double> link_bandwidth(QueryId query, QueryInbox& inbox);
 
  private:
-  using Clock = std::chrono::steady_clock;
-  struct Envelope {
-    int from;
-    Message message;
-  };
+  double time_ping(QueryId query, QueryInbox& inbox, std::uint32_t bytes);
 
-  void send_to_all(const Message& message);
-  // Nothing at the deadline. Throws if the cluster has failed.
-  std::optional<Envelope> receive(std::optional<Clock::time_point> deadline = std::nullopt);
-  double time_ping(std::uint32_t bytes);
+  Transport& transport_;
+  bool is_one_process_;
 
-  int segment_count_;
-  std::uint64_t statements_run_ = 0;  // by every segment
+  std::mutex bandwidth_mutex_;  // guards link_bandwidth_, and is held while that is measured
   std::optional<double> link_bandwidth_;
 
-  std::mutex mutex_;  // guards these two
-  std::deque<Envelope> inbox_;
-  std::string cluster_failure_;
-  std::condition_variable arrived_;
-
-  std::vector<std::unique_ptr<Segment>> segments_;
+  mutable std::mutex mutex_;  // guards the members below
+  QueryId last_query_ = 0;
+  std::map<QueryId, std::shared_ptr<QueryInbox>> inboxes_;
+  std::string failure_;
+  SessionChanges pending_changes_;
 };
 
 }  // namespace merganser

@@ -2,11 +2,12 @@
 
 #include <future>
 
-#include "planner/plan_part.h"
+#include "base/serial_time.h"
+#include "duck/idle_memory.h"
 #include "duckdb/execution/physical_plan_generator.hpp"
 #include "duckdb/parallel/meta_pipeline.hpp"
 #include "exec/exchange/hold_sink.h"
-#include "duck/idle_memory.h"
+#include "exec/exchange/hold_source.h"
 
 namespace merganser {
 namespace {
@@ -14,8 +15,7 @@ namespace {
 using duckdb::SourceResultType;
 
 struct PartRun {
-  std::shared_ptr<StageRunner> runner;
-  Dispatcher& dispatcher;
+  std::shared_ptr<Query> query;
   WorkQueue& driver;
   bool writes_files;
   DistributedPart part;
@@ -24,11 +24,11 @@ struct PartRun {
 };
 
 // A lost segment stops segment 0's readers and writers as Ctrl-C does, and must not be reported as that.
-auto naming_lost_segment(Dispatcher& dispatcher, const auto& work) {
+auto naming_lost_segment(Query& query, const auto& work) {
   try {
     return work();
   } catch (const duckdb::InterruptException&) {
-    dispatcher.check_cluster();
+    query.throw_if_segment_lost();
     throw;
   }
 }
@@ -36,21 +36,22 @@ auto naming_lost_segment(Dispatcher& dispatcher, const auto& work) {
 class InputSink : public HoldSink {
  public:
   InputSink(duckdb::PhysicalPlan& plan, duckdb::ClientContext& client, const PartRun& run, PhysicalOperator& input)
-      : HoldSink(plan, client, run.inputs.back(), {.ordered = true}, run.runner->first_segment().cancellation(), input),
-        dispatcher_(run.dispatcher) {}
+      : HoldSink(plan, client, run.inputs.back(), {.ordered = true}, run.query->on_first_segment().cancellation(),
+                 input),
+        query_(*run.query) {}
 
   duckdb::SinkResultType Sink(duckdb::ExecutionContext& context, DataChunk& rows,
                               duckdb::OperatorSinkInput& input) const override {
-    return naming_lost_segment(dispatcher_, [&] { return HoldSink::Sink(context, rows, input); });
+    return naming_lost_segment(query_, [&] { return HoldSink::Sink(context, rows, input); });
   }
 
  private:
-  Dispatcher& dispatcher_;
+  Query& query_;
 };
 
 struct ResultState : duckdb::GlobalSourceState {
   bool has_started = false;
-  StageOutputPtr held;
+  StageOutputPtr output;
   std::optional<HoldScan> scan;
   HoldScan::Cursor cursor;
 };
@@ -67,8 +68,10 @@ class PhysicalDistributed : public duckdb::PhysicalOperator {
 
   // The driver uses the query's transaction, which ends next.
   ~PhysicalDistributed() override {
-    if (!run_->result.valid()) return;
-    run_->runner->interrupt();
+    if (!run_->result.valid()) {
+      return;
+    }
+    run_->query->interrupt();
     run_->result.wait();
   }
 
@@ -83,8 +86,9 @@ class PhysicalDistributed : public duckdb::PhysicalOperator {
 
   void BuildPipelines(duckdb::Pipeline& current, duckdb::MetaPipeline& meta_pipeline) override {
     meta_pipeline.GetState().SetPipelineSource(current, *this);
-    for (PhysicalOperator& sink : children)
+    for (PhysicalOperator& sink : children) {
       meta_pipeline.CreateChildMetaPipeline(current, sink).Build(sink.children[0]);
+    }
   }
 
   duckdb::unique_ptr<duckdb::GlobalSourceState> GetGlobalSourceState(duckdb::ClientContext& /*client*/) const override {
@@ -101,21 +105,27 @@ class PhysicalDistributed : public duckdb::PhysicalOperator {
     }
     if (run_->result.valid()) {
       PartResult result = run_->result.get();
-      state.held = std::move(result.held);
-      if (state.held) state.scan.emplace(run_->runner->first_segment().exchange(), result.scan);
+      state.output = std::move(result.output);
+      if (state.output) {
+        state.scan.emplace(run_->query->on_first_segment().exchange(), result.scan);
+      }
     }
-    const bool has_rows =
-        state.scan && naming_lost_segment(run_->dispatcher, [&] { return state.scan->next(state.cursor, out); });
-    return has_rows ? SourceResultType::HAVE_MORE_OUTPUT : SourceResultType::FINISHED;
+    if (!state.scan) {
+      return SourceResultType::FINISHED;
+    }
+    return source_result_of(
+        naming_lost_segment(*run_->query, [&] { return state.scan->poll(state.cursor, out, waker_of(input)); }));
   }
 
  private:
   void start(duckdb::ClientContext& client, const duckdb::InterruptState& waiter) const {
-    if (!run_->part.plan)
+    if (!run_->part.plan) {
       throw duckdb::InvalidInputException("A distributed plan runs once. Prepare the statement again.");
+    }
     auto task = std::make_shared<std::packaged_task<PartResult()>>([&client, &run = *run_] {
       shed_idle_memory(*client.db);
-      return drive_part(*run.runner, client, std::move(run.part), std::exchange(run.inputs, {}), run.writes_files);
+      take_serial_seconds();  // What this thread did before is no part of these stages.
+      return run.query->run_part(client, std::move(run.part), std::exchange(run.inputs, {}), run.writes_files);
     });
     run_->result = task->get_future();
     run_->driver.post([task, waiter] {
@@ -133,7 +143,9 @@ class LogicalDistributed : public duckdb::LogicalExtensionOperator {
       : run_(std::move(run)), bindings_(run_->part.bindings), part_types_(run_->part.plan->types) {
     types = part_types_;
     SetEstimatedCardinality(run_->part.plan->estimated_cardinality);
-    for (OperatorPtr& input : run_->part.inputs) children.push_back(std::move(input));
+    for (OperatorPtr& input : run_->part.inputs) {
+      children.push_back(std::move(input));
+    }
   }
 
   duckdb::vector<duckdb::ColumnBinding> GetColumnBindings() override { return bindings_; }
@@ -142,10 +154,9 @@ class LogicalDistributed : public duckdb::LogicalExtensionOperator {
   duckdb::PhysicalOperator& CreatePlan(duckdb::ClientContext& client,
                                        duckdb::PhysicalPlanGenerator& generator) override {
     duckdb::PhysicalOperator& stages = generator.Make<PhysicalDistributed>(types, estimated_cardinality, run_);
-    StageRunner& runner = *run_->runner;
-    for (std::size_t i = 0; i < children.size() && !runner.setup().explain_only; ++i) {
-      run_->inputs.push_back(runner.make_input(children[i]->types));
-      duckdb::PhysicalOperator& rows = generator.CreatePlan(*children[i]);
+    for (const OperatorPtr& child : children) {
+      run_->inputs.push_back(run_->query->make_input(child->types));
+      duckdb::PhysicalOperator& rows = generator.CreatePlan(*child);
       stages.children.push_back(generator.Make<InputSink>(client, *run_, rows));
     }
     return stages;
@@ -162,15 +173,10 @@ class LogicalDistributed : public duckdb::LogicalExtensionOperator {
 
 }  // namespace
 
-OperatorPtr make_distributed_operator(duckdb::ClientContext& client, DistributedPart part,
-                                      std::shared_ptr<StageRunner> runner, Dispatcher& dispatcher, WorkQueue& driver,
+OperatorPtr make_distributed_operator(DistributedPart part, std::shared_ptr<Query> query, WorkQueue& driver,
                                       bool writes_files) {
-  const auto run = std::make_shared<PartRun>(std::move(runner), dispatcher, driver, writes_files, std::move(part));
-  OperatorPtr op = duckdb::make_uniq<LogicalDistributed>(run);
-  if (run->runner->setup().explain_only) {
-    static_cast<void>(drive_part(*run->runner, client, std::move(run->part), {}, writes_files));
-  }
-  return op;
+  return duckdb::make_uniq<LogicalDistributed>(
+      std::make_shared<PartRun>(std::move(query), driver, writes_files, std::move(part)));
 }
 
 }  // namespace merganser

@@ -2,15 +2,12 @@
 // yields its rows.
 #pragma once
 
-#include "planner/stages.h"
-#include "planner/splitter.h"
+#include "coordinator/query.h"
 
 namespace merganser {
 
-// Stages are driven on `driver`. On one of DuckDB's threads, the user's thread would spin while it waited.
-// Under plain EXPLAIN the stages are listed at once, and the operator must not run.
-[[nodiscard]] OperatorPtr make_distributed_operator(duckdb::ClientContext& client, DistributedPart part,
-                                                    std::shared_ptr<StageRunner> runner, Dispatcher& dispatcher,
+// The part is planned on `driver`. On one of DuckDB's threads, the user's thread would spin while it waited.
+[[nodiscard]] OperatorPtr make_distributed_operator(DistributedPart part, std::shared_ptr<Query> query,
                                                     WorkQueue& driver, bool writes_files);
 
 }  // namespace merganser

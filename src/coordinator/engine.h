@@ -1,4 +1,4 @@
-// Runs the distributable parts of the coordinator's statements on the segments.
+// Runs the distributable parts of one session's statements on the segments. Several engines may share the segments.
 #pragma once
 
 #include <memory>
@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "profile/profile.h"
-#include "planner/settings.h"
 #include "protocol/session_change.h"
 #include "protocol/table_layout.h"
+#include "stage/settings.h"
 #include "transport/transport.h"
 
 namespace duckdb {
@@ -18,12 +18,13 @@ struct DBConfig;
 
 namespace merganser {
 
+class SegmentSet;
+
 // What the engine needs to know of the statement that is about to run.
 struct StatementSetup {
   Settings settings;
-  // The changes to settings, extensions and secrets that every segment must have made.
-  // The list only grows over a connection's life. It is never shown, as it may hold secrets.
-  std::vector<SessionChange> session_statements;
+  // DuckDB's settings that hold for this session alone. The segments apply them to this statement.
+  std::vector<SettingChange> own_settings;
   // Preparing the statement then fills the profile's stages and planned motions, and runs nothing.
   bool explain_only = false;
   // The statement is a query whose rows the segments write to files. It yields no rows itself.
@@ -45,9 +46,12 @@ struct StageProgress {
 
 class Engine {
  public:
-  // `transports` are the segments that live in this process, segment 0 first.
-  // `threads` is per segment; 0 shares the machine's cores. Segments start when first needed.
-  Engine(std::vector<std::unique_ptr<Transport>> transports, int threads);
+  // Starts a set of segments. `transports` are those that live in this process, with segment 0's first.
+  // `threads` is for each segment, and 0 shares the machine's cores.
+  [[nodiscard]] static std::shared_ptr<SegmentSet> start_segments(std::vector<std::unique_ptr<Transport>> transports,
+                                                                  int threads);
+
+  explicit Engine(std::shared_ptr<SegmentSet> segments);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   Engine(Engine&&) = delete;
@@ -63,7 +67,11 @@ class Engine {
   // Frees what the statement held on every segment. Call it after a failure too.
   StatementOutcome end_statement() noexcept;
 
-  // Any thread. The running statement throws duckdb::InterruptException.
+  // Every segment makes this change to its whole database before its next stage, for whichever session that is.
+  // The change is never shown, as it may hold a secret.
+  void share_change(SessionChange change);
+
+  // Any thread may call these three. After interrupt(), the running statement throws duckdb::InterruptException.
   void interrupt();
   [[nodiscard]] StageProgress progress() const;
   [[nodiscard]] int segment_count() const;

@@ -34,7 +34,9 @@ void register_average_function(duckdb::ExtensionLoader& catalog) {
 
 ExpressionPtr average_of(duckdb::ClientContext& client, const LogicalType& type, ExpressionPtr sum,
                          ExpressionPtr count) {
-  if (type == LogicalType::DOUBLE) return bind_call(client, "/", expression_list(std::move(sum), std::move(count)));
+  if (type == LogicalType::DOUBLE) {
+    return bind_call(client, "/", expression_list(std::move(sum), std::move(count)));
+  }
   const int digits = type.IsIntegral() ? 0 : duckdb::DecimalType::GetScale(type);
   const auto scale = duckdb::Hugeint::Cast<double>(duckdb::Hugeint::POWERS_OF_TEN[digits]);
   return bind_call(client, type.InternalType() == duckdb::PhysicalType::INT16 ? kNarrowAverage : kWideAverage,

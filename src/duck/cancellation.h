@@ -6,17 +6,19 @@
 
 namespace merganser {
 
-// A segment's own stop flag: DuckDB forgets an interrupt that arrives between two of its queries.
+// One query's stop flag on one segment. DuckDB's own flag is not enough, because DuckDB clears it between two stages.
 class Cancellation {
  public:
-  void set(bool cancelled) { cancelled_ = cancelled; }
-  [[nodiscard]] bool is_set() const { return cancelled_.load(std::memory_order_relaxed); }
+  void set() { is_set_ = true; }
+  [[nodiscard]] bool is_set() const { return is_set_.load(std::memory_order_relaxed); }
   void check() const {
-    if (is_set()) throw duckdb::InterruptException();
+    if (is_set()) {
+      throw duckdb::InterruptException();
+    }
   }
 
  private:
-  std::atomic<bool> cancelled_{false};
+  std::atomic<bool> is_set_{false};
 };
 
 }  // namespace merganser

@@ -32,7 +32,9 @@ bool convert_each(const CastCall& cast, const auto& convert) {
         try {
           return convert(value);
         } catch (const duckdb::Exception& error) {
-          if (cast.parameters.error_message == nullptr) throw;
+          if (cast.parameters.error_message == nullptr) {
+            throw;
+          }
           duckdb::HandleCastError::AssignError(duckdb::ErrorData(error).RawMessage(), cast.parameters);
           converted_all = false;
           validity.SetInvalid(row);

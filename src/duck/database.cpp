@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "duck/readers/file_list_reader.h"
 #include "duck/guards/guards.h"
+#include "duck/readers/file_list_reader.h"
 #include "duck/readers/parquet_reader.h"
 #include "duck/sql_text.h"
 #include "duckdb/common/string_util.hpp"
@@ -15,18 +15,24 @@ namespace {
 
 void run_at_start(duckdb::Connection& connection, const std::string& sql) {
   const auto result = connection.Query(sql);
-  if (result->HasError()) result->ThrowError("Cannot load what MERGANSER_EXTENSIONS names: ");
+  if (result->HasError()) {
+    result->ThrowError("Cannot load what MERGANSER_EXTENSIONS names: ");
+  }
 }
 
 duckdb::DuckDB open_with_trusted_extensions(duckdb::DBConfig& config) {
   const char* paths = std::getenv("MERGANSER_EXTENSIONS");
-  if (paths == nullptr) return duckdb::DuckDB(nullptr, &config);
+  if (paths == nullptr) {
+    return duckdb::DuckDB(nullptr, &config);
+  }
 
   config.SetOptionByName("allow_unsigned_extensions", duckdb::Value::BOOLEAN(true));
   duckdb::DuckDB database(nullptr, &config);
   duckdb::Connection connection(database);
   for (const std::string& path : duckdb::StringUtil::Split(paths, ':')) {
-    if (!path.empty()) run_at_start(connection, "LOAD " + quote_string(path));
+    if (!path.empty()) {
+      run_at_start(connection, "LOAD " + quote_string(path));
+    }
   }
   // DuckDB lets nobody turn it on again.
   run_at_start(connection, "SET allow_unsigned_extensions = false");

@@ -60,7 +60,9 @@ bool holds_every_value(const LogicalType& to, const LogicalType& from) {
 }  // namespace
 
 LogicalType wider_type(const LogicalType& first, const LogicalType& second) {
-  if (first == second) return first;
+  if (first == second) {
+    return first;
+  }
   const auto both_are = [&](Id id) { return first.id() == id && second.id() == id; };
   if (both_are(Id::LIST)) {
     return LogicalType::LIST(wider_type(duckdb::ListType::GetChildType(first), duckdb::ListType::GetChildType(second)));
@@ -81,7 +83,9 @@ LogicalType wider_type(const LogicalType& first, const LogicalType& second) {
     return LogicalType::STRUCT(std::move(fields));
   }
   // A writer that saw only NULLs has had to make a type up, and it is never a nested one.
-  if (first.IsNested() != second.IsNested()) return first.IsNested() ? first : second;
+  if (first.IsNested() != second.IsNested()) {
+    return first.IsNested() ? first : second;
+  }
   const LogicalType widest = LogicalType::ForceMaxLogicalType(first, second);
   const auto fits_float = [](const LogicalType& type) {
     return type == LogicalType::FLOAT ||
@@ -107,12 +111,16 @@ ValueCast exact_cast(duckdb::ClientContext& client, std::string file, std::strin
   return [&client, file = std::move(file), column = std::move(column)](Vector& from, Vector& to, idx_t count) {
     std::string error;
     const bool was_cast = duckdb::VectorOperations::TryCast(client, from, to, count, &error);
-    if (was_cast && holds_every_value(to.GetType(), from.GetType())) return;
+    if (was_cast && holds_every_value(to.GetType(), from.GetType())) {
+      return;
+    }
     // A value is unchanged if it survives the way back. One that fails either cast is NULL by then.
     Vector back(from.GetType(), count);
     static_cast<void>(duckdb::VectorOperations::TryCast(client, to, back, count, &error));
     duckdb::SelectionVector changed(count);
-    if (duckdb::VectorOperations::DistinctFrom(from, back, nullptr, count, &changed, nullptr) == 0) return;
+    if (duckdb::VectorOperations::DistinctFrom(from, back, nullptr, count, &changed, nullptr) == 0) {
+      return;
+    }
     throw duckdb::ConversionException(std::format(
         R"(The column {} is read as {}, which cannot hold exactly the {} {} in "{}". Use union_by_name = true, or if )"
         "that is on, read the files apart and cast them to one type.",

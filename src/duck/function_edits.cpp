@@ -7,7 +7,9 @@ namespace merganser {
 void for_each_overload(duckdb::ExtensionLoader& catalog, FunctionNames names,
                        const std::function<void(duckdb::ScalarFunction&)>& edit) {
   for (const char* name : names) {
-    for (duckdb::ScalarFunction& function : catalog.GetFunction(name).functions.functions) edit(function);
+    for (duckdb::ScalarFunction& function : catalog.GetFunction(name).functions.functions) {
+      edit(function);
+    }
   }
 }
 

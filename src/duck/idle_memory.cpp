@@ -18,7 +18,9 @@ struct Evictor : duckdb::BufferPool {
 void shed_idle_memory(duckdb::DatabaseInstance& database) {
   duckdb::BufferPool& pool = database.GetBufferPool();
   const duckdb::idx_t kept = pool.GetMaxMemory() / kIdleParts;
-  if (pool.GetUsedMemory() <= kept) return;
+  if (pool.GetUsedMemory() <= kept) {
+    return;
+  }
   try {
     (pool.*&Evictor::EvictBlocks)(duckdb::MemoryTag::EXTENSION, 0, kept, nullptr);
   } catch (const duckdb::Exception&) {  // Only a query that needs to spill has to fail for want of a disk.

@@ -58,7 +58,9 @@ bool LeadingRows::admit(Heap& heap, const duckdb::string_t& sort_key) {
   }
   Leader* leaders = &leaders_[heap.begin];
   if (heap.size == ranking_.ranks) {
-    if (!(sort_key < leaders[0].sort_key)) return false;
+    if (!(sort_key < leaders[0].sort_key)) {
+      return false;
+    }
     still_leads_[leaders[0].admission] = 0;
     std::pop_heap(leaders, leaders + heap.size--);
   }
@@ -70,7 +72,9 @@ bool LeadingRows::admit(Heap& heap, const duckdb::string_t& sort_key) {
 }
 
 void LeadingRows::add(DataChunk& rows) {
-  for (DataChunk* chunk : {&partitions_, &orders_, &sort_keys_}) chunk->Reset();
+  for (DataChunk* chunk : {&partitions_, &orders_, &sort_keys_}) {
+    chunk->Reset();
+  }
   partition_executor_.Execute(rows, partitions_);
   order_executor_.Execute(rows, orders_);
   duckdb::CreateSortKeyHelpers::CreateSortKey(orders_, ranking_.directions, sort_keys_.data[0]);
@@ -86,14 +90,18 @@ void LeadingRows::add(DataChunk& rows) {
   duckdb::SelectionVector admitted(rows.size());
   idx_t admitted_count = 0;
   for (idx_t row = 0; row < rows.size(); ++row) {
-    if (admit(*reinterpret_cast<Heap*>(groups[row] + heap_offset), sort_keys[row])) admitted[admitted_count++] = row;
+    if (admit(*reinterpret_cast<Heap*>(groups[row] + heap_offset), sort_keys[row])) {
+      admitted[admitted_count++] = row;
+    }
   }
   rows_added_ += rows.size();
 
   // A row that a later one of the same batch has displaced is never copied.
   idx_t count = 0;
   for (idx_t i = 0; i < admitted_count; ++i) {
-    if (still_leads_[first_admission + i] == 0) continue;
+    if (still_leads_[first_admission + i] == 0) {
+      continue;
+    }
     admissions_.push_back(first_admission + i);
     admitted[count++] = admitted[i];
   }
@@ -104,15 +112,21 @@ void LeadingRows::add(DataChunk& rows) {
 }
 
 bool LeadingRows::release(DataChunk& out) {
-  if (!scan_) held_.InitializeScan(scan_.emplace(), duckdb::ColumnDataScanProperties::DISALLOW_ZERO_COPY);
+  if (!scan_) {
+    held_.InitializeScan(scan_.emplace(), duckdb::ColumnDataScanProperties::DISALLOW_ZERO_COPY);
+  }
   while (held_.Scan(*scan_, out)) {
     duckdb::SelectionVector leading(out.size());
     idx_t count = 0;
     for (idx_t row = 0; row < out.size(); ++row) {
-      if (still_leads_[admissions_[scan_->current_row_index + row]] != 0) leading[count++] = row;
+      if (still_leads_[admissions_[scan_->current_row_index + row]] != 0) {
+        leading[count++] = row;
+      }
     }
     out.Slice(leading, count);
-    if (count > 0) return true;
+    if (count > 0) {
+      return true;
+    }
   }
   pays_ = 2 * static_cast<idx_t>(std::ranges::count(still_leads_, 1)) < rows_added_;
   start();

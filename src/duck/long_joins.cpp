@@ -20,9 +20,13 @@ bool is_inner_join(const Operator& op) {
 }
 
 int joins_in_run(const Operator& op) {
-  if (!continues_run(op)) return 0;
+  if (!continues_run(op)) {
+    return 0;
+  }
   int joins = op.type != OperatorType::LOGICAL_FILTER ? 1 : 0;
-  for (const OperatorPtr& child : op.children) joins += joins_in_run(*child);
+  for (const OperatorPtr& child : op.children) {
+    joins += joins_in_run(*child);
+  }
   return joins;
 }
 
@@ -37,17 +41,23 @@ bool lets_filters_reach_left_side(const Operator& op) {
 
 // Returns false, and leaves the test alone, unless it equates a value of one side with a value of the other.
 bool add_as_key(OperatorPtr& join, Expression& test, const Tables& left, const Tables& right) {
-  if (test.GetExpressionType() != duckdb::ExpressionType::COMPARE_EQUAL) return false;
+  if (test.GetExpressionType() != duckdb::ExpressionType::COMPARE_EQUAL) {
+    return false;
+  }
   auto& equality = test.Cast<duckdb::BoundComparisonExpression>();
   const JoinSide first = JoinSide::GetJoinSide(*equality.left, left, right);
   const JoinSide second = JoinSide::GetJoinSide(*equality.right, left, right);
-  if (first == JoinSide::BOTH || second == JoinSide::BOTH) return false;
+  if (first == JoinSide::BOTH || second == JoinSide::BOTH) {
+    return false;
+  }
   if (join->type == OperatorType::LOGICAL_CROSS_PRODUCT) {
     auto keyed = duckdb::make_uniq<duckdb::LogicalComparisonJoin>(duckdb::JoinType::INNER);
     keyed->children = std::move(join->children);
     join = std::move(keyed);
   }
-  if (first == JoinSide::RIGHT) std::swap(equality.left, equality.right);
+  if (first == JoinSide::RIGHT) {
+    std::swap(equality.left, equality.right);
+  }
   duckdb::JoinCondition& key = join->Cast<duckdb::LogicalComparisonJoin>().conditions.emplace_back();
   key.left = std::move(equality.left);
   key.right = std::move(equality.right);
@@ -85,12 +95,18 @@ void place_tests(OperatorPtr& op, Expressions tests) {
   for (std::size_t i = 0; continues_run(*op) && i < op->children.size(); ++i) {
     place_tests(op->children[i], std::move(sinking.at(i)));
   }
-  for (ExpressionPtr& test : staying) op = filter_by(std::move(op), std::move(test));
+  for (ExpressionPtr& test : staying) {
+    op = filter_by(std::move(op), std::move(test));
+  }
 }
 
 void place_in_each_long_run(OperatorPtr& op, bool is_inside_run) {
-  if (!is_inside_run && joins_in_run(*op) > kMostJoinsInShortRun) place_tests(op, {});
-  for (OperatorPtr& child : op->children) place_in_each_long_run(child, continues_run(*op));
+  if (!is_inside_run && joins_in_run(*op) > kMostJoinsInShortRun) {
+    place_tests(op, {});
+  }
+  for (OperatorPtr& child : op->children) {
+    place_in_each_long_run(child, continues_run(*op));
+  }
 }
 
 }  // namespace

@@ -6,35 +6,41 @@
 #include "duckdb/main/database.hpp"
 #include "duckdb/planner/extension_callback.hpp"
 #include "duckdb/storage/buffer_manager.hpp"
-#include "segment/segment_database.h"
-#include "transport/transport.h"
 
 namespace merganser {
 
 // DuckDB's default limit is for the whole machine, and the coordinator's is that of a segment.
 class DefaultMemoryShare : public duckdb::ExtensionCallback {
  public:
-  explicit DefaultMemoryShare(Transport& transport) : share_(default_memory_limit(resources_of(transport))) {}
+  explicit DefaultMemoryShare(duckdb::idx_t share) : share_(share) {}
 
   void OnConnectionOpened(duckdb::ClientContext& client) override {
-    if (database_ != nullptr) return;
+    if (database_ != nullptr) {
+      return;
+    }
     database_ = client.db.get();
     machine_memory_ = database_->config.options.maximum_memory;
   }
 
   // RESET brings back DuckDB's default, and does not tell the buffer manager.
   void apply() {
-    if (database_ == nullptr) return;
-    idx_t& limit = database_->config.options.maximum_memory;
-    if (limit == machine_memory_) limit = share_;
+    if (database_ == nullptr) {
+      return;
+    }
+    duckdb::idx_t& limit = database_->config.options.maximum_memory;
+    if (limit == machine_memory_) {
+      limit = share_;
+    }
     duckdb::BufferManager& buffers = database_->GetBufferManager();
-    if (buffers.GetMaxMemory() != limit) buffers.SetMemoryLimit(limit);
+    if (buffers.GetMaxMemory() != limit) {
+      buffers.SetMemoryLimit(limit);
+    }
   }
 
  private:
-  idx_t share_;
+  duckdb::idx_t share_;
   duckdb::DatabaseInstance* database_ = nullptr;
-  idx_t machine_memory_ = 0;
+  duckdb::idx_t machine_memory_ = 0;
 };
 
 }  // namespace merganser

@@ -52,13 +52,16 @@ class HiddenPlan : public duckdb::LogicalExtensionOperator {
   void ResolveTypes() override {}
 };
 
-// Some passes run inside others and look at the setting themselves, so the setting is what must change.
+// Compressed materialisation runs inside another pass and looks at the database's setting itself, so the setting is
+// what must change. No other statement sees that, because each session plans in a database of its own.
 class PassesTurnedOff {
  public:
   PassesTurnedOff(duckdb::ClientContext& client, std::span<const OptimizerType> passes)
       : disabled_(duckdb::DBConfig::GetConfig(client).options.disabled_optimizers) {
     for (const OptimizerType pass : passes) {
-      if (disabled_.insert(pass).second) added_.push_back(pass);
+      if (disabled_.insert(pass).second) {
+        added_.push_back(pass);
+      }
     }
   }
   PassesTurnedOff(const PassesTurnedOff&) = delete;
@@ -66,7 +69,9 @@ class PassesTurnedOff {
   PassesTurnedOff(PassesTurnedOff&&) = delete;
   PassesTurnedOff& operator=(PassesTurnedOff&&) = delete;
   ~PassesTurnedOff() {
-    for (const OptimizerType pass : added_) disabled_.erase(pass);
+    for (const OptimizerType pass : added_) {
+      disabled_.erase(pass);
+    }
   }
 
  private:
@@ -84,10 +89,16 @@ class Passes {
 
   void simplify() {
     guard_flat_plan(binder_, plan_);
-    if (wants(EXPRESSION_REWRITER)) optimizer_.rewriter.VisitOperator(*plan_);
-    if (wants(CTE_INLINING)) apply(duckdb::CTEInlining(optimizer_));
+    if (wants(EXPRESSION_REWRITER)) {
+      optimizer_.rewriter.VisitOperator(*plan_);
+    }
+    if (wants(CTE_INLINING)) {
+      apply(duckdb::CTEInlining(optimizer_));
+    }
     cut_grouping_chains(binder_, plan_);
-    if (wants(SUM_REWRITER)) duckdb::SumRewriterOptimizer(optimizer_).Optimize(plan_);
+    if (wants(SUM_REWRITER)) {
+      duckdb::SumRewriterOptimizer(optimizer_).Optimize(plan_);
+    }
   }
 
   void move_filters() {
@@ -103,38 +114,76 @@ class Passes {
       pushdown.CheckMarkToSemi(*plan_, tables_read_above);
       rewrite(pushdown);
     }
-    if (wants(CTE_FILTER_PUSHER)) apply(duckdb::CTEFilterPusher(optimizer_));
-    if (wants(REGEX_RANGE)) rewrite(duckdb::RegexRangeFilter());
-    if (wants(IN_CLAUSE)) rewrite(duckdb::InClauseRewriter(client_, optimizer_));
+    if (wants(CTE_FILTER_PUSHER)) {
+      apply(duckdb::CTEFilterPusher(optimizer_));
+    }
+    if (wants(REGEX_RANGE)) {
+      rewrite(duckdb::RegexRangeFilter());
+    }
+    if (wants(IN_CLAUSE)) {
+      rewrite(duckdb::InClauseRewriter(client_, optimizer_));
+    }
   }
 
   void arrange_joins() {
-    if (wants(DELIMINATOR) && !misleads_deliminator(plan_)) apply(duckdb::Deliminator());
-    if (wants(CTE_INLINING)) apply(duckdb::CTEInlining(optimizer_));
+    if (wants(DELIMINATOR) && !misleads_deliminator(plan_)) {
+      apply(duckdb::Deliminator());
+    }
+    if (wants(CTE_INLINING)) {
+      apply(duckdb::CTEInlining(optimizer_));
+    }
     cut_grouping_chains(binder_, plan_);
-    if (wants(EMPTY_RESULT_PULLUP) && !misleads_empty_result_pullup(plan_)) apply(duckdb::EmptyResultPullup());
+    if (wants(EMPTY_RESULT_PULLUP) && !misleads_empty_result_pullup(plan_)) {
+      apply(duckdb::EmptyResultPullup());
+    }
     if (wants(WINDOW_SELF_JOIN) && !misleads_window_self_join(plan_)) {
       apply(duckdb::WindowSelfJoinOptimizer(optimizer_));
     }
-    if (wants(JOIN_ORDER)) apply(duckdb::JoinOrderOptimizer(client_));
-    if (wants(JOIN_ELIMINATION)) remove_unused_joins(plan_);
-    if (wants(UNNEST_REWRITER)) apply(duckdb::UnnestRewriter());
+    if (wants(JOIN_ORDER)) {
+      apply(duckdb::JoinOrderOptimizer(client_));
+    }
+    if (wants(JOIN_ELIMINATION)) {
+      remove_unused_joins(plan_);
+    }
+    if (wants(UNNEST_REWRITER)) {
+      apply(duckdb::UnnestRewriter());
+    }
   }
 
   void remove_repeated_work() {
-    if (wants(UNUSED_COLUMNS) && !misleads_unused_columns(plan_)) visit(duckdb::RemoveUnusedColumns(optimizer_));
-    if (wants(DUPLICATE_GROUPS)) visit(duckdb::RemoveDuplicateGroups());
-    if (wants(COMMON_SUBEXPRESSIONS)) visit(duckdb::CommonSubExpressionOptimizer(binder_));
-    if (wants(COLUMN_LIFETIME)) visit(duckdb::ColumnLifetimeAnalyzer(optimizer_, *plan_, true));
-    if (wants(BUILD_SIDE_PROBE_SIDE)) visit(duckdb::BuildProbeSideOptimizer(client_, *plan_));
-    if (wants(COMMON_SUBPLAN)) share_subplans(binder_, plan_);
+    if (wants(UNUSED_COLUMNS) && !misleads_unused_columns(plan_)) {
+      visit(duckdb::RemoveUnusedColumns(optimizer_));
+    }
+    if (wants(DUPLICATE_GROUPS)) {
+      visit(duckdb::RemoveDuplicateGroups());
+    }
+    if (wants(COMMON_SUBEXPRESSIONS)) {
+      visit(duckdb::CommonSubExpressionOptimizer(binder_));
+    }
+    if (wants(COLUMN_LIFETIME)) {
+      visit(duckdb::ColumnLifetimeAnalyzer(optimizer_, *plan_, true));
+    }
+    if (wants(BUILD_SIDE_PROBE_SIDE)) {
+      visit(duckdb::BuildProbeSideOptimizer(client_, *plan_));
+    }
+    if (wants(COMMON_SUBPLAN)) {
+      share_subplans(binder_, plan_);
+    }
   }
 
   void move_limits() {
-    if (wants(LIMIT_PUSHDOWN) && !misleads_limit_pushdown(plan_)) apply(duckdb::LimitPushdown());
-    if (wants(SAMPLING_PUSHDOWN)) apply(duckdb::SamplingPushdown());
-    if (wants(TOP_N)) apply(duckdb::TopN(client_));
-    if (wants(LATE_MATERIALIZATION)) apply(duckdb::LateMaterialization(optimizer_));
+    if (wants(LIMIT_PUSHDOWN) && !misleads_limit_pushdown(plan_)) {
+      apply(duckdb::LimitPushdown());
+    }
+    if (wants(SAMPLING_PUSHDOWN)) {
+      apply(duckdb::SamplingPushdown());
+    }
+    if (wants(TOP_N)) {
+      apply(duckdb::TopN(client_));
+    }
+    if (wants(LATE_MATERIALIZATION)) {
+      apply(duckdb::LateMaterialization(optimizer_));
+    }
     guard_top_n_keys(client_, plan_);
   }
 
@@ -144,17 +193,27 @@ class Passes {
       duckdb::StatisticsPropagator(optimizer_, *plan_).PropagateStatistics(plan_);
     }
     split_nested_between(plan_);
-    if (wants(COMMON_AGGREGATE) && !misleads_common_aggregate(plan_)) visit(duckdb::CommonAggregateOptimizer());
-    if (wants(COLUMN_LIFETIME)) visit(duckdb::ColumnLifetimeAnalyzer(optimizer_, *plan_, true));
-    if (wants(REORDER_FILTER)) rewrite(duckdb::ExpressionHeuristics(optimizer_));
-    if (wants(JOIN_FILTER_PUSHDOWN)) visit(duckdb::JoinFilterPushdownOptimizer(optimizer_));
+    if (wants(COMMON_AGGREGATE) && !misleads_common_aggregate(plan_)) {
+      visit(duckdb::CommonAggregateOptimizer());
+    }
+    if (wants(COLUMN_LIFETIME)) {
+      visit(duckdb::ColumnLifetimeAnalyzer(optimizer_, *plan_, true));
+    }
+    if (wants(REORDER_FILTER)) {
+      rewrite(duckdb::ExpressionHeuristics(optimizer_));
+    }
+    if (wants(JOIN_FILTER_PUSHDOWN)) {
+      visit(duckdb::JoinFilterPushdownOptimizer(optimizer_));
+    }
   }
 
  private:
   using enum duckdb::OptimizerType;
 
   [[nodiscard]] bool wants(OptimizerType pass) const {
-    if (client_.IsInterrupted()) throw duckdb::InterruptException();
+    if (client_.IsInterrupted()) {
+      throw duckdb::InterruptException();
+    }
     return !optimizer_.OptimizerDisabled(pass);
   }
 
@@ -185,7 +244,9 @@ void run_optimizer_passes(duckdb::Optimizer& optimizer, OperatorPtr& plan, std::
 void hide_from_optimizer(OperatorPtr& plan) { plan = duckdb::make_uniq<HiddenPlan>(std::move(plan)); }
 
 void reveal_hidden_plan(OperatorPtr& plan) {
-  if (auto* hidden = dynamic_cast<HiddenPlan*>(plan.get())) plan = std::exchange(hidden->plan, nullptr);
+  if (auto* hidden = dynamic_cast<HiddenPlan*>(plan.get())) {
+    plan = std::exchange(hidden->plan, nullptr);
+  }
 }
 
 }  // namespace merganser

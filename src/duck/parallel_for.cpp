@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "base/serial_time.h"
 #include "duckdb/parallel/task_scheduler.hpp"
 
 namespace merganser {
@@ -23,15 +24,21 @@ class Loop {
         error = std::current_exception();
       }
       const std::scoped_lock lock(mutex_);
-      if (!error_) error_ = error;
-      if (++done_ == tasks_) all_done_.notify_one();
+      if (!error_) {
+        error_ = error;
+      }
+      if (++done_ == tasks_) {
+        all_done_.notify_one();
+      }
     }
   }
 
   void wait() {
     std::unique_lock lock(mutex_);
     all_done_.wait(lock, [this] { return done_ == tasks_; });
-    if (error_) std::rethrow_exception(error_);
+    if (error_) {
+      std::rethrow_exception(error_);
+    }
   }
 
  private:
@@ -63,7 +70,10 @@ std::size_t thread_count(duckdb::ClientContext& client) {
 }
 
 void parallel_for(duckdb::ClientContext& client, std::size_t tasks, const std::function<void(std::size_t)>& work) {
-  if (tasks == 1) return work(0);
+  if (tasks == 1) {
+    return work(0);
+  }
+  const SharedWork shared;
   duckdb::TaskScheduler& scheduler = duckdb::TaskScheduler::GetScheduler(client);
   const auto producer = scheduler.CreateProducer();
   const auto loop = std::make_shared<Loop>(tasks, work);

@@ -14,7 +14,9 @@ bool any_operator(const Operator& root, const std::function<bool(const Operator&
 }
 
 void for_each_operator(OperatorPtr& root, const std::function<void(OperatorPtr&)>& visit) {
-  for (OperatorPtr& child : root->children) for_each_operator(child, visit);
+  for (OperatorPtr& child : root->children) {
+    for_each_operator(child, visit);
+  }
   visit(root);
 }
 
@@ -35,18 +37,24 @@ bool has_volatile_expression(Operator& op) {
 }
 
 duckdb::BoundColumnRefExpression* as_column(Expression& expression) {
-  if (expression.GetExpressionClass() != duckdb::ExpressionClass::BOUND_COLUMN_REF) return nullptr;
+  if (expression.GetExpressionClass() != duckdb::ExpressionClass::BOUND_COLUMN_REF) {
+    return nullptr;
+  }
   return &expression.Cast<duckdb::BoundColumnRefExpression>();
 }
 
 duckdb::BoundFunctionExpression* as_call(Expression& expression) {
-  if (expression.GetExpressionClass() != duckdb::ExpressionClass::BOUND_FUNCTION) return nullptr;
+  if (expression.GetExpressionClass() != duckdb::ExpressionClass::BOUND_FUNCTION) {
+    return nullptr;
+  }
   return &expression.Cast<duckdb::BoundFunctionExpression>();
 }
 
 duckdb::vector<duckdb::LogicalType> types_of(const Expressions& expressions) {
   duckdb::vector<duckdb::LogicalType> types;
-  for (const ExpressionPtr& expression : expressions) types.push_back(expression->return_type);
+  for (const ExpressionPtr& expression : expressions) {
+    types.push_back(expression->return_type);
+  }
   return types;
 }
 
@@ -61,7 +69,9 @@ Expressions columns_of(Operator& op) {
 
 OperatorPtr project(OperatorPtr child, duckdb::idx_t table, Expressions columns) {
   OperatorPtr projection = duckdb::make_uniq<duckdb::LogicalProjection>(table, std::move(columns));
-  if (child->has_estimated_cardinality) projection->SetEstimatedCardinality(child->estimated_cardinality);
+  if (child->has_estimated_cardinality) {
+    projection->SetEstimatedCardinality(child->estimated_cardinality);
+  }
   projection->children.push_back(std::move(child));
   return projection;
 }
@@ -75,11 +85,15 @@ OperatorPtr filter_by(OperatorPtr child, ExpressionPtr condition) {
 void rebind_columns(OperatorPtr& root, const duckdb::vector<duckdb::ColumnBinding>& from,
                     const duckdb::vector<duckdb::ColumnBinding>& to) {
   duckdb::column_binding_map_t<duckdb::ColumnBinding> replacements;
-  for (std::size_t i = 0; i < from.size(); ++i) replacements[from[i]] = to[i];
+  for (std::size_t i = 0; i < from.size(); ++i) {
+    replacements[from[i]] = to[i];
+  }
   for_each_operator(root, [&](OperatorPtr& op) {
     for_each_expression(*op, [&](ExpressionPtr& expression) {
       duckdb::BoundColumnRefExpression* column = as_column(*expression);
-      if (column != nullptr && replacements.contains(column->binding)) column->binding = replacements[column->binding];
+      if (column != nullptr && replacements.contains(column->binding)) {
+        column->binding = replacements[column->binding];
+      }
     });
   });
 }
@@ -125,7 +139,9 @@ ExpressionPtr bind_call(duckdb::ClientContext& client, const std::string& name, 
       client, DEFAULT_SCHEMA, name);
   duckdb::ErrorData error;
   ExpressionPtr call = duckdb::FunctionBinder(client).BindScalarFunction(function, std::move(arguments), error);
-  if (!call) error.Throw();
+  if (!call) {
+    error.Throw();
+  }
   return call;
 }
 

@@ -1,23 +1,18 @@
 #include "duck/sql_text.h"
 
+#include "duckdb/common/string_util.hpp"
+#include "duckdb/parser/keyword_helper.hpp"
+
 namespace merganser {
 namespace {
-
-std::string quote(std::string_view text, char mark) {
-  std::string quoted(1, mark);
-  for (const char c : text) {
-    quoted.append(c == mark ? 2 : 1, c);
-  }
-  return quoted + mark;
-}
 
 bool is_wildcard(char c) { return c == '*' || c == '?' || c == '['; }
 
 }  // namespace
 
-std::string quote_string(std::string_view text) { return quote(text, '\''); }
+std::string quote_string(std::string_view text) { return duckdb::KeywordHelper::WriteQuoted(std::string(text), '\''); }
 
-std::string quote_name(std::string_view name) { return quote(name, '"'); }
+std::string quote_name(std::string_view name) { return duckdb::KeywordHelper::WriteQuoted(std::string(name), '"'); }
 
 std::string quote_path(std::string_view path) {
   std::string pattern;
@@ -35,7 +30,9 @@ std::optional<std::string> only_match_of(std::string_view pattern) {
   std::string path;
   while (!pattern.empty()) {
     const bool is_escaped = pattern.size() > 2 && pattern[0] == '[' && is_wildcard(pattern[1]) && pattern[2] == ']';
-    if (!is_escaped && is_wildcard(pattern[0])) return std::nullopt;
+    if (!is_escaped && is_wildcard(pattern[0])) {
+      return std::nullopt;
+    }
     path += pattern[is_escaped ? 1 : 0];
     pattern.remove_prefix(is_escaped ? 3 : 1);
   }
@@ -43,29 +40,16 @@ std::optional<std::string> only_match_of(std::string_view pattern) {
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string joined;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) {
-      joined += separator;
-    }
-    joined += part;
-  }
-  return joined;
+  return duckdb::StringUtil::Join(parts, parts.size(), std::string(separator), std::identity());
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') {
-      c = static_cast<char>(c - 'A' + 'a');
-    }
-  }
-  return lower;
-}
+std::string lower_case(std::string_view text) { return duckdb::StringUtil::Lower(std::string(text)); }
 
 std::string_view trim(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
-  if (!text.empty() && text.front() > ' ' && text.back() > ' ') return text;  // as for nearly every cell of a CSV file
+  if (!text.empty() && text.front() > ' ' && text.back() > ' ') {
+    return text;  // as for nearly every cell of a CSV file
+  }
   const std::size_t first = text.find_first_not_of(kSpace);
   if (first == std::string_view::npos) {
     return {};

@@ -1,7 +1,6 @@
 #include "duck/state_aggregates.h"
 
 #include "duckdb/planner/expression/bound_reference_expression.hpp"
-#include "exec/keys/vectors.h"
 
 namespace merganser {
 namespace {
@@ -9,7 +8,13 @@ namespace {
 using duckdb::AggregateFunction;
 using duckdb::AggregateInputData;
 using duckdb::data_ptr_t;
+using duckdb::FlatVector;
 using duckdb::FunctionData;
+using duckdb::idx_t;
+using duckdb::LogicalType;
+using duckdb::string_t;
+using duckdb::UnifiedVectorFormat;
+using duckdb::Vector;
 
 // Stands in for the aggregate's bind data, and remembers that and the callbacks.
 struct Original : FunctionData {
@@ -55,9 +60,10 @@ void finalize_as_blob(Vector& states, AggregateInputData& input, Vector& result,
   states.ToUnifiedFormat(count, format);
   auto* blobs = FlatVector::GetData<string_t>(result) + offset;
   const idx_t size = Original::of(input).state_bytes;
-  for_each_value<const char*>(format, nullptr, count, [&](idx_t i, const char* state) {
+  for (idx_t i = 0; i < count; ++i) {
+    const char* state = UnifiedVectorFormat::GetData<const char*>(format)[format.sel->get_index(i)];
     blobs[i] = duckdb::StringVector::AddStringOrBlob(result, state, size);
-  });
+  }
 }
 
 void update_from_blobs(Vector* inputs, AggregateInputData& input, idx_t /*input_count*/, Vector& states, idx_t count) {
@@ -67,11 +73,14 @@ void update_from_blobs(Vector* inputs, AggregateInputData& input, idx_t /*input_
   Vector from(LogicalType::POINTER, count);
   UnifiedVectorFormat format;
   inputs[0].ToUnifiedFormat(count, format);
-  for_each_value<string_t>(format, nullptr, count, [&](idx_t i, const string_t& blob) {
-    if (blob.GetSize() != size) throw duckdb::IOException("An aggregate's state has the wrong size");
+  for (idx_t i = 0; i < count; ++i) {
+    const string_t& blob = UnifiedVectorFormat::GetData<string_t>(format)[format.sel->get_index(i)];
+    if (blob.GetSize() != size) {
+      throw duckdb::IOException("An aggregate's state has the wrong size");
+    }
     std::memcpy(&aligned[i * words], blob.GetData(), size);
     FlatVector::GetData<data_ptr_t>(from)[i] = reinterpret_cast<data_ptr_t>(&aligned[i * words]);
-  });
+  }
   Vector into(states);
   into.Flatten(count);
   combine(from, into, input, count);
@@ -86,7 +95,9 @@ void update_one_from_blobs(Vector* inputs, AggregateInputData& input, idx_t inpu
 void wrap(duckdb::BoundAggregateExpression& call) {
   call.bind_info = duckdb::make_uniq<Original>(call.function, std::move(call.bind_info));
   call.function.update = update;
-  if (call.function.simple_update != nullptr) call.function.simple_update = update_one;
+  if (call.function.simple_update != nullptr) {
+    call.function.simple_update = update_one;
+  }
   call.function.combine = combine;
   call.function.finalize = finalize;
 }

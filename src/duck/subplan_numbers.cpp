@@ -23,15 +23,21 @@ std::string serialized_form(const auto& object) {
 
 std::string text_of_numbers(const auto& numbers) {
   std::string text = "(";
-  for (const auto number : numbers) text += std::to_string(number) + ",";
+  for (const auto number : numbers) {
+    text += std::to_string(number) + ",";
+  }
   return text + ")";
 }
 
 // All that a scan is but its table index and its choice of columns.
 std::optional<std::string> scan_settings(duckdb::LogicalGet& scan) {
-  if (!scan.children.empty() || !scan.SupportSerialization()) return std::nullopt;
+  if (!scan.children.empty() || !scan.SupportSerialization()) {
+    return std::nullopt;
+  }
   // An UPDATE or DELETE needs its own scan of the row ids.
-  if (std::ranges::any_of(scan.GetColumnIds(), &duckdb::ColumnIndex::IsVirtualColumn)) return std::nullopt;
+  if (std::ranges::any_of(scan.GetColumnIds(), &duckdb::ColumnIndex::IsVirtualColumn)) {
+    return std::nullopt;
+  }
   duckdb::LogicalGet bare(0, scan.function, std::move(scan.bind_data), scan.returned_types, scan.names);
   bare.table_filters.filters = std::move(scan.table_filters.filters);
   bare.parameters = scan.parameters;
@@ -50,28 +56,39 @@ std::optional<std::string> scan_settings(duckdb::LogicalGet& scan) {
 
 std::string directions_of(const duckdb::vector<duckdb::BoundOrderByNode>& orders) {
   std::string text;
-  for (const duckdb::BoundOrderByNode& order : orders) text += order.GetOrderModifier() + ",";
+  for (const duckdb::BoundOrderByNode& order : orders) {
+    text += order.GetOrderModifier() + ",";
+  }
   return text;
 }
 
 std::string limit_of(const duckdb::BoundLimitNode& limit) {
   using enum duckdb::LimitNodeType;
-  if (limit.Type() == CONSTANT_VALUE) return std::format("{} rows,", limit.GetConstantValue());
-  if (limit.Type() == CONSTANT_PERCENTAGE) return std::format("{}%,", limit.GetConstantPercentage());
+  if (limit.Type() == CONSTANT_VALUE) {
+    return std::format("{} rows,", limit.GetConstantValue());
+  }
+  if (limit.Type() == CONSTANT_PERCENTAGE) {
+    return std::format("{}%,", limit.GetConstantPercentage());
+  }
   return std::format("kind {},", static_cast<int>(limit.Type()));
 }
 
 std::string join_settings(const duckdb::LogicalComparisonJoin& join) {
   std::vector<int> kinds{static_cast<int>(join.join_type), static_cast<int>(join.mark_types.size())};
-  for (const duckdb::JoinCondition& condition : join.conditions)
+  for (const duckdb::JoinCondition& condition : join.conditions) {
     kinds.push_back(static_cast<int>(condition.comparison));
+  }
   return text_of_numbers(kinds);
 }
 
 std::string grouping_settings(const duckdb::LogicalAggregate& aggregate) {
   std::string text = std::format("{} groups", aggregate.groups.size());
-  for (const duckdb::GroupingSet& set : aggregate.grouping_sets) text += " set" + text_of_numbers(set);
-  for (const auto& arguments : aggregate.grouping_functions) text += " grouping" + text_of_numbers(arguments);
+  for (const duckdb::GroupingSet& set : aggregate.grouping_sets) {
+    text += " set" + text_of_numbers(set);
+  }
+  for (const auto& arguments : aggregate.grouping_functions) {
+    text += " grouping" + text_of_numbers(arguments);
+  }
   return text;
 }
 
@@ -123,9 +140,13 @@ class Numbering {
   // Its children must have been added.
   void add(Operator& op) {
     const auto is_numbered = [&](const OperatorPtr& child) { return subplans.contains(child.get()); };
-    if (!std::ranges::all_of(op.children, is_numbered) || has_volatile_expression(op)) return;
+    if (!std::ranges::all_of(op.children, is_numbered) || has_volatile_expression(op)) {
+      return;
+    }
     try {
-      if (const std::optional<std::string> settings = settings_of(op)) subplans[&op] = describe(op, *settings);
+      if (const std::optional<std::string> settings = settings_of(op)) {
+        subplans[&op] = describe(op, *settings);
+      }
     } catch (const duckdb::Exception&) {
       // An expression that cannot be serialised cannot be compared.
     }
@@ -149,14 +170,17 @@ class Numbering {
       subplan.operator_count += child.operator_count;
       description += std::format(" child {}", child.number);
       // A set operation reads its inputs by position.
-      if (dynamic_cast<duckdb::LogicalSetOperation*>(&op) != nullptr) description += text_of_numbers(child.columns);
+      if (dynamic_cast<duckdb::LogicalSetOperation*>(&op) != nullptr) {
+        description += text_of_numbers(child.columns);
+      }
       const auto bindings = op.children[side]->GetColumnBindings();
       for (std::size_t i = 0; i < bindings.size(); ++i) {
         inputs[bindings[i]] = number_of(std::format("input {} {}", side, child.columns[i]));
       }
     }
-    duckdb::LogicalOperatorVisitor::EnumerateExpressions(
-        op, [&](ExpressionPtr* expression) { description += serialized_form(*with_numbered_columns(**expression, inputs)); });
+    duckdb::LogicalOperatorVisitor::EnumerateExpressions(op, [&](ExpressionPtr* expression) {
+      description += serialized_form(*with_numbered_columns(**expression, inputs));
+    });
     subplan.number = number_of(std::move(description));
     for (const duckdb::ColumnBinding& column : op.GetColumnBindings()) {
       subplan.columns.push_back(inputs.contains(column) ? inputs[column] : number_of(own_column(op, column)));
@@ -169,7 +193,9 @@ class Numbering {
     for_each_part(copy, [&](ExpressionPtr& part) {
       part->ClearAlias();
       part->SetQueryLocation({});
-      if (auto* column = as_column(*part)) column->binding = {0, inputs.at(column->binding)};
+      if (auto* column = as_column(*part)) {
+        column->binding = {0, inputs.at(column->binding)};
+      }
     });
     return copy;
   }

@@ -13,7 +13,9 @@ std::string without_keys(std::string url) {
   // A question mark that no name and value follow is a pattern's, and stays.
   for (std::size_t mark = url.find('?'); mark != std::string::npos; mark = url.find('?', mark + 1)) {
     const std::size_t end = url.find_first_of("=/?", mark + 1);
-    if (end != std::string::npos && url[end] == '=') return url.substr(0, mark + 1) + "***";
+    if (end != std::string::npos && url[end] == '=') {
+      return url.substr(0, mark + 1) + "***";
+    }
   }
   return url;
 }

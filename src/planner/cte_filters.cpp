@@ -1,8 +1,8 @@
 #include "planner/cte_filters.h"
 
+#include "duckdb/planner/operator/list.hpp"
 #include "planner/region/region_inputs.h"
 #include "planner/runtime_filters.h"
-#include "duckdb/planner/operator/list.hpp"
 #include "planner/splitter.h"
 #include "planner/table_names.h"
 
@@ -57,7 +57,9 @@ class OfferFinder {
           best = &offer;
         }
       }
-      if (best == nullptr) return {};
+      if (best == nullptr) {
+        return {};
+      }
       chosen.push_back(best);
     }
     return chosen;
@@ -69,17 +71,25 @@ class OfferFinder {
     JoinFilters below = pass_through_join(join, filters);
     const adapt::JoinTraits& traits = adapt::traits(join.type);
     for (KeyExpressions& key : join.keys) {
-      if (join.kernel != JoinKernel::kHash || join.type == JoinType::kMark || join.is_volatile()) break;
+      if (join.kernel != JoinKernel::kHash || join.type == JoinType::kMark || join.is_volatile()) {
+        break;
+      }
       const auto offer = [&](OperatorPtr& input, const Expression& own, const Expression& theirs,
                              std::vector<PushedFilter>& to_other_side) {
         const std::optional<Column> column = source_column(theirs);
-        if (!column || largest_estimate(*input) * kCteRowsPerInputRow > cte_rows_ || !is_self_contained(*input)) return;
+        if (!column || largest_estimate(*input) * kCteRowsPerInputRow > cte_rows_ || !is_self_contained(*input)) {
+          return;
+        }
         const auto origin = std::make_shared<const FilterOrigin>();
         offers_.emplace(origin, Offer{&input, own.Copy(), key.null_safe, planner_.id_of(op)});
         to_other_side.push_back({.origin = origin, .column = *column});
       };
-      if (!traits.keeps_unmatched_probe) offer(op.children[1], *key.build, *key.probe, below.probe);
-      if (!traits.keeps_unmatched_build) offer(op.children[0], *key.probe, *key.build, below.build);
+      if (!traits.keeps_unmatched_probe) {
+        offer(op.children[1], *key.build, *key.probe, below.probe);
+      }
+      if (!traits.keeps_unmatched_build) {
+        offer(op.children[0], *key.probe, *key.build, below.build);
+      }
     }
     visit(*op.children[0], std::move(below.probe));
     visit(*op.children[1], std::move(below.build));
@@ -94,12 +104,8 @@ class OfferFinder {
 
 Fragment offered_keys(Planner& planner, const Offer& offer) {
   OperatorPtr& input = *offer.input;
-  if (LogicalHeldRows::from(*input) == nullptr) {
-    auto held = duckdb::make_uniq<LogicalHeldRows>(*input, tables_read_by(*input, planner.runner().setup().table_of));
-    held->held = planner.runner().hold(planner.plan(std::move(input)), {}, "input " + held->name);
-    input = std::move(held);
-  }
-  Fragment keys = read_in_place(LogicalHeldRows::from(*input)->held);
+  const std::string name = tables_read_by(*input, planner.context().table_of);
+  Fragment keys = read_in_place(planner.hold_in_place(input, name, "input " + name));
   keys.project(expression_list(offer.key->Copy()));
   return keys;
 }
@@ -108,9 +114,11 @@ std::shared_ptr<const KeyFilterSpec> filter_from(Planner& planner, const std::ve
                                                  const duckdb::LogicalCTE& cte) {
   std::vector<Fragment> branches;
   branches.reserve(offers.size());
-  for (const Offer* offer : offers) branches.push_back(offered_keys(planner, *offer));
+  for (const Offer* offer : offers) {
+    branches.push_back(offered_keys(planner, *offer));
+  }
   Fragment all = branches.size() == 1 ? std::move(branches[0]) : union_of(std::move(branches));
-  return filter_of_values(planner.runner(), std::move(all), std::ranges::any_of(offers, &Offer::null_safe),
+  return filter_of_values(planner.stages(), std::move(all), std::ranges::any_of(offers, &Offer::null_safe),
                           largest_estimate(*cte.children[0]), "keys that the readers of " + cte.ctename + " need");
 }
 
@@ -118,14 +126,18 @@ std::shared_ptr<const KeyFilterSpec> filter_from(Planner& planner, const std::ve
 
 std::vector<PushedFilter> filters_for_cte(Planner& planner, Operator& cte) {
   std::vector<PushedFilter> filters;
-  if (!planner.measures_joins() || !planner.runner().settings().runtime_filters) return filters;
+  if (!planner.settings().measures_joins() || !planner.settings().runtime_filters) {
+    return filters;
+  }
   const auto& definition = cte.Cast<duckdb::LogicalMaterializedCTE>();
   OfferFinder finder(planner, definition);
   finder.visit(*cte.children[1], {});
   Operator& rows = *cte.children[0];
   for (Column column = 0; column < rows.types.size(); ++column) {
     const std::vector<const Offer*> offers = finder.offers_on(column);
-    if (offers.empty()) continue;
+    if (offers.empty()) {
+      continue;
+    }
     if (std::shared_ptr<const KeyFilterSpec> spec = filter_from(planner, offers, definition)) {
       filters.push_back(
           {.origin = std::make_shared<const FilterOrigin>("the readers of " + definition.ctename, offers[0]->join),

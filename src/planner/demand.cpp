@@ -11,7 +11,9 @@ using Type = duckdb::LogicalOperatorType;
 ColumnSources only_columns(const Expressions& keys, std::size_t count) {
   ColumnSources sources(count);
   for (const ExpressionPtr& key : keys) {
-    if (const std::optional<Column> column = plain_column(*key)) sources[*column] = column;
+    if (const std::optional<Column> column = plain_column(*key)) {
+      sources[*column] = column;
+    }
   }
   return sources;
 }
@@ -36,8 +38,12 @@ ColumnSources filterable_sources(Operator& op) {
       return through_map(op.Cast<duckdb::LogicalOrder>().projection_map, input_count);
     case Type::LOGICAL_AGGREGATE_AND_GROUP_BY: {
       const auto& aggregate = op.Cast<duckdb::LogicalAggregate>();
-      if (aggregate.grouping_sets.size() > 1) return sources;
-      for (const Column group : common_groups(aggregate)) sources[group] = source_column(*aggregate.groups[group]);
+      if (aggregate.grouping_sets.size() > 1) {
+        return sources;
+      }
+      for (const Column group : common_groups(aggregate)) {
+        sources[group] = source_column(*aggregate.groups[group]);
+      }
       return sources;
     }
     case Type::LOGICAL_DISTINCT:
@@ -55,7 +61,9 @@ std::vector<PushedFilter> take_filters(std::vector<PushedFilter>& filters, const
   std::vector<PushedFilter> taken;
   std::erase_if(filters, [&](const PushedFilter& filter) {
     const std::optional<Column> source = sources[filter.column];
-    if (source) taken.push_back({.origin = filter.origin, .spec = filter.spec, .column = *source});
+    if (source) {
+      taken.push_back({.origin = filter.origin, .spec = filter.spec, .column = *source});
+    }
     return source.has_value();
   });
   return taken;
@@ -76,7 +84,9 @@ Demand demand_on_child(Operator& op, Demand& demand) {
     for_each_column(**expression, [&](Column column) { below.columns[column] = true; });
   });
   for (Column column = 0; op.type == Type::LOGICAL_FILTER && column < sources.size(); ++column) {
-    if (demand.wants(column)) below.columns[sources[column].value_or(0)] = true;
+    if (demand.wants(column)) {
+      below.columns[sources[column].value_or(0)] = true;
+    }
   }
   return below;
 }
@@ -89,13 +99,20 @@ JoinFilters pass_through_join(const JoinParts& parts, std::vector<PushedFilter>&
   ColumnSources to_build(parts.outputs.size());
   for (Column c = 0; c < parts.outputs.size(); ++c) {
     const auto [from, column] = parts.outputs[c];
-    if (from == From::kProbe && !traits.settles_build) to_probe[c] = column;
-    if (from == From::kBuild && !traits.settles_probe && parts.kernel != JoinKernel::kAsof) to_build[c] = column;
+    if (from == From::kProbe && !traits.settles_build) {
+      to_probe[c] = column;
+    }
+    if (from == From::kBuild && !traits.settles_probe && parts.kernel != JoinKernel::kAsof) {
+      to_build[c] = column;
+    }
     if (from == From::kNowhere || from == From::kMark ||
-        (parts.type != JoinType::kInner && parts.type != JoinType::kSemi))
+        (parts.type != JoinType::kInner && parts.type != JoinType::kSemi)) {
       continue;
+    }
     for (const KeyExpressions& key : parts.keys) {
-      if (source_column(from == From::kProbe ? *key.probe : *key.build) != column) continue;
+      if (source_column(from == From::kProbe ? *key.probe : *key.build) != column) {
+        continue;
+      }
       (from == From::kProbe ? to_build : to_probe)[c] = source_column(from == From::kProbe ? *key.build : *key.probe);
     }
   }

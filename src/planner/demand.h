@@ -2,8 +2,8 @@
 // Filters pass only through the operators listed here. docs/correctness.md says why those are safe.
 #pragma once
 
-#include "stage/fragment.h"
 #include "planner/join/join_parts.h"
+#include "stage/fragment.h"
 
 namespace merganser {
 

@@ -1,8 +1,8 @@
 // Operators that compare rows with each other: aggregates, DISTINCT, windows and set operations.
-#include "planner/planner.h"
 #include "duckdb/planner/expression/list.hpp"
 #include "duckdb/planner/expression_binder.hpp"
 #include "duckdb/planner/operator/list.hpp"
+#include "planner/planner.h"
 #include "stage/description.h"
 #include "stage/two_phase.h"
 
@@ -17,24 +17,33 @@ std::optional<Expressions> distinct_arguments(const LogicalAggregate& aggregate)
   const Expressions* shared = nullptr;
   for (const ExpressionPtr& expression : aggregate.expressions) {
     const auto& call = expression->Cast<BoundAggregateExpression>();
-    if (!call.IsDistinct()) continue;
-    if (shared != nullptr && !Expression::ListEquals(*shared, call.children)) return std::nullopt;
-    if (!std::ranges::all_of(call.children, [](const auto& argument) { return is_routable(*argument); }))
+    if (!call.IsDistinct()) {
+      continue;
+    }
+    if (shared != nullptr && !Expression::ListEquals(*shared, call.children)) {
       return std::nullopt;
+    }
+    if (!std::ranges::all_of(call.children, [](const auto& argument) { return is_routable(*argument); })) {
+      return std::nullopt;
+    }
     shared = &call.children;
   }
   return shared != nullptr ? copy_all(*shared) : Expressions();
 }
 
 bool sets_can_share_a_phase(const LogicalAggregate& aggregate) {
-  if (aggregate.grouping_sets.size() <= 1 || aggregate.groups.empty() || !has_two_phases(aggregate)) return false;
+  if (aggregate.grouping_sets.size() <= 1 || aggregate.groups.empty() || !has_two_phases(aggregate)) {
+    return false;
+  }
   const std::optional<Expressions> arguments = distinct_arguments(aggregate);
   return arguments && arguments->empty();
 }
 
 OperatorPtr copy_distinct(const duckdb::LogicalDistinct& op) {
   auto copy = duckdb::make_uniq<duckdb::LogicalDistinct>(copy_all(op.distinct_targets), op.distinct_type);
-  if (op.order_by) copy->order_by = op.order_by->Copy();
+  if (op.order_by) {
+    copy->order_by = op.order_by->Copy();
+  }
   copy->types = op.types;
   return copy;
 }
@@ -53,7 +62,9 @@ Fragment Planner::plan_aggregate(OperatorPtr op, Demand& demand) {
 
   if (!rows.is_together(keys) && has_two_phases(aggregate)) {
     const std::optional<Expressions> arguments = distinct_arguments(aggregate);
-    if (arguments && arguments->empty()) return aggregate_in_two_phases(std::move(rows), aggregate);
+    if (arguments && arguments->empty()) {
+      return aggregate_in_two_phases(std::move(rows), aggregate);
+    }
     if (arguments && keys.empty()) {
       // Each segment then has values of its own.
       return aggregate_in_two_phases(bring_together(std::move(rows), *arguments, *op), aggregate);
@@ -66,12 +77,16 @@ Fragment Planner::plan_aggregate(OperatorPtr op, Demand& demand) {
     const ColumnSources partial_sources(sources.begin(), sources.begin() + phases.partial->types.size());
     add_aggregate(rows, std::move(phases.partial), partial_sources);
     ColumnSources kept(op->types.size());
-    for (const Column group : common_groups(aggregate)) kept[group] = group;
+    for (const Column group : common_groups(aggregate)) {
+      kept[group] = group;
+    }
     add_aggregate(rows, std::move(phases.final), kept);
     return rows;
   }
   add_aggregate(rows, whole_phase(std::move(op)), sources);
-  if (is_one_row) rows.rows = {.least = 1, .most = 1};
+  if (is_one_row) {
+    rows.count = {.least = 1, .most = 1};
+  }
   return rows;
 }
 
@@ -84,11 +99,15 @@ Fragment Planner::aggregate_in_two_phases(Fragment rows, const LogicalAggregate&
   add_aggregate(rows, std::move(phases.partial), computed);
   rows.estimated_rows = static_cast<double>(aggregate.estimated_cardinality);
   Expressions keys;
-  for (const Column key : phases.keys) keys.push_back(column_ref(rows.types(), key));
+  for (const Column key : phases.keys) {
+    keys.push_back(column_ref(rows.types(), key));
+  }
   rows = keys.empty() ? gather(std::move(rows), "partial aggregate") : bring_together(std::move(rows), keys, aggregate);
   add_aggregate(rows, std::move(phases.final), key_sources);
   rows.project(std::move(phases.outputs));
-  if (keys.empty()) rows.rows = {.least = 1, .most = 1};
+  if (keys.empty()) {
+    rows.count = {.least = 1, .most = 1};
+  }
   return rows;
 }
 
@@ -106,7 +125,7 @@ Fragment Planner::distinct(Fragment rows, OperatorPtr op) {
   }
   rows = bring_together(std::move(rows), keys, *op);
   rows.add(std::move(op));
-  rows.rows = rows.rows.or_fewer();
+  rows.count = rows.count.or_fewer();
   return rows;
 }
 
@@ -136,11 +155,14 @@ Fragment Planner::plan_window(OperatorPtr op, Demand& demand) {
 Fragment Planner::plan_union(OperatorPtr op, Demand& demand) {
   const bool keeps_duplicates = op->Cast<duckdb::LogicalSetOperation>().setop_all;
   std::vector<Fragment> branches;
-  for (OperatorPtr& child : op->children)
+  for (OperatorPtr& child : op->children) {
     branches.push_back(settle(plan(std::move(child), {.filters = demand.filters})));
+  }
   demand.filters.clear();
   Fragment rows = union_of(std::move(branches));
-  if (keeps_duplicates) return rows;
+  if (keeps_duplicates) {
+    return rows;
+  }
   OperatorPtr all_columns = duckdb::make_uniq<duckdb::LogicalDistinct>(column_refs(op->types, op->types.size()),
                                                                        duckdb::DistinctType::DISTINCT);
   all_columns->types = op->types;
@@ -155,14 +177,18 @@ Fragment Planner::plan_set_difference(OperatorPtr op) {
   for (ExpressionPtr& key : column_refs(op->types, op->types.size())) {
     const LogicalType type = key->return_type;
     duckdb::ExpressionBinder::PushCollation(client_, key, type);
-    if (!is_routable(*key)) continue;
+    if (!is_routable(*key)) {
+      continue;
+    }
     key_columns.push_back({.column = plain_column(*key), .null_safe = true});
     keys.push_back(std::move(key));
   }
 
   const std::string purpose = "input of " + operator_name(*op);
   if (keys.empty() || (left.is_single() && right.is_single())) {
-    if (!left.is_single() || !right.is_single()) runner_.note_single_segment(operator_name(*op));
+    if (!left.is_single() || !right.is_single()) {
+      note_one_segment(*op);
+    }
     left = gather(std::move(left), purpose);
     right = gather(std::move(right), purpose);
   } else {
@@ -170,7 +196,9 @@ Fragment Planner::plan_set_difference(OperatorPtr op) {
     const std::uint32_t bucket_count = order ? left.placement.bucket_count : adapt::kBuckets;
     if (order) {
       Expressions placed;
-      for (const std::uint32_t key : *order) placed.push_back(keys[key]->Copy());
+      for (const std::uint32_t key : *order) {
+        placed.push_back(keys[key]->Copy());
+      }
       keys = std::move(placed);
     } else {
       left = redistribute(std::move(left), keys, purpose);
@@ -182,7 +210,7 @@ Fragment Planner::plan_set_difference(OperatorPtr op) {
   }
   left.add(std::move(op));
   left.plan->children.push_back(left.absorb(std::move(right)));
-  left.rows = left.rows.or_fewer();
+  left.count = left.count.or_fewer();
   return left;
 }
 

@@ -9,7 +9,9 @@ constexpr int kMaxJoins = 500;
 constexpr int kMaxPlanDepth = 2000;
 
 bool reads_only_outer_values(const Operator& op) {
-  if (op.children.empty()) return op.type == duckdb::LogicalOperatorType::LOGICAL_DELIM_GET;
+  if (op.children.empty()) {
+    return op.type == duckdb::LogicalOperatorType::LOGICAL_DELIM_GET;
+  }
   return op.children.size() == 1 && reads_only_outer_values(*op.children[0]);
 }
 
@@ -27,9 +29,13 @@ void check_plan_limits(const duckdb::LogicalOperator& plan) {
   for (std::vector<std::pair<const Operator*, int>> pending{{&plan, 1}}; !pending.empty();) {
     const auto [op, depth] = pending.back();
     pending.pop_back();
-    if (counts_as_join(*op)) ++joins;
+    if (counts_as_join(*op)) {
+      ++joins;
+    }
     deepest = std::max(deepest, depth);
-    for (const OperatorPtr& child : op->children) pending.emplace_back(child.get(), depth + 1);
+    for (const OperatorPtr& child : op->children) {
+      pending.emplace_back(child.get(), depth + 1);
+    }
   }
   constexpr const char* kRemedy = "Store a part of it with CREATE TABLE first.";
   if (joins > kMaxJoins) {

@@ -1,8 +1,8 @@
 // ORDER BY, top-N and LIMIT: each segment does its part, and segment 0 finishes.
-#include "planner/planner.h"
 #include "duckdb/execution/operator/aggregate/physical_streaming_window.hpp"
 #include "duckdb/planner/operator/list.hpp"
 #include "planner/join/join_parts.h"
+#include "planner/planner.h"
 #include "planner/splitter.h"
 
 namespace merganser {
@@ -22,9 +22,15 @@ std::optional<idx_t> rows_needed(const Operator& op) {
     return op.Cast<duckdb::LogicalTopN>().limit + op.Cast<duckdb::LogicalTopN>().offset;
   }
   const auto& limit = op.Cast<duckdb::LogicalLimit>();
-  if (limit.limit_val.Type() != LimitNodeType::CONSTANT_VALUE) return std::nullopt;
-  if (limit.offset_val.Type() == LimitNodeType::UNSET) return limit.limit_val.GetConstantValue();
-  if (limit.offset_val.Type() != LimitNodeType::CONSTANT_VALUE) return std::nullopt;
+  if (limit.limit_val.Type() != LimitNodeType::CONSTANT_VALUE) {
+    return std::nullopt;
+  }
+  if (limit.offset_val.Type() == LimitNodeType::UNSET) {
+    return limit.limit_val.GetConstantValue();
+  }
+  if (limit.offset_val.Type() != LimitNodeType::CONSTANT_VALUE) {
+    return std::nullopt;
+  }
   return limit.limit_val.GetConstantValue() + limit.offset_val.GetConstantValue();
 }
 
@@ -41,7 +47,9 @@ OperatorPtr make_limit(const Types& types, idx_t count) {
 OperatorPtr first_rows(const Operator& op, idx_t count, bool reads_all) {
   duckdb::vector<duckdb::BoundOrderByNode> orders;
   if (op.type == duckdb::LogicalOperatorType::LOGICAL_TOP_N) {
-    for (const duckdb::BoundOrderByNode& order : op.Cast<duckdb::LogicalTopN>().orders) orders.push_back(order.Copy());
+    for (const duckdb::BoundOrderByNode& order : op.Cast<duckdb::LogicalTopN>().orders) {
+      orders.push_back(order.Copy());
+    }
   } else if (reads_all) {
     orders.emplace_back(duckdb::OrderType::ASCENDING, duckdb::OrderByNullType::NULLS_LAST,
                         constant(duckdb::Value::INTEGER(0)));
@@ -57,7 +65,9 @@ OperatorPtr first_rows(const Operator& op, idx_t count, bool reads_all) {
 std::optional<idx_t> rows_read_ahead(Operator& window, duckdb::ClientContext& client) {
   idx_t ahead = 0;
   for (ExpressionPtr& function : window.expressions) {
-    if (!duckdb::PhysicalStreamingWindow::IsStreamingFunction(client, function)) return std::nullopt;
+    if (!duckdb::PhysicalStreamingWindow::IsStreamingFunction(client, function)) {
+      return std::nullopt;
+    }
     // DuckDB streams a lead() of less than a batch.
     if (function->Cast<duckdb::BoundWindowExpression>().offset_expr ||
         function->GetExpressionType() == duckdb::ExpressionType::WINDOW_LEAD) {
@@ -68,8 +78,12 @@ std::optional<idx_t> rows_read_ahead(Operator& window, duckdb::ClientContext& cl
 }
 
 bool has_one_row(Operator& op) {
-  if (const LogicalHeldRows* held = LogicalHeldRows::from(op)) return held->held->rows == 1;
-  if (op.type == duckdb::LogicalOperatorType::LOGICAL_PROJECTION) return has_one_row(*op.children[0]);
+  if (const LogicalHeldRows* held = LogicalHeldRows::from(op)) {
+    return held->output->rows == 1;
+  }
+  if (op.type == duckdb::LogicalOperatorType::LOGICAL_PROJECTION) {
+    return has_one_row(*op.children[0]);
+  }
   if (op.type == duckdb::LogicalOperatorType::LOGICAL_CROSS_PRODUCT) {
     return has_one_row(*op.children[0]) && has_one_row(*op.children[1]);
   }
@@ -81,8 +95,9 @@ bool has_one_row(Operator& op) {
 // A window with no partition holds its whole input, and so may a cross product with one row. If only their first rows
 // are wanted, their input needs a limit of its own.
 void push_limit_down(Operator& op, idx_t needed, duckdb::ClientContext& client) {
-  if (op.type == duckdb::LogicalOperatorType::LOGICAL_PROJECTION)
+  if (op.type == duckdb::LogicalOperatorType::LOGICAL_PROJECTION) {
     return push_limit_down(*op.children[0], needed, client);
+  }
   OperatorPtr* input = nullptr;
   if (op.type == duckdb::LogicalOperatorType::LOGICAL_WINDOW) {
     const std::optional<idx_t> ahead = rows_read_ahead(op, client);
@@ -90,9 +105,13 @@ void push_limit_down(Operator& op, idx_t needed, duckdb::ClientContext& client) 
     needed += ahead.value_or(0);
   }
   for (std::size_t side = 0; op.type == duckdb::LogicalOperatorType::LOGICAL_CROSS_PRODUCT && side < 2; ++side) {
-    if (has_one_row(*op.children[1 - side]) && !has_one_row(*op.children[side])) input = &op.children[side];
+    if (has_one_row(*op.children[1 - side]) && !has_one_row(*op.children[side])) {
+      input = &op.children[side];
+    }
   }
-  if (input == nullptr) return;
+  if (input == nullptr) {
+    return;
+  }
   OperatorPtr limit = make_limit((*input)->types, needed);
   limit->children.push_back(std::move(*input));
   *input = std::move(limit);
@@ -121,7 +140,9 @@ Fragment Planner::plan_sort(OperatorPtr op, Demand& demand) {
   }
 
   Expressions keys;
-  for (const duckdb::BoundOrderByNode& order : sort.orders) keys.push_back(order.expression->Copy());
+  for (const duckdb::BoundOrderByNode& order : sort.orders) {
+    keys.push_back(order.expression->Copy());
+  }
   const std::vector<Column> key_columns = rows.append_columns(keys);
   ReadStep merge{.scan = {.read = {.routes = {{.motion = Motion::kGather}}, .ordered = true}}};
   for (std::size_t i = 0; i < key_columns.size(); ++i) {
@@ -133,10 +154,12 @@ Fragment Planner::plan_sort(OperatorPtr op, Demand& demand) {
   sort.projection_map.clear();
   op->types = rows.types();
   rows.add(std::move(op));
-  rows = read_fragment(runner_.hold(std::move(rows), {.ordered = true}, "sorted runs"), std::move(merge));
+  rows = read_fragment(stages().hold(std::move(rows), {.ordered = true}, "sorted runs"), std::move(merge));
   rows.placement = on_first_segment();
   Expressions columns;
-  for (const Column column : outputs) columns.push_back(column_ref(rows.types(), column));
+  for (const Column column : outputs) {
+    columns.push_back(column_ref(rows.types(), column));
+  }
   rows.project(std::move(columns));
   return rows;
 }
@@ -145,32 +168,26 @@ Fragment Planner::plan_sort(OperatorPtr op, Demand& demand) {
 void Planner::put_in_single_values(ExpressionPtr& expression, OperatorPtr& input) {
   duckdb::ExpressionIterator::VisitExpressionMutable<duckdb::BoundReferenceExpression>(
       expression, [&](duckdb::BoundReferenceExpression& column, ExpressionPtr& place) {
-        if (ExpressionPtr value = single_value(input, column.index)) place = std::move(value);
+        if (ExpressionPtr value = single_value(input, column.index)) {
+          place = std::move(value);
+        }
       });
 }
 
-// Null unless the column comes from an operator with one row, which is then run and held.
+// Returns null unless the column comes from an operator with one row, which is then run and held.
 ExpressionPtr Planner::single_value(OperatorPtr& op, Column column) {
   if (has_one_row(*op)) {
-    if (LogicalHeldRows::from(*op) == nullptr) {
-      auto held = duckdb::make_uniq<LogicalHeldRows>(*op, "limit");
-      held->held = runner_.hold(plan(std::move(op)), {}, "value of a limit");
-      op = std::move(held);
-    }
-    const StageOutput& rows = *LogicalHeldRows::from(*op)->held;
-    DataChunk row;
-    row.Initialize(client_, rows.types);
-    HoldScan scan(runner_.first_segment().exchange(),
-                  {.read = {.hold = rows.id, .routes = {{.motion = Motion::kGather}}}});
-    HoldScan::Cursor cursor;
-    return scan.next(cursor, row) ? constant(row.GetValue(column, 0)) : nullptr;
+    std::optional<duckdb::Value> value = stages().first_value(*hold_in_place(op, "limit", "value of a limit"), column);
+    return value ? constant(*std::move(value)) : nullptr;
   }
   if (op->type == duckdb::LogicalOperatorType::LOGICAL_PROJECTION) {
     ExpressionPtr value = op->expressions[column]->Copy();
     put_in_single_values(value, op->children[0]);
     return value->IsFoldable() ? std::move(value) : nullptr;
   }
-  if (!is_join(*op) || op->type == duckdb::LogicalOperatorType::LOGICAL_DELIM_JOIN) return nullptr;
+  if (!is_join(*op) || op->type == duckdb::LogicalOperatorType::LOGICAL_DELIM_JOIN) {
+    return nullptr;
+  }
   const JoinParts join = take_apart(*op);
   const auto [from, source] = join.outputs[column];
   const bool is_probe = from == JoinOutput::From::kProbe;
@@ -182,28 +199,36 @@ ExpressionPtr Planner::single_value(OperatorPtr& op, Column column) {
 }
 
 Fragment Planner::plan_limit(OperatorPtr op) {
-  const bool is_plain = op->type == duckdb::LogicalOperatorType::LOGICAL_LIMIT && runner_.segments() > 1;
-  if (is_plain && !runner_.setup().explain_only) {
+  const bool is_plain = op->type == duckdb::LogicalOperatorType::LOGICAL_LIMIT && stages().segments() > 1;
+  if (is_plain) {
     auto& limit = op->Cast<duckdb::LogicalLimit>();
     for (BoundLimitNode* count : {&limit.limit_val, &limit.offset_val}) {
-      if (count->Type() != LimitNodeType::EXPRESSION_VALUE) continue;
+      if (count->Type() != LimitNodeType::EXPRESSION_VALUE) {
+        continue;
+      }
       put_in_single_values(count->GetExpression(), op->children[0]);
       fix_if_constant(*count, client_);
     }
   }
   std::optional<idx_t> needed = rows_needed(*op);
-  if (needed >= kLargestLimit) needed.reset();
-  if (is_plain && needed) push_limit_down(*op->children[0], *needed, client_);
+  if (needed >= kLargestLimit) {
+    needed.reset();
+  }
+  if (is_plain && needed) {
+    push_limit_down(*op->children[0], *needed, client_);
+  }
   Fragment rows = plan(std::move(op->children[0]));
-  if (!needed || needed > kLargestHeap) rows = settle(std::move(rows));
+  if (!needed || needed > kLargestHeap) {
+    rows = settle(std::move(rows));
+  }
   if (needed && (!rows.is_single() || rows.unsettled_join)) {
     rows.add(first_rows(*op, *needed, rows.unsettled_join.has_value()));
-    rows.rows = rows.rows.or_fewer();
+    rows.count = rows.count.or_fewer();
   }
   rows = settle(std::move(rows));
   rows = gather(std::move(rows), "first rows");
   rows.add(std::move(op));
-  rows.rows = {.most = needed ? needed : rows.rows.most};
+  rows.count = {.most = needed ? needed : rows.count.most};
   return rows;
 }
 

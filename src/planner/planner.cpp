@@ -1,15 +1,15 @@
 #include "planner/planner.h"
 
-#include "planner/cte_filters.h"
-#include "planner/join/plan_join.h"
-#include "planner/region/plan_region.h"
 #include "duckdb/planner/operator/list.hpp"
 #include "exec/keys/key_batch.h"
-#include "stage/description.h"
+#include "planner/cte_filters.h"
 #include "planner/join/join_parts.h"
-#include "scan/scan_kinds.h"
-#include "planner/splitter.h"
+#include "planner/join/plan_join.h"
+#include "planner/region/plan_region.h"
 #include "planner/region/region_operators.h"
+#include "planner/splitter.h"
+#include "scan/scan_kinds.h"
+#include "stage/description.h"
 
 namespace merganser {
 namespace {
@@ -20,7 +20,9 @@ void replace_cte_refs(OperatorPtr& op, const duckdb::LogicalCTE& cte, const Stag
   if (op->type == Type::LOGICAL_CTE_REF && op->Cast<duckdb::LogicalCTERef>().cte_index == cte.table_index) {
     op = duckdb::make_uniq<LogicalHeldRows>(*op, cte.ctename, rows);
   }
-  for (OperatorPtr& child : op->children) replace_cte_refs(child, cte, rows);
+  for (OperatorPtr& child : op->children) {
+    replace_cte_refs(child, cte, rows);
+  }
 }
 
 std::size_t outer_side(const Operator& join) {
@@ -40,13 +42,19 @@ void replace_outer_refs(OperatorPtr& op, const std::function<OperatorPtr()>& mak
     // Those on its other side are its own.
     replace_outer_refs(op->children[outer_side(*op)], make_values);
   } else {
-    for (OperatorPtr& child : op->children) replace_outer_refs(child, make_values);
+    for (OperatorPtr& child : op->children) {
+      replace_outer_refs(child, make_values);
+    }
   }
 }
 
 std::string shown_name(Operator& op) {
-  if (OrderedJoin::from(op) != nullptr) return "a join";
-  if (op.type == Type::LOGICAL_GET) return op.Cast<duckdb::LogicalGet>().function.name;
+  if (OrderedJoin::from(op) != nullptr) {
+    return "a join";
+  }
+  if (op.type == Type::LOGICAL_GET) {
+    return op.Cast<duckdb::LogicalGet>().function.name;
+  }
   return op.type == Type::LOGICAL_EXTENSION_OPERATOR ? "held rows" : operator_name(op);
 }
 
@@ -54,51 +62,77 @@ std::string shown_name(Operator& op) {
 
 bool is_routable(const Expression& key) { return !key.IsVolatile() && can_be_key(key.return_type); }
 
-void describe_join(const JoinParts& parts, JoinProfile& profile) {
-  profile.type = adapt::name(parts.type);
-  profile.kernel = name(parts.kernel);
-  profile.condition = parts.condition;
+Planner::Planner(PlanningContext& context, duckdb::ClientContext& client, const Operator& root)
+    : context_(context), client_(client) {
+  number_joins(root);
 }
 
-Planner::Planner(StageRunner& runner, duckdb::ClientContext& client, const Operator& plan)
-    : runner_(runner), client_(client) {
-  number_joins(plan);
-}
-
-// In the order of their verdicts: a build side's joins, a probe side's, and then the join itself.
+// Joins are numbered in the order of their verdicts: a build side's joins, a probe side's, and then the join itself.
 void Planner::number_joins(const Operator& op) {
   const bool probe_goes_last = is_join(op) && (op.type != Type::LOGICAL_DELIM_JOIN || outer_side(op) == 1);
-  for (std::size_t i = 0; i < op.children.size(); ++i) number_joins(*op.children[probe_goes_last ? 1 - i : i]);
-  if (!is_join(op)) return;
-  JoinProfile& profile = runner_.join(join_ids_[&op] = runner_.add_join());
-  describe_join(take_apart(op), profile);
-  profile.planned = profile.actual = adapt::name(Motion::kLocal);
-  profile.reason = "it did not have to run";
+  for (std::size_t i = 0; i < op.children.size(); ++i) {
+    number_joins(*op.children[probe_goes_last ? 1 - i : i]);
+  }
+  if (!is_join(op)) {
+    return;
+  }
+  listener().join_found(join_ids_[&op] = ++context_.joins, take_apart(op));
 }
 
-bool Planner::measures_joins() const { return runner_.settings().measures_joins() && !runner_.setup().explain_only; }
+const StageOutputPtr& Planner::hold_in_place(OperatorPtr& subtree, const std::string& name,
+                                             const std::string& purpose) {
+  if (LogicalHeldRows::from(*subtree) == nullptr) {
+    auto held = duckdb::make_uniq<LogicalHeldRows>(*subtree, name);
+    held->output = stages().hold(plan(std::move(subtree)), {}, purpose);
+    subtree = std::move(held);
+  }
+  return LogicalHeldRows::from(*subtree)->output;
+}
+
+CountStep Planner::count_into(RowTally& tally) const {
+  tally = {.counter = context_.counters++};
+  return {.id = *tally.counter};
+}
+
+void Planner::note_one_segment(const Operator& op) const {
+  if (stages().segments() > 1) {
+    listener().operator_left_on_one_segment(operator_name(op));
+  }
+}
 
 Fragment Planner::plan(OperatorPtr op, Demand demand) {
   const std::string name = shown_name(*op);
   order_region(*this, op, demand);
   const auto estimate = static_cast<double>(op->estimated_cardinality);
   Fragment rows = plan_by_type(std::move(op), demand);
-  if (runner_.segments() == 1) rows.placement = on_first_segment();
-  rows.estimated_rows = rows.rows.exact() ? static_cast<double>(rows.rows.least) : estimate;
-  for (const PushedFilter& filter : demand.filters) add_filter(rows, filter, "the output of " + name);
+  if (stages().segments() == 1) {
+    rows.placement = on_first_segment();
+  }
+  rows.estimated_rows = rows.count.exact() ? static_cast<double>(rows.count.least) : estimate;
+  for (const PushedFilter& filter : demand.filters) {
+    add_filter(rows, filter, "the output of " + name);
+  }
   return rows;
 }
 
 Fragment Planner::plan_by_type(OperatorPtr op, Demand& demand) {
-  if (const LogicalHeldRows* held = LogicalHeldRows::from(*op)) return read_in_place(held->held);
-  if (op->type == Type::LOGICAL_DELIM_JOIN) return plan_subquery_join(std::move(op), demand);
-  if (PlannedInput* input = PlannedInput::from(*op)) return std::move(input->rows);
+  if (const LogicalHeldRows* held = LogicalHeldRows::from(*op)) {
+    return read_in_place(held->output);
+  }
+  if (op->type == Type::LOGICAL_DELIM_JOIN) {
+    return plan_subquery_join(std::move(op), demand);
+  }
+  if (PlannedInput* input = PlannedInput::from(*op)) {
+    return std::move(input->rows);
+  }
   if (LogicalStep* counter = LogicalStep::from(*op)) {
     Fragment rows = plan(std::move(op->children[0]), std::exchange(demand, {}));
     rows.add_step(std::move(counter->step), "");
     return rows;
   }
-  if (is_join(*op) || OrderedJoin::from(*op) != nullptr) return plan_join(*this, std::move(op), demand);
+  if (is_join(*op) || OrderedJoin::from(*op) != nullptr) {
+    return plan_join(*this, std::move(op), demand);
+  }
   switch (op->type) {
     case Type::LOGICAL_GET:
       return op->children.empty() ? plan_scan(std::move(op)) : plan_row_by_row(std::move(op), demand);
@@ -138,18 +172,20 @@ Fragment Planner::plan_child(Operator& op, Demand& demand) {
 }
 
 Fragment Planner::plan_scan(OperatorPtr op) {
-  const StatementSetup& setup = runner_.setup();
-  return share_scan(
-      {.client = client_, .segments = runner_.segments(), .layout_of = setup.layout_of, .table_of = setup.table_of},
-      std::move(op));
+  return share_scan({.client = client_,
+                     .segments = stages().segments(),
+                     .layout_of = context_.layout_of,
+                     .table_of = context_.table_of},
+                    std::move(op));
 }
 
 void Planner::add_filter(Fragment& rows, const PushedFilter& filter, const std::string& target) {
   const std::optional<ScannedColumn> scanned = rows.scanned_column(filter.column);
   const std::string column = scanned ? scanned->facts().name.value_or("") : "";
-  const std::uint32_t use = runner_.add_filter_use(filter, scanned ? column + " of " + scanned->scan().table : target);
+  const std::uint32_t use = context_.filter_uses++;
+  listener().filter_placed(filter, scanned ? column + " of " + scanned->scan().table : target);
   rows.filters[use] = filter.spec;
-  rows.rows = rows.rows.or_fewer();
+  rows.count = rows.count.or_fewer();
   if (scanned) {
     scanned->scan().filters.push_back({.use = use, .column = scanned->column});
     scanned->step->label += ", " + column + " filtered by " + filter.origin->name;
@@ -166,13 +202,13 @@ Fragment Planner::plan_row_by_row(OperatorPtr op, Demand& demand) {
     const std::vector<Column> kept =
         mapped_columns(op->Cast<duckdb::LogicalFilter>().projection_map, rows.types().size());
     rows.add(std::move(op), {kept.begin(), kept.end()});
-    rows.rows = rows.rows.or_fewer();
+    rows.count = rows.count.or_fewer();
   } else {
     ColumnSources sources = identity_sources(op->type == Type::LOGICAL_UNNEST ? rows.types().size() : 0);
     sources.resize(op->types.size());
     rows = settle(std::move(rows));
     rows.add(std::move(op), sources);
-    rows.rows = {};
+    rows.count = {};
   }
   return rows;
 }
@@ -185,7 +221,9 @@ Fragment Planner::plan_on_one_segment(OperatorPtr op) {
     gathered |= !rows.is_single();
     child = whole.absorb(gather(std::move(rows), "input of " + operator_name(*op)));
   }
-  if (gathered) runner_.note_single_segment(operator_name(*op));
+  if (gathered) {
+    note_one_segment(*op);
+  }
   whole.plan = std::move(op);
   return whole;
 }
@@ -195,22 +233,21 @@ Fragment Planner::plan_cte(OperatorPtr op, Demand& demand) {
   std::vector<PushedFilter> filters = filters_for_cte(*this, *op);
   Fragment rows = plan(std::move(op->children[0]), {.filters = std::move(filters)});
   const HoldSpec spec{.ordered = rows.is_single()};
-  replace_cte_refs(op->children[1], cte, runner_.hold(std::move(rows), spec, "CTE " + cte.ctename));
+  replace_cte_refs(op->children[1], cte, stages().hold(std::move(rows), spec, "CTE " + cte.ctename));
   return plan(std::move(op->children[1]), std::exchange(demand, {}));
 }
 
 Fragment Planner::plan_subquery_join(OperatorPtr op, Demand& demand) {
   auto& join = op->Cast<duckdb::LogicalComparisonJoin>();
   OperatorPtr& outer = op->children[outer_side(*op)];
-  auto outer_rows = duckdb::make_uniq<LogicalHeldRows>(*outer, "outer query");
-  outer_rows->held = runner_.hold(plan(std::move(outer)), {}, "outer query of join " + std::to_string(id_of(*op)));
+  const StageOutputPtr outer_rows =
+      hold_in_place(outer, "outer query", "outer query of join " + std::to_string(id_of(*op)));
   replace_outer_refs(op->children[1 - outer_side(*op)], [&] {
     OperatorPtr values = duckdb::make_uniq<duckdb::LogicalProjection>(0, copy_all(join.duplicate_eliminated_columns));
-    values->children.push_back(duckdb::make_uniq<LogicalHeldRows>(*outer_rows, outer_rows->name, outer_rows->held));
+    values->children.push_back(duckdb::make_uniq<LogicalHeldRows>(*outer, "outer query", outer_rows));
     values->ResolveOperatorTypes();
     return values;
   });
-  outer = std::move(outer_rows);
   join.duplicate_eliminated_columns.clear();
   join.delim_flipped = false;
   op->type = Type::LOGICAL_COMPARISON_JOIN;
@@ -220,51 +257,57 @@ Fragment Planner::plan_subquery_join(OperatorPtr op, Demand& demand) {
 Fragment Planner::plan_recursion(OperatorPtr op) {
   Fragment whole{.placement = on_first_segment()};
   hold_recursion_inputs(*op, whole);
-  runner_.note_single_segment(operator_name(*op));
+  note_one_segment(*op);
   whole.plan = std::move(op);
   return whole;
 }
 
 // What does not depend on the recursion runs once, on all segments. DuckDB runs the rest, with its own joins.
 void Planner::hold_recursion_inputs(Operator& op, Fragment& whole) {
-  const auto count = [](OperatorPtr& rows, JoinId join, CountStep::Rows which) {
+  const auto count = [](OperatorPtr& rows, JoinId join, CountStep::Target target) {
     const Types types = rows->types;
     const idx_t estimate = rows->estimated_cardinality;
-    rows = make_step(CountStep{.join = join, .rows = which}, types, "", std::move(rows));
+    rows = make_step(CountStep{.target = target, .id = join}, types, "", std::move(rows));
     rows->SetEstimatedCardinality(estimate);
   };
   for (OperatorPtr& child : op.children) {
     if (is_self_contained(*child)) {
       Fragment rows = gather(plan(std::move(child)), "input of a recursion");
-      child = whole.absorb(read_in_place(runner_.hold(std::move(rows), {.ordered = true}, "input of a recursion")));
+      child = whole.absorb(read_in_place(stages().hold(std::move(rows), {.ordered = true}, "input of a recursion")));
       continue;
     }
     hold_recursion_inputs(*child, whole);
-    if (!is_join(*child)) continue;
+    if (!is_join(*child)) {
+      continue;
+    }
     const JoinId join = id_of(*child);
-    runner_.join(join).reason = "it is part of a recursion, which runs on one segment";
-    count(child->children[0], join, CountStep::Rows::kProbe);
-    count(child->children[1], join, CountStep::Rows::kBuild);
-    count(child, join, CountStep::Rows::kOutput);
+    listener().join_left_as_planned(join, Motion::kLocal, "it is part of a recursion, which runs on one segment");
+    count(child->children[0], join, CountStep::Target::kJoinProbe);
+    count(child->children[1], join, CountStep::Target::kJoinBuild);
+    count(child, join, CountStep::Target::kJoinOutput);
   }
 }
 
 Fragment Planner::settle(Fragment rows) {
-  if (!rows.unsettled_join) return rows;
+  if (!rows.unsettled_join) {
+    return rows;
+  }
   const std::string purpose = "output of join " + std::to_string(*rows.unsettled_join);
-  return read_in_place(runner_.hold(std::move(rows), {}, purpose));
+  return read_in_place(stages().hold(std::move(rows), {}, purpose));
 }
 
 Fragment Planner::gather(Fragment rows, const std::string& purpose) {
-  if (rows.is_single()) return rows;
-  rows = read_fragment(runner_.hold(std::move(rows), {.ordered = true}, purpose),
+  if (rows.is_single()) {
+    return rows;
+  }
+  rows = read_fragment(stages().hold(std::move(rows), {.ordered = true}, purpose),
                        {.scan = {.read = {.routes = {{.motion = Motion::kGather}}, .ordered = true}}});
   rows.placement = on_first_segment();
   return rows;
 }
 
 Fragment Planner::redistribute(Fragment rows, const Expressions& keys, const std::string& purpose,
-                                std::uint32_t bucket_count) {
+                               std::uint32_t bucket_count) {
   const std::size_t column_count = rows.types().size();
   HoldSpec spec{.bucketing = Bucketing::kForRouting};
   Placement placement{.kind = Placement::Kind::kHashed, .keys = {}, .bucket_count = bucket_count};
@@ -273,7 +316,7 @@ Fragment Planner::redistribute(Fragment rows, const Expressions& keys, const std
     placement.keys.push_back({column});
   }
   rows =
-      read_fragment(runner_.hold(std::move(rows), std::move(spec), purpose),
+      read_fragment(stages().hold(std::move(rows), std::move(spec), purpose),
                     {.scan = {.read = {.routes = {{.motion = Motion::kRedistribute}}, .bucket_count = bucket_count}}});
   rows.placement = std::move(placement);
   rows.keep_first_columns(column_count);
@@ -281,14 +324,20 @@ Fragment Planner::redistribute(Fragment rows, const Expressions& keys, const std
 }
 
 Fragment Planner::bring_together(Fragment rows, const Expressions& keys, const Operator& op) {
-  if (rows.is_together(keys)) return settle(std::move(rows));
+  if (rows.is_together(keys)) {
+    return settle(std::move(rows));
+  }
   Expressions routable;
   for (const ExpressionPtr& key : keys) {
-    if (is_routable(*key)) routable.push_back(key->Copy());
+    if (is_routable(*key)) {
+      routable.push_back(key->Copy());
+    }
   }
   const std::string purpose = "input of " + operator_name(op);
-  if (!routable.empty()) return redistribute(std::move(rows), routable, purpose);
-  runner_.note_single_segment(operator_name(op));
+  if (!routable.empty()) {
+    return redistribute(std::move(rows), routable, purpose);
+  }
+  note_one_segment(op);
   return gather(std::move(rows), purpose);
 }
 

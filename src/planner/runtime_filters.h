@@ -14,13 +14,13 @@ struct FilterSource {
   double rows_to_filter;    // estimated
 };
 
-// One for each source; null where a filter would not pay.
-[[nodiscard]] std::vector<std::shared_ptr<const KeyFilterSpec>> make_filters(StageRunner& runner, const StageOutput& held,
+// Returns one filter for each source, or null where a filter would not pay.
+[[nodiscard]] std::vector<std::shared_ptr<const KeyFilterSpec>> make_filters(Stages& stages, const StageOutput& held,
                                                                              std::span<const FilterSource> sources);
 
-// Holds rows of one column, and makes a filter of their values. Null if that would not pay, or a summary was lost.
-[[nodiscard]] std::shared_ptr<const KeyFilterSpec> filter_of_values(StageRunner& runner, Fragment values,
-                                                                    bool keeps_nulls, double rows_to_filter,
-                                                                    const std::string& purpose);
+// Holds rows of one column, and makes a filter of their values.
+// Returns null if that would not pay, or if a summary was lost.
+[[nodiscard]] std::shared_ptr<const KeyFilterSpec> filter_of_values(Stages& stages, Fragment values, bool keeps_nulls,
+                                                                    double rows_to_filter, const std::string& purpose);
 
 }  // namespace merganser

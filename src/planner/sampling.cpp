@@ -7,11 +7,11 @@ namespace {
 
 // A sample builds the fragment's tables again, and a row there costs as much as ten that are scanned.
 constexpr std::uint64_t kScannedRowsPerRebuiltRow = 128;
-constexpr std::uint64_t kFewestRangeRows = 100'000;
-constexpr std::int64_t kRangeStride = 61;  // a prime, so as not to fall in step with a filter on a remainder
 
 bool streams_its_input(Operator& op) {
-  if (op.children.size() != 1 || std::ranges::any_of(op.expressions, &Expression::IsVolatile)) return false;
+  if (op.children.size() != 1 || std::ranges::any_of(op.expressions, &Expression::IsVolatile)) {
+    return false;
+  }
   const LogicalStep* step = LogicalStep::from(op);
   if (step == nullptr) {
     return op.type == duckdb::LogicalOperatorType::LOGICAL_PROJECTION ||
@@ -24,32 +24,25 @@ bool streams_its_input(Operator& op) {
 }
 
 bool add_scan(LogicalStep& source, SamplePlan& sample) {
-  const auto add = [&](Step thinned, std::uint64_t source_rows, std::uint64_t sampled_rows) {
-    sample.stand_ins.emplace_back(&source, std::move(thinned));
-    sample.source_rows += source_rows;
-    sample.sampled_rows += sampled_rows;
-    return sampled_rows > 0;
-  };
-  if (const auto* range = std::get_if<RangeStep>(&source.step); range != nullptr && range->count >= kFewestRangeRows) {
-    const RangeStep thinned{
-        .start = range->start, .increment = range->increment * kRangeStride, .count = range->count / kRangeStride};
-    return add(thinned, range->count, thinned.count);
-  }
   const auto* scan = std::get_if<ScanStep>(&source.step);
-  if (scan == nullptr) return false;
-  std::uint64_t rows = 0;
-  for (const std::vector<FileShare>& share : scan->sample) {
-    for (const FileShare& stretch : share) rows += stretch.end_row - stretch.first_row;
+  if (scan == nullptr || !scan->sample) {
+    return false;
   }
-  return add(
-      ScanStep{.is_parquet = true, .scan = scan->scan, .shares = scan->sample, .filters = scan->filters, .rows = rows},
-      scan->rows, rows);
+  ScanStep thinned = *scan->sample;
+  thinned.kind = scan->kind;
+  thinned.filters = scan->filters;
+  sample.source_rows += scan->rows;
+  sample.sampled_rows += thinned.rows;
+  sample.stand_ins.emplace_back(&source, std::move(thinned));
+  return true;
 }
 
 // Whether every scan that feeds `top` could be thinned.
 bool add_scans(Operator& top, SamplePlan& sample) {
   Operator* op = &top;
-  while (streams_its_input(*op)) op = op->children[0].get();
+  while (streams_its_input(*op)) {
+    op = op->children[0].get();
+  }
   if (op->type == duckdb::LogicalOperatorType::LOGICAL_UNION && op->Cast<duckdb::LogicalSetOperation>().setop_all) {
     return std::ranges::all_of(op->children, [&](const OperatorPtr& branch) { return add_scans(*branch, sample); });
   }
@@ -61,10 +54,16 @@ bool add_scans(Operator& top, SamplePlan& sample) {
 
 std::optional<SamplePlan> plan_sample(Fragment& rows, int segments) {
   SamplePlan sample;
-  if (!add_scans(*rows.plan, sample)) return std::nullopt;
+  if (!add_scans(*rows.plan, sample)) {
+    return std::nullopt;
+  }
   std::uint64_t rebuilt_rows = 0;
-  for (const StageOutputPtr& build : rows.holds) rebuilt_rows += build->rows;
-  if (rebuilt_rows * kScannedRowsPerRebuiltRow > sample.source_rows / segments) return std::nullopt;
+  for (const StageOutputPtr& build : rows.holds) {
+    rebuilt_rows += build->rows;
+  }
+  if (rebuilt_rows * kScannedRowsPerRebuiltRow > sample.source_rows / segments) {
+    return std::nullopt;
+  }
   return sample;
 }
 

@@ -12,11 +12,14 @@ struct SamplePlan {
 
   // Puts the stand-ins into the fragment, or takes them out again.
   void swap_scans() {
-    for (auto& [scan, stand_in] : stand_ins) std::swap(scan->step, stand_in);
+    for (auto& [scan, stand_in] : stand_ins) {
+      std::swap(scan->step, stand_in);
+    }
   }
 };
 
-// Nothing unless each output row stems from one scanned row, a second run leaves no trace, and the sample is cheap.
+// Returns nothing unless each output row stems from one scanned row, a second run leaves no trace, and the sample is
+// cheap.
 [[nodiscard]] std::optional<SamplePlan> plan_sample(Fragment& rows, int segments);
 
 }  // namespace merganser

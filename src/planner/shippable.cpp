@@ -1,12 +1,12 @@
 #include "planner/shippable.h"
 
+#include "duck/serialization.h"
 #include "duckdb/execution/expression_executor.hpp"
 #include "duckdb/planner/expression/list.hpp"
 #include "duckdb/planner/expression_iterator.hpp"
-#include "stage/expressions.h"
-#include "scan/scan_kinds.h"
-#include "duck/serialization.h"
 #include "planner/splitter.h"
+#include "scan/scan_kinds.h"
+#include "stage/expressions.h"
 
 namespace merganser {
 namespace {
@@ -81,8 +81,13 @@ void fix_constants(duckdb::ClientContext& client, ExpressionPtr& expression) {
 }  // namespace
 
 bool can_ship(duckdb::ClientContext& client, Operator& op) {
-  if (op.type == Type::LOGICAL_GET) return scan_kind(op.Cast<duckdb::LogicalGet>()) != ScanKind::kCoordinator;
-  if (!is_join(op) && std::ranges::count(kShippedOperators, op.type) == 0) return false;
+  if (op.type == Type::LOGICAL_GET) {
+    const auto& get = op.Cast<duckdb::LogicalGet>();
+    return kind_of_scan(get) != nullptr || runs_for_each_row(get);
+  }
+  if (!is_join(op) && std::ranges::count(kShippedOperators, op.type) == 0) {
+    return false;
+  }
   bool ships = true;
   duckdb::LogicalOperatorVisitor::EnumerateExpressions(op, [&](ExpressionPtr* expression) {
     Findings found;

@@ -4,10 +4,10 @@
 #include "duckdb/execution/column_binding_resolver.hpp"
 #include "duckdb/optimizer/optimizer.hpp"
 #include "duckdb/planner/operator/list.hpp"
-#include "segment/grouping_choice.h"
-#include "scan/scan_kinds.h"
 #include "planner/shippable.h"
 #include "planner/table_names.h"
+#include "scan/scan_kinds.h"
+#include "stage/two_phase.h"
 
 namespace merganser {
 namespace {
@@ -17,11 +17,15 @@ using duckdb::LogicalOperatorType;
 // DuckDB estimates while it orders the joins. Where that is turned off, it is done here, with its guess for a filter.
 void fill_estimates(duckdb::ClientContext& client, Operator& op) {
   constexpr idx_t kRowsPerKeptRow = 5;
-  for (OperatorPtr& child : op.children) fill_estimates(client, *child);
+  for (OperatorPtr& child : op.children) {
+    fill_estimates(client, *child);
+  }
   if (duckdb::Optimizer::OptimizerDisabled(client, duckdb::OptimizerType::JOIN_ORDER)) {
     op.has_estimated_cardinality = false;  // other passes leave zeros
   }
-  if (op.has_estimated_cardinality) return;
+  if (op.has_estimated_cardinality) {
+    return;
+  }
   const idx_t rows = op.EstimateCardinality(client);
   const bool filters =
       op.type == LogicalOperatorType::LOGICAL_FILTER ||
@@ -30,16 +34,22 @@ void fill_estimates(duckdb::ClientContext& client, Operator& op) {
 }
 
 bool refers_outside(const Operator& op, std::vector<idx_t>& ctes, bool has_outer_query) {
-  if (op.type == LogicalOperatorType::LOGICAL_DELIM_GET) return !has_outer_query;
+  if (op.type == LogicalOperatorType::LOGICAL_DELIM_GET) {
+    return !has_outer_query;
+  }
   if (op.type == LogicalOperatorType::LOGICAL_CTE_REF) {
     return std::ranges::count(ctes, op.Cast<duckdb::LogicalCTERef>().cte_index) == 0;
   }
   // Indexes are unique, so one that has gone out of scope does no harm.
-  if (const auto* cte = dynamic_cast<const duckdb::LogicalCTE*>(&op)) ctes.push_back(cte->table_index);
+  if (const auto* cte = dynamic_cast<const duckdb::LogicalCTE*>(&op)) {
+    ctes.push_back(cte->table_index);
+  }
   for (std::size_t i = 0; i < op.children.size(); ++i) {
     const bool is_subquery = op.type == LogicalOperatorType::LOGICAL_DELIM_JOIN &&
                              op.Cast<duckdb::LogicalComparisonJoin>().delim_flipped == (i == 0);
-    if (refers_outside(*op.children[i], ctes, has_outer_query || is_subquery)) return true;
+    if (refers_outside(*op.children[i], ctes, has_outer_query || is_subquery)) {
+      return true;
+    }
   }
   return false;
 }
@@ -47,7 +57,9 @@ bool refers_outside(const Operator& op, std::vector<idx_t>& ctes, bool has_outer
 // The resolver does not look under a table function, as DuckDB plans that child on its own.
 void resolve_under_functions(Operator& op) {
   for (const OperatorPtr& child : op.children) {
-    if (op.type == LogicalOperatorType::LOGICAL_GET) duckdb::ColumnBindingResolver().VisitOperator(*child);
+    if (op.type == LogicalOperatorType::LOGICAL_GET) {
+      duckdb::ColumnBindingResolver().VisitOperator(*child);
+    }
     resolve_under_functions(*child);
   }
 }
@@ -68,13 +80,23 @@ class Splitter {
 
   // For an operator that has stayed on the coordinator so far.
   void place(OperatorPtr& op) {
-    if (op->type == LogicalOperatorType::LOGICAL_PREPARE || !is_worth_shipping(*op)) return;
-    if (ships(*op) && is_self_contained(*op)) return distribute(op, false);
+    if (op->type == LogicalOperatorType::LOGICAL_PREPARE || !is_worth_shipping(*op)) {
+      return;
+    }
+    if (ships(*op) && is_self_contained(*op)) {
+      return distribute(op, false);
+    }
     // A part runs once, and a recursion would run it again.
-    if (op->type == LogicalOperatorType::LOGICAL_RECURSIVE_CTE) return;
+    if (op->type == LogicalOperatorType::LOGICAL_RECURSIVE_CTE) {
+      return;
+    }
     const int parts_before = parts_;
-    for (OperatorPtr& child : op->children) place(child);
-    if (parts_ > parts_before && !only_passes_rows_on(*op)) options_.stays(*op);
+    for (OperatorPtr& child : op->children) {
+      place(child);
+    }
+    if (parts_ > parts_before && !only_passes_rows_on(*op)) {
+      options_.stays(*op);
+    }
   }
 
   void distribute(OperatorPtr& op, bool is_whole_plan) {
@@ -92,17 +114,22 @@ class Splitter {
 
  private:
   [[nodiscard]] bool is_worth_shipping(const Operator& root) const {
-    if (options_.one_segment) return gains_on_one_segment(root);
+    if (options_.one_segment) {
+      return gains_on_one_segment(root);
+    }
     return any_operator(root, [](const Operator& op) {
-      if (op.type != LogicalOperatorType::LOGICAL_GET) return is_join(op);
-      const ScanKind kind = scan_kind(op.Cast<duckdb::LogicalGet>());
-      return kind != ScanKind::kCoordinator && kind != ScanKind::kForEachInput;
+      if (op.type != LogicalOperatorType::LOGICAL_GET) {
+        return is_join(op);
+      }
+      return kind_of_scan(op.Cast<duckdb::LogicalGet>()) != nullptr;
     });
   }
 
   // An operator can go if it can itself, and each child can go or can be an input.
   bool ships(Operator& op) {
-    if (const auto known = ships_.find(&op); known != ships_.end()) return known->second;
+    if (const auto known = ships_.find(&op); known != ships_.end()) {
+      return known->second;
+    }
     return ships_[&op] = can_ship(client_, op) && std::ranges::all_of(op.children, [&](const OperatorPtr& child) {
                            return ships(*child) || is_self_contained(*child);
                          });
@@ -111,7 +138,9 @@ class Splitter {
   void cut_inputs(OperatorPtr& op, DistributedPart& part) {
     if (ships(*op)) {
       fix_query_constants(client_, *op);
-      for (OperatorPtr& child : op->children) cut_inputs(child, part);
+      for (OperatorPtr& child : op->children) {
+        cut_inputs(child, part);
+      }
       return;
     }
     op->ResolveOperatorTypes();
@@ -131,7 +160,7 @@ class Splitter {
 }  // namespace
 
 LogicalHeldRows::LogicalHeldRows(Operator& replaced, std::string shown_as, StageOutputPtr rows)
-    : held(std::move(rows)),
+    : output(std::move(rows)),
       name(std::move(shown_as)),
       bindings_(replaced.GetColumnBindings()),
       held_types_(replaced.types) {
@@ -140,13 +169,15 @@ LogicalHeldRows::LogicalHeldRows(Operator& replaced, std::string shown_as, Stage
 }
 
 duckdb::PhysicalOperator& LogicalHeldRows::CreatePlan(duckdb::ClientContext& /*client*/,
-                                                  duckdb::PhysicalPlanGenerator& /*generator*/) {
+                                                      duckdb::PhysicalPlanGenerator& /*generator*/) {
   throw duckdb::InternalException("Held rows can be read only through a step");
 }
 
 void split_plan(duckdb::ClientContext& client, OperatorPtr& plan, const SplitOptions& options) {
   Splitter splitter(client, options);
-  if (options.whole_plan) return splitter.distribute(plan, true);
+  if (options.whole_plan) {
+    return splitter.distribute(plan, true);
+  }
   splitter.place(plan);
 }
 
@@ -161,14 +192,14 @@ bool is_join(const Operator& op) {
 }
 
 bool gains_on_one_segment(const Operator& root) {
-  const auto scans_parquet = [](const Operator& op) {
-    return op.type == LogicalOperatorType::LOGICAL_GET &&
-           scan_kind(op.Cast<duckdb::LogicalGet>()) == ScanKind::kParquet;
+  const auto is_fast_scan = [](const Operator& op) {
+    const ScanKind* kind =
+        op.type == LogicalOperatorType::LOGICAL_GET ? kind_of_scan(op.Cast<duckdb::LogicalGet>()) : nullptr;
+    return kind != nullptr && kind->outruns_duckdb;
   };
   return any_operator(root, [&](const Operator& op) {
-    return is_join(op) ||
-           (op.type == LogicalOperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY &&
-            (has_growing_groups(op.Cast<duckdb::LogicalAggregate>()) || any_operator(op, scans_parquet)));
+    return is_join(op) || (op.type == LogicalOperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY &&
+                           (has_growing_groups(op.Cast<duckdb::LogicalAggregate>()) || any_operator(op, is_fast_scan)));
   });
 }
 

@@ -12,7 +12,7 @@ namespace merganser {
 // Stands for rows that are held: an input, a CTE, or the outer side of a decorrelated subquery.
 class LogicalHeldRows : public duckdb::LogicalExtensionOperator {
  public:
-  // In place of that operator.
+  // It takes the columns and the estimate of the operator that it replaces.
   LogicalHeldRows(Operator& replaced, std::string shown_as, StageOutputPtr rows = nullptr);
   static LogicalHeldRows* from(Operator& op) { return dynamic_cast<LogicalHeldRows*>(&op); }
 
@@ -20,7 +20,7 @@ class LogicalHeldRows : public duckdb::LogicalExtensionOperator {
                                        duckdb::PhysicalPlanGenerator& generator) override;
   duckdb::vector<duckdb::ColumnBinding> GetColumnBindings() override { return bindings_; }
 
-  StageOutputPtr held;
+  StageOutputPtr output;
   std::string name;  // for the profile
 
  protected:
@@ -42,7 +42,7 @@ struct SplitOptions {
   bool one_segment = false;  // a plan with no join or aggregate then gains nothing
   bool whole_plan = false;   // its rows are wanted on the segments
   std::function<OperatorPtr(DistributedPart, bool is_whole_plan)> replace;
-  // Told of each operator that the coordinator runs on the rows of a part.
+  // This is told of each operator that the coordinator runs on the rows of a part.
   std::function<void(const Operator&)> stays;
 };
 
@@ -52,7 +52,7 @@ void split_plan(duckdb::ClientContext& client, OperatorPtr& plan, const SplitOpt
 [[nodiscard]] bool is_self_contained(const Operator& op);
 [[nodiscard]] bool is_join(const Operator& op);
 // Whether any operator of the tree is one that one segment runs faster, or in less memory, than plain DuckDB.
-// Also before optimising.
+// The tree need not be optimised yet.
 [[nodiscard]] bool gains_on_one_segment(const Operator& root);
 
 }  // namespace merganser

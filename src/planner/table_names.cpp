@@ -1,16 +1,11 @@
 #include "planner/table_names.h"
 
-#include <filesystem>
-
-#include "duck/urls.h"
-#include "duckdb/catalog/catalog_entry/table_catalog_entry.hpp"
-#include "duckdb/common/multi_file/multi_file_states.hpp"
 #include "duckdb/planner/column_binding_map.hpp"
 #include "duckdb/planner/expression/list.hpp"
 #include "duckdb/planner/expression_iterator.hpp"
 #include "duckdb/planner/operator/list.hpp"
-#include "scan/scan_kinds.h"
 #include "planner/splitter.h"
+#include "scan/shares/scan_names.h"
 
 namespace merganser {
 namespace {
@@ -20,24 +15,23 @@ using Type = duckdb::LogicalOperatorType;
 
 constexpr std::size_t kMostTablesInName = 3;
 
-std::string name_of_files(const duckdb::MultiFileList& files, const TableNameLookup& table_of) {
-  if (files.IsEmpty()) return "no files";
-  const std::string first = files.GetFirstFile().path;
-  if (const std::optional<std::string> table = table_of ? table_of(first) : std::nullopt) return *table;
-  std::filesystem::path path(without_url_keys(first));
-  if (files.GetExpandResult() == duckdb::FileExpandResult::SINGLE_FILE) return path.stem();
-  path = path.parent_path();
-  while (path.filename().native().find('=') != std::string::npos) path = path.parent_path();
-  return path.filename();
-}
-
 void add_table_names(Operator& op, const TableNameLookup& table_of, duckdb::vector<std::string>& names) {
-  for (const OperatorPtr& child : op.children) add_table_names(*child, table_of, names);
-  if (!op.children.empty() || names.size() == kMostTablesInName) return;
+  for (const OperatorPtr& child : op.children) {
+    add_table_names(*child, table_of, names);
+  }
+  if (!op.children.empty() || names.size() == kMostTablesInName) {
+    return;
+  }
   std::string name = "values";
-  if (op.type == Type::LOGICAL_GET) name = table_name(op.Cast<duckdb::LogicalGet>(), table_of);
-  if (const LogicalHeldRows* held = LogicalHeldRows::from(op)) name = held->name;
-  if (std::ranges::count(names, name) == 0) names.push_back(std::move(name));
+  if (op.type == Type::LOGICAL_GET) {
+    name = table_name(op.Cast<duckdb::LogicalGet>(), table_of);
+  }
+  if (const LogicalHeldRows* held = LogicalHeldRows::from(op)) {
+    name = held->name;
+  }
+  if (std::ranges::count(names, name) == 0) {
+    names.push_back(std::move(name));
+  }
 }
 
 class Qualifier {
@@ -45,8 +39,12 @@ class Qualifier {
   explicit Qualifier(const TableNameLookup& table_of) : table_of_(table_of) {}
 
   void visit(Operator& op) {
-    if (const auto* cte = dynamic_cast<const duckdb::LogicalCTE*>(&op)) cte_names_[cte->table_index] = cte->ctename;
-    for (const OperatorPtr& child : op.children) visit(*child);
+    if (const auto* cte = dynamic_cast<const duckdb::LogicalCTE*>(&op)) {
+      cte_names_[cte->table_index] = cte->ctename;
+    }
+    for (const OperatorPtr& child : op.children) {
+      visit(*child);
+    }
     if (op.type == Type::LOGICAL_GET) {
       name_scanned(op.Cast<duckdb::LogicalGet>());
     } else if (op.type == Type::LOGICAL_CTE_REF) {
@@ -65,27 +63,36 @@ class Qualifier {
 
  private:
   void name_scanned(duckdb::LogicalGet& scan) {
-    if (!scan.children.empty()) return;
+    if (!scan.children.empty()) {
+      return;
+    }
     const std::string table = table_name(scan, table_of_);
     const duckdb::vector<duckdb::ColumnBinding> bindings = scan.GetColumnBindings();
     for (Column c = 0; c < bindings.size(); ++c) {
-      if (const std::optional<std::string> column = scan_column_name(scan, c))
+      if (const std::optional<std::string> column = scan_column_name(scan, c)) {
         names_[bindings[c]] = table + "." + *column;
+      }
     }
   }
 
   void pass_names(const Expressions& outputs, idx_t table_index) {
     for (idx_t c = 0; c < outputs.size(); ++c) {
-      if (outputs[c]->GetExpressionClass() != duckdb::ExpressionClass::BOUND_COLUMN_REF) continue;
+      if (outputs[c]->GetExpressionClass() != duckdb::ExpressionClass::BOUND_COLUMN_REF) {
+        continue;
+      }
       const auto source = names_.find(outputs[c]->Cast<BoundColumnRefExpression>().binding);
-      if (source != names_.end()) names_[{table_index, c}] = source->second;
+      if (source != names_.end()) {
+        names_[{table_index, c}] = source->second;
+      }
     }
   }
 
   void rename(ExpressionPtr& condition) {
     duckdb::ExpressionIterator::VisitExpressionMutable<BoundColumnRefExpression>(
         condition, [&](BoundColumnRefExpression& column, ExpressionPtr& /*owner*/) {
-          if (const auto name = names_.find(column.binding); name != names_.end()) column.SetAlias(name->second);
+          if (const auto name = names_.find(column.binding); name != names_.end()) {
+            column.SetAlias(name->second);
+          }
         });
   }
 
@@ -95,12 +102,6 @@ class Qualifier {
 };
 
 }  // namespace
-
-std::string table_name(const duckdb::LogicalGet& scan, const TableNameLookup& table_of) {
-  if (const auto table = scan.GetTable()) return table->name;
-  const auto* files = dynamic_cast<const duckdb::MultiFileBindData*>(scan.bind_data.get());
-  return files != nullptr ? name_of_files(*files->file_list, table_of) : scan.function.name;
-}
 
 std::string tables_read_by(Operator& plan, const TableNameLookup& table_of) {
   duckdb::vector<std::string> names;

@@ -86,6 +86,8 @@ struct StageProfile {
   std::vector<std::uint64_t> rows_per_segment;  // empty under plain EXPLAIN
   std::uint64_t bytes = 0;
   std::vector<double> cpu_seconds{};  // by segment
+  // Work that more threads would not shorten: the coordinator's, and that of the segment that had the most.
+  double serial_seconds = 0;
 };
 
 // A line of a text file that was not read as a row, such as a title above the header.

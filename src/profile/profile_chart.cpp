@@ -63,7 +63,9 @@ std::string ticks(const Axis& axis) {
 std::string crossover_chart(const JoinProfile& join) {
   const double x = std::log10(join.redistribute_ms);
   const double y = std::log10(join.broadcast_ms);
-  if (!std::isfinite(x) || !std::isfinite(y)) return {};
+  if (!std::isfinite(x) || !std::isfinite(y)) {
+    return {};
+  }
   const Axis axis{.low = static_cast<int>(std::floor(std::min(x, y) - 0.5)),
                   .high = static_cast<int>(std::ceil(std::max(x, y) + 0.5))};
   return std::format(R"(<svg role="img" width="{0}" height="{1}" viewBox="0 0 {0} {1}">)"

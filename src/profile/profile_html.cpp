@@ -8,10 +8,10 @@
 #include <string_view>
 #include <vector>
 
+#include "merganser/statement_profile.h"
 #include "profile/profile_chart.h"
 #include "profile/profile_format.h"
 #include "profile/profile_wording.h"
-#include "merganser/statement_profile.h"
 
 namespace merganser {
 namespace {
@@ -70,14 +70,18 @@ std::string bar_cell(double start, double length, double whole, double width = 1
 // One segment's figure, and its bar against the largest.
 template <class T>
 std::string load_cells(const std::vector<T>& values, std::size_t segment, std::string (*word)(T)) {
-  if (segment >= values.size()) return "<td></td><td></td>";
+  if (segment >= values.size()) {
+    return "<td></td><td></td>";
+  }
   return number_cell(word(values[segment])) +
          bar_cell(0, static_cast<double>(values[segment]), static_cast<double>(std::ranges::max(values)));
 }
 
 std::string facts_table(const std::vector<wording::Fact>& facts) {
   std::string rows;
-  for (const auto& [label, value] : facts) rows += "<tr><th>" + escaped(label) + "</th>" + cell(value) + "</tr>\n";
+  for (const auto& [label, value] : facts) {
+    rows += "<tr><th>" + escaped(label) + "</th>" + cell(value) + "</tr>\n";
+  }
   return "<table>" + rows + "</table>\n";
 }
 
@@ -88,7 +92,9 @@ std::string titled_table(std::string_view title, std::string_view headings, cons
 
 std::string timeline(const Profile& profile) {
   double end = profile.seconds;
-  for (const StageProfile& stage : profile.stages) end = std::max(end, stage.start_seconds + stage.seconds);
+  for (const StageProfile& stage : profile.stages) {
+    end = std::max(end, stage.start_seconds + stage.seconds);
+  }
   std::string rows;
   for (const StageProfile& stage : profile.stages) {
     rows += "<tr>" + cell(std::format("{}: {}", stage.number, stage.purpose)) +
@@ -127,7 +133,9 @@ std::string rules_mark(const std::vector<std::string>& rules) {
 
 std::string region_section(std::size_t number, const RegionProfile& region) {
   std::string inputs;
-  for (const auto& [name, estimated_rows, rows] : region.inputs) inputs += estimate_row(name, estimated_rows, rows);
+  for (const auto& [name, estimated_rows, rows] : region.inputs) {
+    inputs += estimate_row(name, estimated_rows, rows);
+  }
   return std::format("<h2>Region {}{}</h2>\n{}{}", number, rules_mark(region.rules),
                      facts_table(wording::region_facts(region)), estimates_table("Input", inputs));
 }
@@ -169,7 +177,9 @@ std::string plan_section(const Profile& profile) {
   std::string html = profile.stages.empty() ? "" : "<h2>Plan</h2>\n";
   for (const StageProfile& stage : profile.stages) {
     html += std::format("<h3>Stage {}: {}</h3><pre>", stage.number, escaped(stage.purpose));
-    for (const std::string_view line : wording::lines(stage.plan)) html += escaped(line) + '\n';
+    for (const std::string_view line : wording::lines(stage.plan)) {
+      html += escaped(line) + '\n';
+    }
     html += "</pre>\n";
   }
   return html;
@@ -179,8 +189,12 @@ std::string statement_section(std::size_t number, const Profile& profile) {
   std::string html = std::format("<section><h1>Statement {}</h1>\n", number);
   html += facts_table(wording::statement_facts(profile, /*analyzed=*/true));
   html += timeline(profile) + resources(profile);
-  for (std::size_t i = 0; i < profile.regions.size(); ++i) html += region_section(i + 1, profile.regions[i]);
-  for (std::size_t i = 0; i < profile.joins.size(); ++i) html += join_section(i + 1, profile.joins[i]);
+  for (std::size_t i = 0; i < profile.regions.size(); ++i) {
+    html += region_section(i + 1, profile.regions[i]);
+  }
+  for (std::size_t i = 0; i < profile.joins.size(); ++i) {
+    html += join_section(i + 1, profile.joins[i]);
+  }
   return html + plan_section(profile) + "</section>\n";
 }
 
@@ -188,15 +202,21 @@ std::string statement_section(std::size_t number, const Profile& profile) {
 
 std::string to_html(std::span<const Profile> profiles) {
   std::string html(kHead);
-  for (std::size_t i = 0; i < profiles.size(); ++i) html += statement_section(i + 1, profiles[i]);
-  if (profiles.empty()) html += "<p>No statement ran.</p>\n";
+  for (std::size_t i = 0; i < profiles.size(); ++i) {
+    html += statement_section(i + 1, profiles[i]);
+  }
+  if (profiles.empty()) {
+    html += "<p>No statement ran.</p>\n";
+  }
   return html + "</main></body></html>\n";
 }
 
 std::string StatementProfile::html(const std::vector<StatementProfile>& statements) {
   std::vector<Profile> profiles;
   profiles.reserve(statements.size());
-  for (const StatementProfile& statement : statements) profiles.push_back(*statement.profile_);
+  for (const StatementProfile& statement : statements) {
+    profiles.push_back(*statement.profile_);
+  }
   return to_html(profiles);
 }
 

@@ -14,7 +14,9 @@ constexpr int kFormatVersion = 1;
 template <class T>
 Json list_of(const std::vector<T>& items, Json (*convert)(const T&)) {
   Json list = Json::array();
-  for (const T& item : items) list.push_back(convert(item));
+  for (const T& item : items) {
+    list.push_back(convert(item));
+  }
   return list;
 }
 
@@ -89,10 +91,15 @@ Json skipped_line_json(const SkippedLineProfile& skipped) {
 }
 
 Json stage_json(const StageProfile& stage) {
-  return {{"number", stage.number},   {"purpose", stage.purpose},
-          {"plan", stage.plan},       {"start_seconds", stage.start_seconds},
-          {"seconds", stage.seconds}, {"rows_per_segment", stage.rows_per_segment},
-          {"bytes", stage.bytes},     {"cpu_seconds", stage.cpu_seconds}};
+  return {{"number", stage.number},
+          {"purpose", stage.purpose},
+          {"plan", stage.plan},
+          {"start_seconds", stage.start_seconds},
+          {"seconds", stage.seconds},
+          {"rows_per_segment", stage.rows_per_segment},
+          {"bytes", stage.bytes},
+          {"cpu_seconds", stage.cpu_seconds},
+          {"serial_seconds", stage.serial_seconds}};
 }
 
 }  // namespace

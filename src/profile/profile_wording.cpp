@@ -18,19 +18,25 @@ double ratio(std::uint64_t part, std::uint64_t whole) {
 std::string against_estimate(std::uint64_t actual, std::uint64_t estimate) {
   std::string text = std::format("{}, estimated {}", counted(actual, "row"), count(estimate));
   const double error = ratio(std::max(actual, estimate), std::min(actual, estimate));
-  if (error >= 2 && actual != 0) text += std::format(" ({:.0f}x too {})", error, estimate < actual ? "low" : "high");
+  if (error >= 2 && actual != 0) {
+    text += std::format(" ({:.0f}x too {})", error, estimate < actual ? "low" : "high");
+  }
   return text;
 }
 
 std::string motion(const JoinProfile& join) {
   std::string text = join.planned == join.actual ? std::format("{}, as planned", join.actual)
                                                  : std::format("planned {}, used {}", join.planned, join.actual);
-  if (join.safe_case) text += "; the probe side was already hashed on the key";
+  if (join.safe_case) {
+    text += "; the probe side was already hashed on the key";
+  }
   return text;
 }
 
 std::string costs(const JoinProfile& join) {
-  if (join.broadcast_ms <= 0 || join.redistribute_ms <= 0) return {};
+  if (join.broadcast_ms <= 0 || join.redistribute_ms <= 0) {
+    return {};
+  }
   return std::format("broadcast {}, redistribute {}; a switch needs {:g}x", duration(join.broadcast_ms / 1000),
                      duration(join.redistribute_ms / 1000), join.switch_factor);
 }
@@ -45,12 +51,16 @@ std::string filter_outcome(const FilterProfile& filter) {
     text +=
         std::format("; skipped {} of {}", count(filter.row_groups_removed), counted(filter.row_groups, "row group"));
   }
-  if (filter.switched_off) text += "; switched off, as it removed too little";
+  if (filter.switched_off) {
+    text += "; switched off, as it removed too little";
+  }
   return text;
 }
 
 std::string balance(std::span<const std::uint64_t> rows) {
-  if (rows.size() < 2 || total(rows) == 0) return {};
+  if (rows.size() < 2 || total(rows) == 0) {
+    return {};
+  }
   const auto busiest = std::ranges::max_element(rows);
   return std::format("segment {} is the busiest, with {:.2f}x the mean input", busiest - rows.begin(),
                      ratio(*busiest, total(rows)) * static_cast<double>(rows.size()));
@@ -84,7 +94,9 @@ std::string printable(std::string_view text) {
 
 std::string count(std::uint64_t number) {
   std::string digits = std::to_string(number);
-  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(digits.begin() + at, ',');
+  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) {
+    digits.insert(digits.begin() + at, ',');
+  }
   return digits;
 }
 
@@ -93,17 +105,23 @@ std::string counted(std::uint64_t number, std::string_view noun) {
 }
 
 std::string size(std::uint64_t bytes) {
-  if (bytes < 1024) return std::format("{} B", bytes);
+  if (bytes < 1024) {
+    return std::format("{} B", bytes);
+  }
   auto amount = static_cast<double>(bytes);
   for (const std::string_view unit : {"KiB", "MiB", "GiB"}) {
     amount /= 1024;
-    if (amount < 1024) return std::format("{:.1f} {}", amount, unit);
+    if (amount < 1024) {
+      return std::format("{:.1f} {}", amount, unit);
+    }
   }
   return std::format("{:.1f} TiB", amount / 1024);
 }
 
 std::string duration(double seconds) {
-  if (seconds >= 1) return std::format("{:.2f} s", seconds);
+  if (seconds >= 1) {
+    return std::format("{:.2f} s", seconds);
+  }
   const double milliseconds = seconds * 1000;
   return milliseconds >= 10 ? std::format("{:.0f} ms", milliseconds) : std::format("{:.2g} ms", milliseconds);
 }
@@ -112,7 +130,9 @@ std::string percent(double share) { return std::format("{:.1f}%", share * 100); 
 
 std::string joined(std::span<const std::string> parts) {
   std::string text;
-  for (const std::string& part : parts) text += (text.empty() ? "" : ", ") + part;
+  for (const std::string& part : parts) {
+    text += (text.empty() ? "" : ", ") + part;
+  }
   return text;
 }
 
@@ -135,7 +155,9 @@ std::vector<Fact> statement_facts(const Profile& profile, bool analyzed) {
     facts.emplace_back("Time", duration(profile.seconds));
     facts.emplace_back("Moved", std::format("{} of rows, {} of summaries and filters", size(profile.bytes_moved),
                                             size(profile.feedback_bytes)));
-    if (profile.spilled_bytes > 0) facts.emplace_back("Spilled", size(profile.spilled_bytes));
+    if (profile.spilled_bytes > 0) {
+      facts.emplace_back("Spilled", size(profile.spilled_bytes));
+    }
   }
   facts.emplace_back("On one segment", joined(profile.single_segment_operators));
   for (const auto& [file, line, text] : profile.skipped_lines) {
@@ -179,7 +201,9 @@ std::vector<Fact> join_facts(const JoinProfile& join, bool analyzed) {
                              join.passes > 1 ? std::format(", in {} passes", join.passes) : "")},
       {"Output", counted(total(join.output_rows_per_segment), "row")},
       {"Balance", balance(join.input_rows_per_segment)}};
-  for (const FilterProfile& filter : join.filters) facts.emplace_back("Filter", filter_outcome(filter));
+  for (const FilterProfile& filter : join.filters) {
+    facts.emplace_back("Filter", filter_outcome(filter));
+  }
   return without_blanks(std::move(facts));
 }
 

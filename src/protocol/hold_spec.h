@@ -9,7 +9,7 @@
 
 namespace merganser {
 
-using HoldId = std::uint64_t;
+using HoldId = std::uint32_t;  // the number of the stage that filled the hold, within its query
 using adapt::BucketRange;
 using adapt::Motion;
 

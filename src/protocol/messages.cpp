@@ -16,7 +16,9 @@ void append_reply(const FetchReply& reply, Bytes& blocks) {
 FetchReply take_reply(Bytes& message) {
   ByteSpan rest = message;
   const auto cut = [&rest](std::uint64_t size) {
-    if (size > rest.size()) throw DecodeError("A reply is cut short");
+    if (size > rest.size()) {
+      throw DecodeError("A reply is cut short");
+    }
     const ByteSpan tail = rest.last(size);
     rest = rest.first(rest.size() - size);
     return tail;

@@ -1,4 +1,5 @@
 // The messages between the coordinator and the segments, and between a reader and a hold's owner.
+// Every message but Shutdown carries the id of its query, so any number of queries can use one transport.
 #pragma once
 
 #include <optional>
@@ -12,11 +13,13 @@
 #include "protocol/join_spec.h"
 #include "protocol/key_filter_spec.h"
 #include "protocol/session_change.h"
+#include "protocol/write_request.h"
 
 namespace merganser {
 
 using QueryId = std::uint64_t;
 using JoinId = std::uint32_t;  // from 1; work that belongs to no join of the profile has 0
+using CounterId = std::uint32_t;
 
 // The OR of every segment's matches for one join.
 struct FoldedMatches {
@@ -26,7 +29,7 @@ struct FoldedMatches {
   void fields(auto& io) { io(join, words); }
 };
 
-// Starts the query and applies the session's settings.
+// Only starts the query on the segment, which applies the session's settings.
 struct StartOnly {
   void fields(auto& /*io*/) {}
 };
@@ -59,18 +62,27 @@ struct FillFilters {
 
 struct WriteFiles {
   HoldId hold = 0;
-  Bytes request{};
+  WriteRequest request{};
   bool hold_is_empty = false;  // on every segment
 
   void fields(auto& io) { io(hold, request, hold_is_empty); }
 };
 
-// Coordinator to every segment. Each answers with a summary, if one is wanted, and then with Done.
+// What a segment must have done to its DuckDB before it works for a query.
+struct SessionChanges {
+  // Changes to the whole database, such as memory_limit or a secret, form one list that all sessions share.
+  std::uint64_t first_shared = 0;  // the place of `shared` in that list
+  std::vector<SessionChange> shared{};
+  std::vector<SettingChange> own{};  // all settings of the query's own session. Only its first command has them.
+
+  void fields(auto& io) { io(first_shared, shared, own); }
+};
+
+// The coordinator sends this to every segment. Each answers with a summary, if one is wanted, and then with Done.
 struct Command {
   QueryId query = 0;
   std::uint32_t stage = 0;
-  std::uint64_t first_statement = 0;  // the place of these in the session's list
-  std::vector<SessionChange> session_statements{};
+  SessionChanges changes{};
   std::vector<HoldId> released{};
   bool force_spill = false;
   bool compress_replies = false;
@@ -79,8 +91,7 @@ struct Command {
   std::variant<StartOnly, RunStage, FillFilters, WriteFiles> work{};
 
   void fields(auto& io) {
-    io(query, stage, first_statement, session_statements, released, force_spill, compress_replies, wants_summary, fault,
-       work);
+    io(query, stage, changes, released, force_spill, compress_replies, wants_summary, fault, work);
   }
 };
 
@@ -101,6 +112,13 @@ struct FilterReport {
   void fields(auto& io) { io(use, counts); }
 };
 
+struct CounterReport {
+  CounterId counter = 0;
+  std::uint64_t rows = 0;
+
+  void fields(auto& io) { io(counter, rows); }
+};
+
 struct Failure {
   std::uint8_t type = 0;  // DuckDB's ExceptionType
   std::string message{};
@@ -117,22 +135,25 @@ struct Done {
   std::uint64_t bytes = 0;
   std::vector<JoinReport> joins{};
   std::vector<FilterReport> filters{};
-  Bytes written{};
+  std::vector<CounterReport> counters{};
+  std::vector<WrittenFile> written{};
   std::uint32_t threads = 1;
   std::uint64_t table_memory = 0;
-  std::uint64_t statements_run = 0;
-  double cpu_seconds = 0;  // since the last command ended, so that serving other segments counts too
+  std::uint64_t shared_changes_made = 0;
+  double cpu_seconds = 0;     // since the query's last command ended, so that serving other segments counts too
+  double serial_seconds = 0;  // the part of cpu_seconds that only one thread could work on
 
   void fields(auto& io) {
-    io(query, failure, rows, null_key_rows, bytes, joins, filters, written, threads, table_memory, statements_run,
-       cpu_seconds);
+    io(query, failure, rows, null_key_rows, bytes, joins, filters, counters, written, threads, table_memory,
+       shared_changes_made, cpu_seconds, serial_seconds);
   }
 };
 
 struct SummaryMessage {
+  QueryId query = 0;
   Bytes summary{};
 
-  void fields(auto& io) { io(summary); }
+  void fields(auto& io) { io(query, summary); }
 };
 
 struct Cancel {
@@ -141,7 +162,7 @@ struct Cancel {
   void fields(auto& io) { io(query); }
 };
 
-// Drops every hold. Answered with Usage.
+// Drops all that the query has on a segment. The segment answers with Usage.
 struct EndQuery {
   QueryId query = 0;
 
@@ -162,15 +183,18 @@ struct Shutdown {
   void fields(auto& /*io*/) {}
 };
 
-// Times a link. Answered with so many bytes on the bulk lane.
+// Times a link. The segment answers with so many bytes on the bulk lane.
 struct Ping {
+  QueryId query = 0;
   std::uint32_t bytes = 0;
 
-  void fields(auto& io) { io(bytes); }
+  void fields(auto& io) { io(query, bytes); }
 };
 
-// Reader to owner: the takes of blocks `cursor`, `cursor + stride` and so on, until the reply is about a block's size.
+// A reader asks an owner for the takes of blocks `cursor`, `cursor + stride` and so on. The owner stops when its
+// reply is about a block's size.
 struct Fetch {
+  QueryId query = 0;
   std::uint64_t reader = 0;
   std::uint32_t lane = 0;
   HoldId hold = 0;
@@ -178,7 +202,7 @@ struct Fetch {
   std::uint64_t cursor = 0;
   std::uint32_t stride = 1;
 
-  void fields(auto& io) { io(reader, lane, hold, takes, cursor, stride); }
+  void fields(auto& io) { io(query, reader, lane, hold, takes, cursor, stride); }
 };
 
 // All that travels on the control lane.
@@ -189,6 +213,7 @@ using Message = std::variant<Command, Done, SummaryMessage, Cancel, EndQuery, Us
 
 // A message on the bulk lane is blocks, then this, then its length. Blocks go first so that they are aligned.
 struct FetchReply {
+  QueryId query = 0;
   std::uint64_t reader = 0;  // 0 in the answer to a Ping
   std::uint32_t lane = 0;
   std::optional<std::uint64_t> next_cursor{};
@@ -196,7 +221,7 @@ struct FetchReply {
   std::string error{};
   std::uint64_t unpacked_bytes = 0;  // 0 unless the blocks are compressed
 
-  void fields(auto& io) { io(reader, lane, next_cursor, first_ids, error, unpacked_bytes); }
+  void fields(auto& io) { io(query, reader, lane, next_cursor, first_ids, error, unpacked_bytes); }
 };
 
 void append_reply(const FetchReply& reply, Bytes& blocks);

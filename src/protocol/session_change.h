@@ -14,6 +14,7 @@ struct SettingChange {
   std::optional<std::string> value{};  // a serialised DuckDB value; nothing for RESET
 
   void fields(auto& io) { io(name, scope, value); }
+  bool operator==(const SettingChange&) const = default;
 };
 
 // The text is a LOAD or a secret's statement, with literal values. It is run, and never looked into or shown.

@@ -20,7 +20,9 @@ void visit(Expression& expression) {
 
 void use_fast_kernels(Operator& plan) {
   duckdb::LogicalOperatorVisitor::EnumerateExpressions(plan, [](ExpressionPtr* expression) { visit(**expression); });
-  for (const OperatorPtr& child : plan.children) use_fast_kernels(*child);
+  for (const OperatorPtr& child : plan.children) {
+    use_fast_kernels(*child);
+  }
 }
 
 }  // namespace merganser

@@ -2,9 +2,13 @@
 
 #include <format>
 
+#include "base/serial_time.h"
 #include "duck/sql_text.h"
 #include "duckdb/main/client_context_state.hpp"
 #include "duckdb/main/extension/extension_loader.hpp"
+#include "exec/exchange/hold_scan.h"
+#include "protocol/table_layout.h"
+#include "segment/segment_database.h"
 
 namespace merganser {
 namespace {
@@ -60,9 +64,13 @@ struct OwnState : duckdb::LocalTableFunctionState {
 
 // A bucket has only a few rows in each block, and DuckDB's writer has a high cost for each chunk.
 void read_full_chunk(HoldScan& scan, OwnState& own, DataChunk& out) {
-  if (own.piece.ColumnCount() == 0) own.piece.Initialize(duckdb::Allocator::DefaultAllocator(), out.GetTypes());
+  if (own.piece.ColumnCount() == 0) {
+    own.piece.Initialize(duckdb::Allocator::DefaultAllocator(), out.GetTypes());
+  }
   while (own.piece.size() > 0 || scan.next(own.cursor, own.piece)) {
-    if (out.size() + own.piece.size() > kBatchRows) return;
+    if (out.size() + own.piece.size() > kBatchRows) {
+      return;
+    }
     out.Append(own.piece);
     own.piece.Reset();
   }
@@ -79,8 +87,9 @@ duckdb::TableFunction rows_function() {
                                      rows.scan->next(own.cursor, out);
                                    }
                                    for (Vector& column : out.data) {
-                                     if (rows.watches_zeros && has_negative_zero(column, out.size()))
+                                     if (rows.watches_zeros && has_negative_zero(column, out.size())) {
                                        rows.saw_negative_zero = true;
+                                     }
                                    }
                                  });
   function.bind = [](duckdb::ClientContext& client, duckdb::TableFunctionBindInput&, Types& types,
@@ -102,21 +111,18 @@ duckdb::TableFunction rows_function() {
   return function;
 }
 
-RowsToWrite& register_once(duckdb::ClientContext& client) {
-  if (!client.registered_state->Get<RowsToWrite>(kFunctionName)) {
-    duckdb::ExtensionLoader(*client.db, "merganser").RegisterFunction(rows_function());
-  }
-  return *client.registered_state->GetOrCreate<RowsToWrite>(kFunctionName);
-}
-
 void sync_file(duckdb::ClientContext& client, const std::string& path) {
-  if (duckdb::FileSystem::IsRemoteFile(path)) return;
+  if (duckdb::FileSystem::IsRemoteFile(path)) {
+    return;
+  }
   duckdb::FileSystem::GetFileSystem(client).OpenFile(path, duckdb::FileFlags::FILE_FLAGS_READ)->Sync();
 }
 
 // The reads of this segment, each with its file's number.
 std::vector<std::pair<std::uint32_t, HoldRead>> files_of(const Exchange& exchange, HoldId hold, bool by_bucket) {
-  if (!by_bucket) return {{exchange.segment(), HoldRead{.hold = hold, .routes = {Route{}}, .ordered = true}}};
+  if (!by_bucket) {
+    return {{exchange.segment(), HoldRead{.hold = hold, .routes = {Route{}}, .ordered = true}}};
+  }
   constexpr std::uint32_t kFine = adapt::kBuckets / kTableBuckets;
   const BucketRange own = adapt::buckets_of(exchange.segment(), exchange.segment_count(), kTableBuckets);
   std::vector<std::pair<std::uint32_t, HoldRead>> files;
@@ -129,32 +135,43 @@ std::vector<std::pair<std::uint32_t, HoldRead>> files_of(const Exchange& exchang
 
 }  // namespace
 
-std::vector<WrittenFile> write_files(const SegmentParts& segment, const WriteFiles& command) {
-  const auto request = wire::decode<WriteRequest>(command.request);
-  RowsToWrite& rows = register_once(segment.database.client());
-  rows.types = segment.exchange.hold(command.hold)->types();
+void register_file_writer(duckdb::DatabaseInstance& database) {
+  duckdb::ExtensionLoader(database, "merganser").RegisterFunction(rows_function());
+}
+
+std::vector<WrittenFile> write_files(const QueryParts& query, const WriteFiles& command) {
+  const WriteRequest& request = command.request;
+  RowsToWrite& rows = *query.client().registered_state->GetOrCreate<RowsToWrite>(kFunctionName);
+  rows.types = query.exchange.hold(command.hold)->types();
   rows.names = request.column_names;
   rows.is_bucket = !request.key_columns.empty();
   rows.watches_zeros = request.keeps_signs_of_zeros;
 
   const std::string options = request.copy_options + (rows.is_bucket ? ", PRESERVE_ORDER false" : "");
   std::vector<WrittenFile> written;
-  for (auto& [number, read] : files_of(segment.exchange, command.hold, rows.is_bucket)) {
-    segment.cancellation.check();
+  for (auto& [number, read] : files_of(query.exchange, command.hold, rows.is_bucket)) {
+    query.cancellation.check();
     const std::string name = std::format("{}{}{}", request.prefix, number, request.extension);
     const std::string path = request.folder + "/" + name;
     const auto write = [&](const std::string& with) {
-      HoldScan scan(segment.exchange, {.read = read});
-      if (!scan.has_rows() && !(command.hold_is_empty && number == 0)) return std::optional<std::uint64_t>();
+      HoldScan scan(query.exchange, {.read = read});
+      if (!scan.has_rows() && !(command.hold_is_empty && number == 0)) {
+        return std::optional<std::uint64_t>();
+      }
       rows.scan = &scan;
       const std::string sql = std::format("COPY (FROM {}()) TO {} ({})", kFunctionName, quote_string(path), with);
-      return std::optional(segment.database.run(sql)->GetValue(0, 0).GetValue<std::uint64_t>());
+      const SharedWork shared;
+      return std::optional(run_sql(query.connection, sql)->GetValue(0, 0).GetValue<std::uint64_t>());
     };
     const std::optional<std::uint64_t> count = write(options);
-    if (!count) continue;
+    if (!count) {
+      continue;
+    }
     // In DuckDB's dictionaries, -0.0 and 0.0 share an entry.
-    if (rows.saw_negative_zero.exchange(false)) write(options + ", DICTIONARY_SIZE_LIMIT 0");
-    sync_file(segment.database.client(), path);
+    if (rows.saw_negative_zero.exchange(false)) {
+      write(options + ", DICTIONARY_SIZE_LIMIT 0");
+    }
+    sync_file(query.client(), path);
     written.push_back({.name = name, .number = number, .rows = *count});
   }
   return written;

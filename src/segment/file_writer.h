@@ -1,12 +1,14 @@
 // Writes a segment's share of a hold to files, through DuckDB's COPY.
 #pragma once
 
-#include "segment/stage_run.h"
-#include "protocol/table_layout.h"
+#include "segment/query_parts.h"
 
 namespace merganser {
 
+// A database needs this once, before it can write.
+void register_file_writer(duckdb::DatabaseInstance& database);
+
 // Returns once the files are on disk.
-[[nodiscard]] std::vector<WrittenFile> write_files(const SegmentParts& segment, const WriteFiles& command);
+[[nodiscard]] std::vector<WrittenFile> write_files(const QueryParts& query, const WriteFiles& command);
 
 }  // namespace merganser

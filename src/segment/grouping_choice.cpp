@@ -22,7 +22,9 @@ constexpr std::size_t kMostSetsWithOwnTables = 10;
 bool has_few_integer_groups(const duckdb::LogicalAggregate& aggregate) {
   double combinations = 1;
   for (const auto& stats : aggregate.group_stats) {
-    if (!stats || !stats->GetType().IsIntegral() || !has_ordered_word(stats->GetType())) return false;
+    if (!stats || !stats->GetType().IsIntegral() || !has_ordered_word(stats->GetType())) {
+      return false;
+    }
     combinations *=
         duckdb::NumericStats::Max(*stats).GetValue<double>() - duckdb::NumericStats::Min(*stats).GetValue<double>() + 2;
   }
@@ -54,12 +56,16 @@ bool suits_own_table(const duckdb::LogicalAggregate& aggregate) {
 void count_memory_of_extremes(duckdb::LogicalAggregate& aggregate, duckdb::ClientContext& client) {
   for (ExpressionPtr& expression : aggregate.expressions) {
     auto& call = expression->Cast<BoundAggregateExpression>();
-    if (!applies_twice(call) || !call.function.HasStateDestructorCallback() || call.children[0]->IsVolatile()) continue;
+    if (!applies_twice(call) || !call.function.HasStateDestructorCallback() || call.children[0]->IsVolatile()) {
+      continue;
+    }
     Expressions arguments = copy_all(call.children);
     arguments.push_back(call.children[0]->Copy());
     ExpressionPtr counted = bind_aggregate(client, "arg_" + call.function.name, std::move(arguments),
                                            call.filter ? call.filter->Copy() : nullptr);
-    if (counted->return_type == call.return_type) expression = std::move(counted);
+    if (counted->return_type == call.return_type) {
+      expression = std::move(counted);
+    }
   }
 }
 
@@ -69,11 +75,15 @@ std::vector<SetKeys> keys_of_sets(const duckdb::LogicalAggregate& aggregate) {
   for (const duckdb::GroupingSet& set : aggregate.grouping_sets) {
     SetKeys& keys = sets.emplace_back(aggregate.groups.size());
     for (std::size_t k = 0; k < keys.size(); ++k) {
-      if (!set.contains(k)) keys[k] = duckdb::Value(aggregate.groups[k]->return_type);
+      if (!set.contains(k)) {
+        keys[k] = duckdb::Value(aggregate.groups[k]->return_type);
+      }
     }
     for (const auto& arguments : aggregate.grouping_functions) {
       std::uint64_t left_out = 0;
-      for (const idx_t k : arguments) left_out = (2 * left_out) + (set.contains(k) ? 0 : 1);
+      for (const idx_t k : arguments) {
+        left_out = (2 * left_out) + (set.contains(k) ? 0 : 1);
+      }
       keys.emplace_back(duckdb::Value::BIGINT(static_cast<std::int64_t>(left_out)));
     }
     keys.emplace_back(duckdb::Value::UINTEGER(sets.size()));
@@ -85,7 +95,9 @@ std::vector<SetKeys> keys_of_sets(const duckdb::LogicalAggregate& aggregate) {
 std::vector<std::vector<duckdb::Value>> groups_of_empty_sets(const std::vector<SetKeys>& sets) {
   std::vector<std::vector<duckdb::Value>> groups;
   for (const SetKeys& keys : sets) {
-    if (std::ranges::any_of(keys, [](const auto& key) { return !key; })) continue;
+    if (std::ranges::any_of(keys, [](const auto& key) { return !key; })) {
+      continue;
+    }
     std::ranges::transform(keys, std::back_inserter(groups.emplace_back()), [](const auto& key) { return *key; });
   }
   return groups;
@@ -101,16 +113,12 @@ GroupShape::Growth growth_of(const BoundAggregateExpression& call) {
 
 }  // namespace
 
-bool has_plain_states(const duckdb::LogicalAggregate& aggregate) {
-  return std::ranges::all_of(aggregate.expressions, [](const ExpressionPtr& call) {
-    return has_plain_state(call->Cast<BoundAggregateExpression>());
-  });
-}
-
 duckdb::PhysicalOperator& plan_grouping(duckdb::LogicalAggregate& aggregate, const GroupingContext& context,
                                         duckdb::PhysicalPlanGenerator& generator) {
   if (!suits_own_table(aggregate)) {
-    if (!aggregate.groups.empty()) count_memory_of_extremes(aggregate, context.client);
+    if (!aggregate.groups.empty()) {
+      count_memory_of_extremes(aggregate, context.client);
+    }
     return generator.CreatePlan(static_cast<Operator&>(aggregate));
   }
   const bool states_are_plain = has_plain_states(aggregate);
@@ -124,8 +132,12 @@ duckdb::PhysicalOperator& plan_grouping(duckdb::LogicalAggregate& aggregate, con
     auto& call = expression->Cast<BoundAggregateExpression>();
     const GroupShape::Growth growth = growth_of(call);
     duckdb::FunctionBinder::BindSortedAggregate(context.client, call, aggregate.groups, aggregate.grouping_sets);
-    for (const ExpressionPtr& argument : call.children) inputs.expressions.push_back(argument->Copy());
-    if (call.filter) inputs.expressions.push_back(call.filter->Copy());
+    for (const ExpressionPtr& argument : call.children) {
+      inputs.expressions.push_back(argument->Copy());
+    }
+    if (call.filter) {
+      inputs.expressions.push_back(call.filter->Copy());
+    }
     calls.push_back({.aggregate = duckdb::unique_ptr_cast<Expression, BoundAggregateExpression>(std::move(expression)),
                      .growth = growth});
   }
@@ -134,21 +146,31 @@ duckdb::PhysicalOperator& plan_grouping(duckdb::LogicalAggregate& aggregate, con
   duckdb::PhysicalOperator* rows = &generator.CreatePlan(static_cast<Operator&>(inputs));
 
   if (!sets.empty()) {
-    for (std::size_t k = key_count; k < sets[0].size(); ++k) key_types.push_back(sets[0][k]->type());
+    for (std::size_t k = key_count; k < sets[0].size(); ++k) {
+      key_types.push_back(sets[0][k]->type());
+    }
     Types expanded = key_types;
     expanded.insert(expanded.end(), inputs.types.begin() + static_cast<std::ptrdiff_t>(key_count), inputs.types.end());
     rows = &generator.Make<ExpandOperator>(std::move(expanded), sets, key_count, *rows);
   }
   Types grouped = key_types;
-  for (const auto& call : calls) grouped.push_back(call.aggregate->return_type);
+  for (const auto& call : calls) {
+    grouped.push_back(call.aggregate->return_type);
+  }
   rows = &generator.Make<GroupOperator>(grouped, GroupShape(key_types, std::move(calls), states_are_plain),
                                         groups_of_empty_sets(sets), context.memory, context.cancellation, *rows);
-  if (sets.empty()) return *rows;
+  if (sets.empty()) {
+    return *rows;
+  }
 
   // DuckDB's order of columns is the keys, the aggregates, and the GROUPING() calls.
   Expressions outputs = column_refs(grouped, key_count);
-  for (Column c = key_types.size(); c < grouped.size(); ++c) outputs.push_back(column_ref(grouped, c));
-  for (Column c = key_count; c + 1 < key_types.size(); ++c) outputs.push_back(column_ref(grouped, c));
+  for (Column c = key_types.size(); c < grouped.size(); ++c) {
+    outputs.push_back(column_ref(grouped, c));
+  }
+  for (Column c = key_count; c + 1 < key_types.size(); ++c) {
+    outputs.push_back(column_ref(grouped, c));
+  }
   auto& projection =
       generator.Make<duckdb::PhysicalProjection>(types_of(outputs), copy_all(outputs), rows->estimated_cardinality);
   projection.children.push_back(*rows);

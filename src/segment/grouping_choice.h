@@ -19,7 +19,4 @@ struct GroupingContext {
                                                       const GroupingContext& context,
                                                       duckdb::PhysicalPlanGenerator& generator);
 
-// Whether every call of the aggregate has a plain state.
-[[nodiscard]] bool has_plain_states(const duckdb::LogicalAggregate& aggregate);
-
 }  // namespace merganser

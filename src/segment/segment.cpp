@@ -1,19 +1,13 @@
 #include "segment/segment.h"
 
-#include "duck/parallel_for.h"
-#include "segment/file_writer.h"
+#include "base/overloaded.h"
+#include "base/serial_time.h"
 #include "duck/idle_memory.h"
-#include "segment/stage_run.h"
 
 namespace merganser {
 namespace {
 
 constexpr std::uint32_t kLargestPing = 64U << 20;
-
-template <class... Visitors>
-struct Overloaded : Visitors... {
-  using Visitors::operator()...;
-};
 
 }  // namespace
 
@@ -24,216 +18,208 @@ Segment::Segment(std::unique_ptr<Transport> transport, int threads, bool has_pro
       resources_(resources_of(*transport_)),
       coordinator_(std::move(coordinator)),
       cpu_(has_process_to_itself),
-      exchange_(*transport_, cancellation_, cpu_.thread_name()),
-      commands_(cpu_.thread_name()) {
+      block_server_(cpu_.thread_name()) {
   transport_->start(
       {.on_message = [this](int from, Lane lane, Bytes bytes) { on_message(from, lane, std::move(bytes)); },
        .on_failure = [this](int peer, const std::string& cause) { on_failure(peer, cause); }});
 }
 
 Segment::~Segment() {
-  cancel(std::numeric_limits<QueryId>::max());
-  commands_.stop();
-  exchange_.stop();
-  exchange_.drop_all();
-  // Before the transport, whose stop may end the process: this removes the spill folder.
+  cancel_all();
+  // No thread is added once the segment is stopping, so the list needs no lock.
+  for (WorkQueue& thread : query_threads_) {
+    thread.stop();
+  }
+  block_server_.stop();
   std::unique_lock lock(mutex_);
-  database_.reset();
+  const auto unfinished = std::exchange(queries_, {});
   lock.unlock();
+  for (const auto& [id, query] : unfinished) {
+    query->state->end();
+  }
+  // This removes the spill folder, so it comes before the transport's stop, which may end the process.
+  database_.reset();
   transport_->stop();
+}
+
+Segment::RunningQueryPtr Segment::find_or_add(QueryId id) {
+  RunningQueryPtr& query = queries_[id];
+  if (!query) {
+    query = std::make_shared<RunningQuery>(std::make_shared<SegmentQuery>(id, *transport_));
+  }
+  return query;
+}
+
+std::shared_ptr<SegmentQuery> Segment::open_query(QueryId id) {
+  const std::scoped_lock lock(mutex_);
+  return find_or_add(id)->state;
+}
+
+void Segment::forget_query(QueryId id) {
+  const std::scoped_lock lock(mutex_);
+  // A query that has a thread leaves when that thread has ended it.
+  if (const auto found = queries_.find(id); found != queries_.end() && found->second->thread == nullptr) {
+    queries_.erase(found);
+  }
+}
+
+std::shared_ptr<SegmentQuery> Segment::state_of(QueryId id) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = queries_.find(id);
+  return found != queries_.end() ? found->second->state : nullptr;
 }
 
 void Segment::on_message(int from, Lane lane, Bytes bytes) {
   try {
     if (lane == Lane::kBulk) {
-      FetchReply reply = take_reply(bytes);
-      if (reply.reader != 0) return exchange_.on_reply(std::move(reply), std::move(bytes));
-      return coordinator_.on_message(from, Ping{});
+      return on_bulk_message(from, std::move(bytes));
     }
     Message message = decode_message(bytes);
-    std::visit(Overloaded{[&](Command& command) {
-                            commands_.post([this, c = std::move(command)]() mutable { execute(std::move(c)); });
-                          },
-                          [&](EndQuery& end) { commands_.post([this, end] { end_query(end.query); }); },
-                          [&](Cancel& order) { cancel(order.query); },
-                          [&](Fetch& fetch) { exchange_.on_fetch(from, std::move(fetch)); },
-                          [&](Shutdown&) { end_waiting(nullptr); },
-                          [&](Ping& ping) {
-                            Bytes answer(std::min(ping.bytes, kLargestPing), 0);
-                            append_reply({}, answer);
-                            transport_->send(from, Lane::kBulk, std::move(answer));
-                          },
-                          [&](auto& report) { coordinator_.on_message(from, std::move(report)); }},
-               message);
+    std::visit(
+        Overloaded{[&](Command& command) { on_command(std::move(command)); }, [&](EndQuery& end) { on_end(end.query); },
+                   [&](Cancel& order) {
+                     if (const auto query = state_of(order.query)) {
+                       query->cancel();
+                     }
+                   },
+                   [&](Fetch& fetch) { on_fetch(from, std::move(fetch)); }, [&](Shutdown&) { end_waiting(nullptr); },
+                   [&](Ping& ping) {
+                     Bytes answer(std::min(ping.bytes, kLargestPing), 0);
+                     append_reply({.query = ping.query}, answer);
+                     transport_->send(from, Lane::kBulk, std::move(answer));
+                   },
+                   [&](auto& report) { coordinator_.on_message(from, std::move(report)); }},
+        message);
   } catch (const std::exception& error) {
     on_failure(from, std::string("it sent a message that cannot be read: ") + error.what());
   }
 }
 
+void Segment::on_bulk_message(int from, Bytes bytes) {
+  FetchReply reply = take_reply(bytes);
+  if (reply.reader == 0) {
+    return coordinator_.on_message(from, Ping{.query = reply.query});
+  }
+  if (const auto query = state_of(reply.query)) {
+    query->exchange().on_reply(std::move(reply), std::move(bytes));
+  }
+}
+
+void Segment::on_command(Command command) {
+  const std::scoped_lock lock(mutex_);
+  if (is_stopping_) {
+    return;
+  }
+  const RunningQueryPtr query = find_or_add(command.query);
+  if (query->thread == nullptr) {
+    if (idle_threads_.empty()) {
+      idle_threads_.push_back(&query_threads_.emplace_back(cpu_.thread_name()));
+    }
+    query->thread = idle_threads_.back();
+    idle_threads_.pop_back();
+  }
+  query->thread->post([this, query, command = std::move(command)]() mutable { execute(*query, std::move(command)); });
+}
+
+void Segment::on_end(QueryId id) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = queries_.find(id);
+  if (found == queries_.end() || found->second->thread == nullptr) {
+    return;
+  }
+  found->second->thread->post([this, id, query = found->second] { end(id, *query); });
+}
+
+// A fetch for a query that has ended here needs no answer, because its reader has ended too.
+void Segment::on_fetch(int from, Fetch fetch) {
+  if (const std::shared_ptr<SegmentQuery> query = state_of(fetch.query)) {
+    block_server_.post([query, from, fetch = std::move(fetch)] { query->exchange().serve(from, fetch); });
+  }
+}
+
 void Segment::on_failure(int peer, const std::string& cause) {
-  if (coordinator_.on_failure) coordinator_.on_failure(peer, cause);
-  cancel(std::numeric_limits<QueryId>::max());
+  if (coordinator_.on_failure) {
+    coordinator_.on_failure(peer, cause);
+  }
+  cancel_all();
   end_waiting(std::make_exception_ptr(duckdb::ConnectionException("Segment %d was lost: %s", peer, cause)));
+}
+
+void Segment::cancel_all() {
+  std::unique_lock lock(mutex_);
+  is_stopping_ = true;
+  const auto running = queries_;
+  lock.unlock();
+  for (const auto& [id, query] : running) {
+    query->state->cancel();
+  }
 }
 
 void Segment::end_waiting(std::exception_ptr error) {
   const std::scoped_lock lock(mutex_);
-  if (std::exchange(wait_has_ended_, true)) return;
+  if (std::exchange(wait_has_ended_, true)) {
+    return;
+  }
   error ? shutdown_.set_exception(std::move(error)) : shutdown_.set_value();
 }
 
 void Segment::wait_for_shutdown() { shutdown_.get_future().get(); }
 
-void Segment::cancel(QueryId query) {
-  {
-    const std::scoped_lock lock(mutex_);
-    last_cancelled_ = std::max(last_cancelled_, query);
-    if (query_ > last_cancelled_) return;
-    cancellation_.set(true);
-    if (database_ && !is_catching_up_) database_->client().Interrupt();
-  }
-  exchange_.wake_readers();
-}
-
-MemoryBudget& Segment::memory() { return database().memory(); }
-
 SegmentDatabase& Segment::database() {
+  const std::scoped_lock lock(database_mutex_);
   if (!database_) {
-    auto started = std::make_unique<SegmentDatabase>(threads_, resources_);
-    const std::scoped_lock lock(mutex_);
-    database_ = std::move(started);
+    database_ = std::make_unique<SegmentDatabase>(threads_, resources_);
   }
   return *database_;
 }
 
-void Segment::begin_query(QueryId query) {
-  const std::scoped_lock lock(mutex_);
-  if (query_ == query) return;
-  query_ = query;
-  cancellation_.set(query <= last_cancelled_);
-  cpu_.start();
-  reported_cpu_seconds_ = 0;
-}
-
+// While several queries run, each is shown the time of them all.
 double Segment::cpu_seconds() {
-  return cpu_.seconds(thread_count(database().client()) + (exchange_.has_served() ? 1 : 0));
-}
-
-// A cancel must not stop a change halfway, or this segment would go on with a setting that the others do not have.
-void Segment::catch_up(const Command& command) {
-  const auto mark = [this](bool is_catching_up) {
-    const std::scoped_lock lock(mutex_);
-    is_catching_up_ = is_catching_up;
-  };
-  mark(true);
-  try {
-    database().catch_up(command.first_statement, command.session_statements);
-  } catch (...) {
-    mark(false);
-    throw;
+  // DuckDB counts the thread that calls it as one of its own.
+  std::size_t threads = block_server_.started_threads();
+  if (const std::scoped_lock lock(database_mutex_); database_) {
+    threads += database_->instance().NumberOfThreads() - 1;
   }
-  mark(false);
+  std::unique_lock lock(mutex_);
+  threads += query_threads_.size();
+  lock.unlock();
+  return cpu_.seconds(threads);
 }
 
-void Segment::execute(Command command) {
-  if (late_summary_) tell_coordinator(*std::exchange(late_summary_, std::nullopt));
-  begin_query(command.query);
+void Segment::execute(RunningQuery& query, Command command) {
+  if (!query.cpu_at_start) {
+    query.cpu_at_start = query.cpu_reported = cpu_seconds();
+    take_serial_seconds();
+  }
   Done facts{.query = command.query};
+  SegmentDatabase* opened = nullptr;
   try {
-    for (const HoldId hold : command.released) exchange_.drop(hold);
-    catch_up(command);
-    exchange_.compress_replies(command.compress_replies);
-    memory().force_spill(command.force_spill);
-    adapt::Summary summary = do_work(command, facts);
-    if (command.wants_summary) send_summary(command, std::move(summary));
-    facts.threads = thread_count(database().client());
-    facts.table_memory = memory().share(MemoryUse::kTable);
-    const double used = cpu_seconds();
-    facts.cpu_seconds = std::max(0.0, used - std::exchange(reported_cpu_seconds_, used));
+    opened = &database();
+    query.state->execute(*opened, std::move(command), facts);
+    block_server_.allow_threads(facts.threads);
   } catch (const std::exception& exception) {
     const duckdb::ErrorData error(exception);
     facts.failure = Failure{.type = static_cast<std::uint8_t>(error.Type()), .message = error.RawMessage()};
   }
-  facts.statements_run = database_ ? database_->statements_run() : 0;
-  tell_coordinator(facts);
+  facts.shared_changes_made = opened != nullptr ? opened->changes_made() : 0;
+  const double used = cpu_seconds();
+  facts.cpu_seconds = std::max(0.0, used - std::exchange(query.cpu_reported, used));
+  facts.serial_seconds += take_serial_seconds();
+  transport_->send(0, Lane::kControl, encode_message(std::move(facts)));
 }
 
-adapt::Summary Segment::do_work(Command& command, Done& facts) {
-  cancellation_.check();
-  const SegmentParts parts{
-      .database = database(), .exchange = exchange_, .cancellation = cancellation_, .stage_done = stage_done_};
-  stage_done_ = 0;
-  return std::visit(Overloaded{[&](StartOnly) { return adapt::Summary{}; },
-                               [&](RunStage& stage) { return Stage(parts, std::move(stage)).run(facts)->summary(); },
-                               [&](FillFilters& fill) { return fill_filters(std::move(fill)); },
-                               [&](WriteFiles& write) {
-                                 facts.written = wire::encode(write_files(parts, write));
-                                 return adapt::Summary{};
-                               }},
-                    command.work);
-}
-
-adapt::Summary Segment::fill_filters(FillFilters fill) {
-  const std::shared_ptr<Hold> hold = exchange_.hold(fill.hold);
-  adapt::BloomFilters filled;
-  filled.words.resize(fill.requests.size());
-  parallel_for(database().client(), fill.requests.size(), [&](std::size_t r) {
-    FilterRequest& request = fill.requests[r];
-    request.filter.words.resize(request.word_count);
-    const LogicalType& type = hold->types()[request.column];
-    const auto keys = std::make_unique<KeyColumn>(type);
-    DataChunk column;
-    column.Initialize(duckdb::Allocator::DefaultAllocator(), {type});
-    LocalSlices rows(hold, {Take{}});
-    BatchCursor batches(rows);
-    while (const Slice* batch = batches.next()) {
-      cancellation_.check();
-      column.Reset();
-      read_column(*batch, request.column, column.data[0]);
-      keys->read(column.data[0], nullptr, batch->rows.size());
-      add_to_filter(*keys, batch->rows.size(), request.filter);
-    }
-    filled.words[r] = std::move(request.filter.words);
-  });
-  adapt::Summary summary;
-  summary.add(std::move(filled));
-  return summary;
-}
-
-void Segment::send_summary(const Command& command, adapt::Summary summary) {
-  summary.query = command.query;
-  summary.stage = command.stage;
-  summary.segment = transport_->segment();
-  SummaryMessage message{.summary = adapt::encode(summary)};
-  const bool is_last = transport_->segment() + 1 == transport_->segment_count();
-  switch (is_last ? command.fault : DebugFault::kNone) {
-    case DebugFault::kDropSummary:
-      return;
-    case DebugFault::kDelaySummary:
-      late_summary_ = std::move(message);
-      return;
-    case DebugFault::kCorruptSummary:
-      message.summary[message.summary.size() / 2] ^= 1U;
-      break;
-    case DebugFault::kNone:
-      break;
+void Segment::end(QueryId id, RunningQuery& query) {
+  Usage usage = query.state->end();
+  usage.cpu_seconds = std::max(0.0, cpu_seconds() - query.cpu_at_start.value_or(0));
+  std::unique_lock lock(mutex_);
+  queries_.erase(id);
+  idle_threads_.push_back(query.thread);
+  const bool is_idle = idle_threads_.size() == query_threads_.size();
+  lock.unlock();
+  if (const std::scoped_lock opened(database_mutex_); is_idle && database_ && transport_->segment() == 0) {
+    shed_idle_memory(database_->instance());
   }
-  tell_coordinator(std::move(message));
+  transport_->send(0, Lane::kControl, encode_message(usage));
 }
-
-void Segment::end_query(QueryId query) {
-  exchange_.drop_all();
-  Usage usage{.query = query, .bytes_received = exchange_.take_bytes_received()};
-  if (database_) {
-    const MemoryBudget::Usage memory = database_->memory().take_usage();
-    usage.cpu_seconds = cpu_seconds();
-    usage.peak_memory_bytes = memory.peak_bytes;
-    usage.spilled_bytes = memory.spilled_bytes;
-    if (transport_->segment() == 0) shed_idle_memory(*database_->client().db);
-  }
-  tell_coordinator(usage);
-}
-
-void Segment::tell_coordinator(const Message& message) { transport_->send(0, Lane::kControl, encode_message(message)); }
 
 }  // namespace merganser

@@ -1,15 +1,18 @@
-// One segment: does what the coordinator's messages say, one at a time, and serves its holds meanwhile.
+// One segment. It passes each message to the query that the message names.
+//
+// Each running query has a thread of its own, which carries out that query's commands in order. DuckDB's threads help
+// whichever query has work. Further threads serve the blocks of sealed holds, whatever else the segment is doing.
 #pragma once
 
 #include <future>
 
-#include "exec/exchange/exchange.h"
 #include "base/cpu_meter.h"
-#include "segment/segment_database.h"
+#include "base/work_queue.h"
+#include "segment/segment_query.h"
 
 namespace merganser {
 
-// Segment 0's way to the coordinator beside it. Neither may block.
+// Segment 0's way to the coordinator beside it. Neither function may block.
 struct CoordinatorInbox {
   std::function<void(int from, Message message)> on_message;  // Done, SummaryMessage and Usage; a Ping for its answer
   std::function<void(int peer, const std::string& cause)> on_failure;
@@ -24,57 +27,58 @@ class Segment {
   Segment& operator=(Segment&&) = delete;
   ~Segment();
 
-  [[nodiscard]] Transport& transport() { return *transport_; }
-  // The coordinator reads its results, and holds its inputs, through these of segment 0.
-  [[nodiscard]] Exchange& exchange() { return exchange_; }
-  [[nodiscard]] const Cancellation& cancellation() const { return cancellation_; }
-  // Only once the segment has answered a command.
-  [[nodiscard]] MemoryBudget& memory();
-
-  // Any thread. How much of its input the running stage has read, from 0 to 1.
-  [[nodiscard]] double stage_done() const { return stage_done_; }
+  // These two are for the coordinator, which needs a query's state on segment 0 before it sends any command.
+  [[nodiscard]] std::shared_ptr<SegmentQuery> open_query(QueryId id);
+  void forget_query(QueryId id);
 
   // Returns when the coordinator says so. Throws if the cluster fails first.
   void wait_for_shutdown();
 
  private:
-  void on_message(int from, Lane lane, Bytes bytes);
-  void on_failure(int peer, const std::string& cause);
-  void cancel(QueryId query);
-  void end_waiting(std::exception_ptr error);
+  struct RunningQuery {
+    std::shared_ptr<SegmentQuery> state;
+    WorkQueue* thread = nullptr;  // null until the first command
+    std::optional<double> cpu_at_start{};
+    double cpu_reported = 0;
+  };
+  using RunningQueryPtr = std::shared_ptr<RunningQuery>;
 
-  // These run on the command thread.
+  void on_message(int from, Lane lane, Bytes bytes);
+  void on_bulk_message(int from, Bytes bytes);
+  void on_command(Command command);
+  void on_end(QueryId id);
+  void on_fetch(int from, Fetch fetch);
+  void on_failure(int peer, const std::string& cause);
+  void cancel_all();
+  void end_waiting(std::exception_ptr error);
+  // The caller of this one holds mutex_.
+  RunningQueryPtr find_or_add(QueryId id);
+  [[nodiscard]] std::shared_ptr<SegmentQuery> state_of(QueryId id);
+
+  // These run on a query's thread.
   SegmentDatabase& database();
-  void begin_query(QueryId query);
   double cpu_seconds();
-  void catch_up(const Command& command);
-  void execute(Command command);
-  adapt::Summary do_work(Command& command, Done& facts);
-  adapt::Summary fill_filters(FillFilters fill);
-  void send_summary(const Command& command, adapt::Summary summary);
-  void end_query(QueryId query);
-  void tell_coordinator(const Message& message);
+  void execute(RunningQuery& query, Command command);
+  void end(QueryId id, RunningQuery& query);
 
   std::unique_ptr<Transport> transport_;
   int threads_;
   MachineShare resources_;
   CoordinatorInbox coordinator_;
   CpuMeter cpu_;
-  double reported_cpu_seconds_ = 0;
-  Cancellation cancellation_;
-  std::atomic<double> stage_done_{0};
+  std::promise<void> shutdown_;
 
-  std::mutex mutex_;  // guards these five
+  std::mutex database_mutex_;  // guards database_, which the first command opens
   std::unique_ptr<SegmentDatabase> database_;
-  QueryId query_ = 0;
-  QueryId last_cancelled_ = 0;
-  bool is_catching_up_ = false;
+
+  std::mutex mutex_;  // guards the next five
+  std::map<QueryId, RunningQueryPtr> queries_;
+  std::list<WorkQueue> query_threads_;
+  std::vector<WorkQueue*> idle_threads_;
+  bool is_stopping_ = false;
   bool wait_has_ended_ = false;
 
-  std::promise<void> shutdown_;
-  std::optional<SummaryMessage> late_summary_;
-  Exchange exchange_;
-  WorkQueue commands_;
+  WorkQueue block_server_;
 };
 
 }  // namespace merganser

@@ -3,13 +3,16 @@
 #include <filesystem>
 
 #include "duck/database.h"
+#include "duck/setting_change.h"
 #include "duckdb/main/config.hpp"
 #include "duckdb/storage/buffer_manager.hpp"
+#include "segment/file_writer.h"
 #include "stage/step.h"
-#include "duck/setting_change.h"
 
 namespace merganser {
 namespace {
+
+constexpr std::size_t kMostIdleConnections = 16;
 
 duckdb::DuckDB open_database() {
   duckdb::DBConfig config;
@@ -24,33 +27,76 @@ Path system_temp_folder() {
   return missing ? "/tmp" : folder;
 }
 
+void set_on(duckdb::Connection& connection, const SettingChange& change) {
+  const auto result = connection.Query(statement_for(change, *connection.context));
+  if (result->HasError()) {
+    result->ThrowError();
+  }
+}
+
 }  // namespace
 
+duckdb::unique_ptr<duckdb::MaterializedQueryResult> run_sql(duckdb::Connection& connection, const std::string& sql) {
+  auto result = connection.Query(sql);
+  if (result->HasError()) {
+    result->ThrowError();
+  }
+  return result;
+}
+
 SegmentDatabase::SegmentDatabase(int threads, const MachineShare& resources)
-    : threads_(threads > 0 ? threads : resources.cores),
-      memory_limit_(default_memory_limit(resources)),
+    : default_threads_(threads > 0 ? threads : resources.cores),
+      default_memory_limit_(default_memory_limit(resources)),
       database_(open_database()),
-      connection_(database_),
-      memory_(*database_.instance) {
+      memory_(*database_.instance),
+      changes_connection_(database_) {
+  register_file_writer(instance());
+  run_sql(changes_connection_, "SET GLOBAL parquet_metadata_cache = true");
+  for (const char* name : {kMemorySetting, kThreadsSetting, kSpillSetting}) {
+    change_setting({.name = name});
+  }
+}
+
+std::unique_ptr<SessionConnection> SegmentDatabase::connect(const std::vector<SettingChange>& settings) {
+  {
+    const std::scoped_lock lock(idle_mutex_);
+    const auto found = std::ranges::find(idle_connections_, settings, &SessionConnection::settings);
+    if (found != idle_connections_.end()) {
+      std::unique_ptr<SessionConnection> idle = std::move(*found);
+      idle_connections_.erase(found);
+      return idle;
+    }
+  }
+  auto made = std::make_unique<SessionConnection>(database_);
   // DuckDB's ASOF join for few rows would be chosen by the rows of all segments.
-  run("SET asof_loop_join_threshold = 0; SET GLOBAL parquet_metadata_cache = true");
-  for (const char* name : {kMemorySetting, kThreadsSetting, kSpillSetting}) change_setting({.name = name});
+  run_sql(made->connection, "SET asof_loop_join_threshold = 0");
+  for (const SettingChange& change : settings) {
+    set_on(made->connection, change);
+  }
+  made->settings = settings;
+  return made;
+}
+
+void SegmentDatabase::give_back(std::unique_ptr<SessionConnection> connection) {
+  const std::scoped_lock lock(idle_mutex_);
+  if (idle_connections_.size() == kMostIdleConnections) {
+    idle_connections_.erase(idle_connections_.begin());
+  }
+  idle_connections_.push_back(std::move(connection));
 }
 
 void SegmentDatabase::change_setting(const SettingChange& change) {
-  const auto apply = [this](const SettingChange& plain) {
-    const auto result = connection_.Query(statement_for(plain, client()));
-    if (result->HasError()) result->ThrowError();
-  };
   if (change.name == kSpillSetting) {
-    make_spill_folder(change.value ? Path(deserialized<duckdb::Value>(*change.value, client()).ToString())
-                                   : system_temp_folder());
+    make_spill_folder(change.value
+                          ? Path(deserialized<duckdb::Value>(*change.value, *changes_connection_.context).ToString())
+                          : system_temp_folder());
   } else if (change.name == kMemorySetting && !change.value) {
-    apply(setting_change(kMemorySetting, duckdb::Value(std::to_string(memory_limit_) + "B")));
+    set_on(changes_connection_,
+           setting_change(kMemorySetting, duckdb::Value(std::to_string(default_memory_limit_) + "B")));
   } else if (change.name == kThreadsSetting && !change.value) {
-    apply(setting_change(kThreadsSetting, duckdb::Value::BIGINT(threads_)));
+    set_on(changes_connection_, setting_change(kThreadsSetting, duckdb::Value::BIGINT(default_threads_)));
   } else {
-    apply(change);
+    set_on(changes_connection_, change);
   }
 }
 
@@ -69,23 +115,25 @@ void SegmentDatabase::make_spill_folder(const Path& parent) {
   database_.instance->config.options.use_temporary_directory = !folder.empty();
 }
 
-void SegmentDatabase::catch_up(std::uint64_t first, std::span<const SessionChange> statements) {
-  if (first > statements_run_) throw duckdb::InternalException("A segment missed a statement of the session");
-  while (statements_run_ - first < statements.size()) {
-    // One that fails is reported once, and does not stop every later query.
-    const SessionChange& statement = statements[statements_run_++ - first];
-    if (const auto* change = std::get_if<SettingChange>(&statement)) {
-      change_setting(*change);
-    } else {
-      run(std::get<std::string>(statement));
-    }
-  }
+std::uint64_t SegmentDatabase::changes_made() {
+  const std::scoped_lock lock(changes_mutex_);
+  return changes_made_;
 }
 
-duckdb::unique_ptr<duckdb::MaterializedQueryResult> SegmentDatabase::run(const std::string& sql) {
-  auto result = connection_.Query(sql);
-  if (result->HasError()) result->ThrowError();
-  return result;
+void SegmentDatabase::catch_up(std::uint64_t first, std::span<const SessionChange> changes) {
+  const std::scoped_lock lock(changes_mutex_);
+  if (first > changes_made_) {
+    throw duckdb::InternalException("A segment missed a change to the settings");
+  }
+  while (changes_made_ - first < changes.size()) {
+    // A change that fails counts as made. It is then reported once, and does not stop every later query.
+    const SessionChange& change = changes[changes_made_++ - first];
+    if (const auto* setting = std::get_if<SettingChange>(&change)) {
+      change_setting(*setting);
+    } else {
+      run_sql(changes_connection_, std::get<std::string>(change));
+    }
+  }
 }
 
 }  // namespace merganser

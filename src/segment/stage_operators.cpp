@@ -42,8 +42,12 @@ ChunkOperator::Transform filtering(KeyFilter& filter, std::uint32_t column, cons
              DataChunk& in, DataChunk& out) mutable {
     const idx_t count =
         cursor->wants(in.size()) ? cursor->select(in.data[column], nullptr, in.size(), kept.data()) : in.size();
-    if (count == in.size()) return out.Reference(in);
-    if (count > 0) out.Slice(in, kept, count);
+    if (count == in.size()) {
+      return out.Reference(in);
+    }
+    if (count > 0) {
+      out.Slice(in, kept, count);
+    }
   };
 }
 
@@ -60,8 +64,9 @@ ChunkOperator::Transform recording_matches(const JoinSpec& spec, std::uint32_t p
     in.data.back().ToUnifiedFormat(in.size(), ids);
     std::vector<RowId> matched;
     for_each_value<RowId>(ids, nullptr, in.size(), [&](idx_t i, RowId id) {
-      if (ids.validity.RowIsValid(ids.sel->get_index(i)) && (matched.empty() || matched.back() != id))
+      if (ids.validity.RowIsValid(ids.sel->get_index(i)) && (matched.empty() || matched.back() != id)) {
         matched.push_back(id);
+      }
     });
     record.add_matches(matched);
     record.output_rows += in.size();
@@ -83,11 +88,13 @@ CopiedRowsSource::CopiedRowsSource(duckdb::PhysicalPlan& plan, Types output_type
   matched_.fold(matched_anywhere);
 }
 
-bool CopiedRowsSource::read(HoldScan& scan, HoldScan::Cursor& cursor, DataChunk& out) const {
-  if (!scan.advance(cursor)) return false;
+Polled CopiedRowsSource::read(HoldScan& scan, HoldScan::Cursor& cursor, DataChunk& out, const Waker& waker) const {
+  if (const Polled polled = scan.advance(cursor, waker); polled != Polled::kRows) {
+    return polled;
+  }
   settle_copied_rows(spec_, matched_, cursor.batch(), out);
   record_.output_rows += out.size();
-  return true;
+  return Polled::kRows;
 }
 
 }  // namespace merganser

@@ -27,7 +27,7 @@ class ChunkOperator : public duckdb::PhysicalOperator {
 
 [[nodiscard]] ChunkOperator::Transform filtering(KeyFilter& filter, std::uint32_t column, const LogicalType& type);
 [[nodiscard]] ChunkOperator::Transform counting(std::atomic<std::uint64_t>& rows);
-// Over a join that DuckDB ran, which yields the probe columns, the build columns and the build row's id.
+// This goes on top of a join that DuckDB ran, which yields the probe columns, the build columns and the build row's id.
 [[nodiscard]] ChunkOperator::Transform recording_matches(const JoinSpec& spec, std::uint32_t probe_columns,
                                                          JoinRecord& record);
 
@@ -38,7 +38,7 @@ class CopiedRowsSource : public HoldSource {
                    JoinSpec spec, std::span<const MatchWord> matched_anywhere, JoinRecord& record);
 
  protected:
-  bool read(HoldScan& scan, HoldScan::Cursor& cursor, DataChunk& out) const override;
+  Polled read(HoldScan& scan, HoldScan::Cursor& cursor, DataChunk& out, const Waker& waker) const override;
 
  private:
   JoinSpec spec_;

@@ -6,27 +6,19 @@
 #include "duckdb/storage/temporary_memory_manager.hpp"
 #include "exec/join/join_record.h"
 #include "exec/keys/key_filter.h"
+#include "segment/query_parts.h"
 #include "stage/step.h"
-#include "segment/segment_database.h"
 
 namespace merganser {
 
-struct SegmentParts {
-  SegmentDatabase& database;
-  Exchange& exchange;
-  const Cancellation& cancellation;
-  std::atomic<double>& stage_done;  // from 0 to 1
-};
-
-class Stage : public StepPlanner {
+class StageRun : public StepPlanner {
  public:
-  Stage(const SegmentParts& segment, RunStage command);
+  StageRun(const QueryParts& query, RunStage command);
 
   // Returns the sealed hold.
   std::shared_ptr<Hold> run(Done& facts);
 
-  // For DuckDB, while it plans the stage's query.
-  duckdb::PhysicalOperator& plan_root(duckdb::PhysicalPlanGenerator& generator);
+  // DuckDB calls this for each of our steps, while it plans the stage's operators.
   duckdb::PhysicalOperator& plan(LogicalStep& step, duckdb::PhysicalPlanGenerator& generator) override;
 
  private:
@@ -37,9 +29,9 @@ class Stage : public StepPlanner {
   };
   using Generator = duckdb::PhysicalPlanGenerator;
 
+  duckdb::PhysicalOperator& plan_root(Generator& generator);
   duckdb::PhysicalOperator& plan_step(const ReadStep& read, LogicalStep& step, Generator& generator);
   duckdb::PhysicalOperator& plan_step(const ScanStep& scan, LogicalStep& step, Generator& generator);
-  duckdb::PhysicalOperator& plan_step(const RangeStep& range, LogicalStep& step, Generator& generator);
   duckdb::PhysicalOperator& plan_step(const FilterStep& filter, LogicalStep& step, Generator& generator);
   duckdb::PhysicalOperator& plan_step(const FirstSegmentStep& first, LogicalStep& step, Generator& generator);
   duckdb::PhysicalOperator& plan_step(const JoinStep& join, LogicalStep& step, Generator& generator);
@@ -49,13 +41,15 @@ class Stage : public StepPlanner {
   void claim_memory();
   void report(Done& facts) const;
 
-  SegmentParts segment_;
+  QueryParts query_;
   RunStage command_;
   std::shared_ptr<Hold> hold_;
   std::vector<std::shared_ptr<const KeyFilterSpec>> filter_specs_;
   std::map<std::uint32_t, KeyFilter> filters_;
   std::map<JoinId, JoinState> joins_;
-  std::vector<FileShare> text_files_;
+  std::map<CounterId, std::atomic<std::uint64_t>> counters_;
+  std::vector<std::function<void()>> scan_checks_;
+  std::shared_ptr<const std::atomic<double>> lone_task_seconds_;
   bool spills_a_join_ = false;
   duckdb::unique_ptr<duckdb::TemporaryMemoryState> memory_claim_;
 };

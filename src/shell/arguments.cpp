@@ -19,7 +19,9 @@ Examples:
 
 std::pair<std::string, std::string> name_and_value(const std::string& assignment) {
   const std::size_t equals = assignment.find('=');
-  if (equals == std::string::npos || equals == 0) throw UsageError("--set takes NAME=VALUE, not '" + assignment + "'");
+  if (equals == std::string::npos || equals == 0) {
+    throw UsageError("--set takes NAME=VALUE, not '" + assignment + "'");
+  }
   return {assignment.substr(0, equals), assignment.substr(equals + 1)};
 }
 
@@ -78,10 +80,14 @@ Arguments parse_arguments(std::span<const char* const> words) {
     arguments.notice = app.version() + '\n';
   } catch (const CLI::ParseError& error) {
     std::string message = error.what();
-    if (const std::string name = app.get_name() + ": "; message.starts_with(name)) message.erase(0, name.size());
+    if (const std::string name = app.get_name() + ": "; message.starts_with(name)) {
+      message.erase(0, name.size());
+    }
     throw UsageError(message + ". See merganser --help.");
   }
-  for (const std::string& assignment : assignments) arguments.options.settings.push_back(name_and_value(assignment));
+  for (const std::string& assignment : assignments) {
+    arguments.options.settings.push_back(name_and_value(assignment));
+  }
   return arguments;
 }
 

@@ -30,14 +30,18 @@ constexpr double kLeastNs = 0.01;
 
 double cpu_ns(const Json& part) {
   double seconds = 0;
-  for (const double segment : part.at("cpu_seconds")) seconds += segment;
+  for (const double segment : part.at("cpu_seconds")) {
+    seconds += segment;
+  }
   return seconds * 1e9;
 }
 
 // The CPU time of the stage with this purpose.
 double stage_ns(const Json& profile, std::string_view purpose) {
   for (const Json& stage : profile.at("stages")) {
-    if (stage.at("purpose").get<std::string>().starts_with(purpose)) return cpu_ns(stage);
+    if (stage.at("purpose").get<std::string>().starts_with(purpose)) {
+      return cpu_ns(stage);
+    }
   }
   throw Error(std::format("A join for calibration ran no stage for its {}", purpose));
 }
@@ -50,13 +54,17 @@ struct Side {
 
   [[nodiscard]] std::string sql(double keys) const {
     std::string columns;
-    for (int c = 1; c < width / 8; ++c) columns += std::format(", xor(range, {0}) AS c{0}", c);
+    for (int c = 1; c < width / 8; ++c) {
+      columns += std::format(", xor(range, {0}) AS c{0}", c);
+    }
     return std::format("(SELECT hash(range % {:.0f}) AS key{} FROM range({:.0f}))", keys, columns, rows);
   }
 
   [[nodiscard]] std::string sums(char alias) const {
     std::string sums;
-    for (int c = 1; c < width / 8; ++c) sums += std::format(", sum({}.c{})", alias, c);
+    for (int c = 1; c < width / 8; ++c) {
+      sums += std::format(", sum({}.c{})", alias, c);
+    }
     return sums;
   }
 };
@@ -80,7 +88,9 @@ class Calibration {
 
   // The two joins of a difference run in the same round, so a change in the machine's speed spoils only that round.
   std::string settings() {
-    for (std::size_t round = 0; round < kRounds; ++round) measure_round();
+    for (std::size_t round = 0; round < kRounds; ++round) {
+      measure_round();
+    }
     std::string text;
     for (auto& [name, values] : costs_) {
       std::ranges::sort(values);
@@ -135,7 +145,9 @@ class Calibration {
 
   // Runs the query twice, and returns the profile of the second run, which finds its memory already mapped.
   Json run(const std::string& sql) {
-    for (int turn = 0; turn < 2; ++turn) static_cast<void>(connection_.query(sql).fetch_all());
+    for (int turn = 0; turn < 2; ++turn) {
+      static_cast<void>(connection_.query(sql).fetch_all());
+    }
     return Json::parse(connection_.last_profile().value().json());
   }
 

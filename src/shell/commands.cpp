@@ -33,9 +33,13 @@ constexpr auto kModes = std::to_array<std::pair<std::string_view, Format>>(
 
 std::string without_quotes(std::string_view argument) {
   const char mark = argument.empty() ? ' ' : argument.front();
-  if (argument.size() < 2 || (mark != '"' && mark != '\'') || argument.back() != mark) return std::string(argument);
+  if (argument.size() < 2 || (mark != '"' && mark != '\'') || argument.back() != mark) {
+    return std::string(argument);
+  }
   std::string bare;
-  for (std::size_t i = 1; i + 1 < argument.size(); i += argument[i] == mark ? 2 : 1) bare += argument[i];
+  for (std::size_t i = 1; i + 1 < argument.size(); i += argument[i] == mark ? 2 : 1) {
+    bare += argument[i];
+  }
   return bare;
 }
 
@@ -53,7 +57,9 @@ void show_schema(const std::string& table, Connection& connection, ScriptRunner&
 
 Format mode_named(const std::string& name) {
   const auto* mode = std::ranges::find(kModes, name, &std::pair<std::string_view, Format>::first);
-  if (mode == kModes.end()) throw UsageError(".mode takes table, line, csv or json");
+  if (mode == kModes.end()) {
+    throw UsageError(".mode takes table, line, csv or json");
+  }
   return mode->second;
 }
 
@@ -71,7 +77,9 @@ bool looks_like_command(std::string_view line) {
 
 void run_command(std::string_view line, Connection& connection, ScriptRunner& runner) {
   line = trimmed(line);
-  if (line.ends_with(';')) line.remove_suffix(1);
+  if (line.ends_with(';')) {
+    line.remove_suffix(1);
+  }
   const std::string_view name = line.substr(0, line.find_first_of(kSpace));
   const std::string argument = without_quotes(trimmed(line.substr(name.size())));
   if (line == ".help") {
@@ -79,7 +87,9 @@ void run_command(std::string_view line, Connection& connection, ScriptRunner& ru
   } else if (line == ".quit" || line == ".exit") {
     runner.quit();
   } else if (line == ".tables") {
-    for (const std::string& table : connection.table_names()) runner.print(displayed(table).text + '\n');
+    for (const std::string& table : connection.table_names()) {
+      runner.print(displayed(table).text + '\n');
+    }
   } else if (name == ".schema") {
     show_schema(argument, connection, runner);
   } else if (line == ".settings") {
@@ -88,10 +98,14 @@ void run_command(std::string_view line, Connection& connection, ScriptRunner& ru
     const auto profile = connection.last_profile();
     runner.print(profile ? profile->text() : "No statement has run yet.\n");
   } else if (name == ".read") {
-    if (argument.empty()) throw UsageError(".read takes the name of a file");
+    if (argument.empty()) {
+      throw UsageError(".read takes the name of a file");
+    }
     runner.run_file(argument);
   } else if (name == ".timer") {
-    if (argument != "on" && argument != "off") throw UsageError(".timer takes on or off");
+    if (argument != "on" && argument != "off") {
+      throw UsageError(".timer takes on or off");
+    }
     runner.set_timer(argument == "on");
   } else if (name == ".mode") {
     runner.set_format(mode_named(argument));

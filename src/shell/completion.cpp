@@ -40,9 +40,13 @@ bool is_word(std::string_view word, std::string_view keyword) {
 std::string as_identifier(const std::string& name) {
   const bool is_bare = std::ranges::all_of(name, is_word_byte) && name.find_first_of("0123456789") != 0 &&
                        std::ranges::none_of(kKeywords, [&](std::string_view word) { return is_word(name, word); });
-  if (is_bare) return name;
+  if (is_bare) {
+    return name;
+  }
   std::string quoted = "\"";
-  for (const char c : name) quoted.append(c == '"' ? 2 : 1, c);
+  for (const char c : name) {
+    quoted.append(c == '"' ? 2 : 1, c);
+  }
   return quoted + '"';
 }
 
@@ -54,7 +58,9 @@ std::vector<std::string> names_in(std::string_view text) {
     text.remove_prefix(quote);
     const auto* end = quote == 1 ? std::ranges::find(text, '"') : std::ranges::find_if_not(text, is_word_byte);
     const std::string_view name(text.begin(), end);
-    if (!name.empty() && !is_word(name, "AS")) names.emplace_back(name);
+    if (!name.empty() && !is_word(name, "AS")) {
+      names.emplace_back(name);
+    }
     text.remove_prefix(std::min(text.size(), std::max<std::size_t>(name.size() + quote, 1)));
   }
   return names;
@@ -70,13 +76,19 @@ std::vector<std::string> tables_in_scope(const std::vector<std::string>& tables,
   std::vector<std::string> named;
   for (const std::string& table : tables) {
     for (std::size_t i = 0; i < names.size(); ++i) {
-      if (!is_word(names[i], table)) continue;
+      if (!is_word(names[i], table)) {
+        continue;
+      }
       named.push_back(table);
       const bool has_alias = i + 1 < names.size() && is_word(names[i + 1], qualifier);
-      if (has_alias || is_word(table, qualifier)) qualified.push_back(table);
+      if (has_alias || is_word(table, qualifier)) {
+        qualified.push_back(table);
+      }
     }
   }
-  if (!qualified.empty()) return qualified;
+  if (!qualified.empty()) {
+    return qualified;
+  }
   return named.empty() && tables.size() <= kMostUnnamedTables ? tables : named;
 }
 
@@ -95,7 +107,9 @@ std::vector<std::string> columns_of(const std::vector<std::string>& tables, Conn
 }  // namespace
 
 Completion complete(std::string_view statement, std::string_view rest, Connection& connection) {
-  if (!ends_in_complete_statement(std::string(statement) + "\n;")) return {.choices = {}, .is_quoted = true};
+  if (!ends_in_complete_statement(std::string(statement) + "\n;")) {
+    return {.choices = {}, .is_quoted = true};
+  }
   const std::string_view typed = word_at_end(statement);
   statement.remove_suffix(typed.size());
   const std::string_view previous = word_at_end(statement.substr(0, statement.find_last_not_of(" \t\n") + 1));
@@ -103,18 +117,26 @@ Completion complete(std::string_view statement, std::string_view rest, Connectio
   const bool wants_table = is_word(previous, "FROM") || is_word(previous, "JOIN") || is_word(previous, "schema");
   const bool wants_column = statement.ends_with('.');
   const bool wants_anything = !wants_setting && !wants_table && !wants_column;
-  if (typed.empty() && wants_anything) return {};
+  if (typed.empty() && wants_anything) {
+    return {};
+  }
 
   std::set<std::string> choices;
   const auto offer = [&](const std::vector<std::string>& names) {
     for (const std::string& name : names) {
-      if (begins_with(name, typed)) choices.insert(as_identifier(name));
+      if (begins_with(name, typed)) {
+        choices.insert(as_identifier(name));
+      }
     }
   };
   try {
     const std::vector<std::string> tables = connection.table_names();
-    if (wants_setting) offer(connection.setting_names());
-    if (wants_table || wants_anything) offer(tables);
+    if (wants_setting) {
+      offer(connection.setting_names());
+    }
+    if (wants_table || wants_anything) {
+      offer(tables);
+    }
     if (wants_column || (wants_anything && !split_statements(statement).empty())) {
       const std::string_view qualifier = wants_column ? word_at_end(statement.substr(0, statement.size() - 1)) : "";
       const std::string whole = std::string(statement) + ' ' + std::string(rest);
@@ -124,7 +146,9 @@ Completion complete(std::string_view statement, std::string_view rest, Connectio
     choices.clear();  // The next statement will report the error.
   }
   for (const std::string_view keyword : kKeywords) {
-    if (wants_anything && begins_with(keyword, typed)) choices.emplace(keyword);
+    if (wants_anything && begins_with(keyword, typed)) {
+      choices.emplace(keyword);
+    }
   }
   return {.typed_bytes = typed.size(), .choices = {choices.begin(), choices.end()}};
 }

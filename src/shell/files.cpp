@@ -25,7 +25,9 @@ std::string read_all(int descriptor, const std::string& name) {
   std::string text;
   std::array<char, 65'536> piece{};
   while (const ssize_t size = read(descriptor, piece.data(), piece.size())) {
-    if (size < 0 && errno != EINTR) throw UsageError(cannot("read", name));
+    if (size < 0 && errno != EINTR) {
+      throw UsageError(cannot("read", name));
+    }
     throw_if_interrupted();
     const std::string_view got(piece.data(), size < 0 ? 0 : static_cast<std::size_t>(size));
     if (got.find('\0') != std::string_view::npos) {
@@ -34,7 +36,9 @@ std::string read_all(int descriptor, const std::string& name) {
     text += got;
   }
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  if (text.starts_with(kByteOrderMark)) {
+    text.erase(0, kByteOrderMark.size());
+  }
   return text;
 }
 
@@ -44,11 +48,15 @@ Output::Output() : descriptor_(STDOUT_FILENO), name_("standard output") {}
 
 Output::Output(const std::string& path)
     : descriptor_(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)), owned_(true), name_(path) {
-  if (descriptor_ < 0) throw UsageError(cannot("write", name_));
+  if (descriptor_ < 0) {
+    throw UsageError(cannot("write", name_));
+  }
 }
 
 Output::~Output() {
-  if (owned_) close(descriptor_);
+  if (owned_) {
+    close(descriptor_);
+  }
 }
 
 void Output::flush() {
@@ -56,10 +64,18 @@ void Output::flush() {
   std::string pending = std::exchange(buffer_, {});
   for (std::string_view rest = pending; !rest.empty();) {
     const ssize_t written = write(descriptor_, rest.data(), rest.size());
-    if (written < 0 && errno == EPIPE) throw OutputClosed();
-    if (written < 0 && errno != EINTR) throw IoError(cannot("write", name_));
-    if (written > 0) rest.remove_prefix(static_cast<std::size_t>(written));
-    if (!rest.empty()) throw_if_interrupted();
+    if (written < 0 && errno == EPIPE) {
+      throw OutputClosed();
+    }
+    if (written < 0 && errno != EINTR) {
+      throw IoError(cannot("write", name_));
+    }
+    if (written > 0) {
+      rest.remove_prefix(static_cast<std::size_t>(written));
+    }
+    if (!rest.empty()) {
+      throw_if_interrupted();
+    }
   }
   buffer_ = std::move(pending);
   buffer_.clear();
@@ -67,7 +83,9 @@ void Output::flush() {
 
 std::string read_script(const std::string& path) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
-  if (!file) throw UsageError(cannot("read", path));
+  if (!file) {
+    throw UsageError(cannot("read", path));
+  }
   return read_all(fileno(file.get()), path);
 }
 

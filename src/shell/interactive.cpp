@@ -18,7 +18,9 @@ namespace merganser::shell {
 namespace {
 
 std::string history_file() {
-  if (const char* chosen = std::getenv("MERGANSER_HISTORY")) return chosen;
+  if (const char* chosen = std::getenv("MERGANSER_HISTORY")) {
+    return chosen;
+  }
   const char* home = std::getenv("HOME");
   return home == nullptr ? "" : std::string(home) + "/.merganser_history";
 }
@@ -40,7 +42,9 @@ class Shell {
 
   void run() {
     while (const std::optional<std::string> entry = read_entry()) {
-      if (*entry == ".quit" || *entry == ".exit") return;
+      if (*entry == ".quit" || *entry == ".exit") {
+        return;
+      }
       editor_.remember(*entry, !may_hold_a_secret(*entry));
       try {
         runner_->run(*entry);
@@ -51,7 +55,9 @@ class Shell {
       } catch (const Error& error) {
         tell(std::string(error.what()) + '\n');
       }
-      if (runner_->has_quit()) return;
+      if (runner_->has_quit()) {
+        return;
+      }
     }
   }
 
@@ -64,14 +70,20 @@ class Shell {
       const auto line = editor_.read_line(typed_.empty() ? "merganser> " : "       ... ");
       if (!line) {
         tell("\n");
-        if (!interrupted()) return std::nullopt;
+        if (!interrupted()) {
+          return std::nullopt;
+        }
         typed_.clear();
         continue;
       }
       typed_ += *line;
       std::string entry(trimmed(typed_));
-      if (entry.empty()) typed_.clear();
-      if (entry.starts_with('.') || ends_in_complete_statement(entry)) return entry;
+      if (entry.empty()) {
+        typed_.clear();
+      }
+      if (entry.starts_with('.') || ends_in_complete_statement(entry)) {
+        return entry;
+      }
     }
   }
 

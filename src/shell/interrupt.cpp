@@ -27,7 +27,9 @@ void end_program(int /*signal*/) {
 void on_interrupt(int /*signal*/, siginfo_t* origin, void* /*context*/) {
   pending = true;
   // This process repeats the signal to itself to wake a blocked thread. Those repeats do not count as key presses.
-  if (origin->si_code != SI_TKILL && ++presses == 2) alarm(kGraceSeconds);
+  if (origin->si_code != SI_TKILL && ++presses == 2) {
+    alarm(kGraceSeconds);
+  }
 }
 
 }  // namespace
@@ -49,7 +51,9 @@ void forget_interrupt() {
 }
 
 void throw_if_interrupted() {
-  if (pending) throw InterruptedError("Interrupted");
+  if (pending) {
+    throw InterruptedError("Interrupted");
+  }
 }
 
 }  // namespace merganser::shell

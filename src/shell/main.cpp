@@ -70,11 +70,17 @@ void print(const std::string& text) {
 }
 
 void coordinate(Connection& connection, const Arguments& arguments) {
-  if (arguments.calibrate) return print(calibrate(connection));
+  if (arguments.calibrate) {
+    return print(calibrate(connection));
+  }
   refuse_to_overwrite_script(arguments);
   std::optional<std::string> script = arguments.sql;
-  if (arguments.script_file) script = read_script(*arguments.script_file);
-  if (!script && isatty(STDIN_FILENO) == 0) script = read_standard_input();
+  if (arguments.script_file) {
+    script = read_script(*arguments.script_file);
+  }
+  if (!script && isatty(STDIN_FILENO) == 0) {
+    script = read_standard_input();
+  }
 
   ScriptRunner runner(connection, arguments.format, arguments.profile_file);
   if (!script) {
@@ -95,7 +101,9 @@ int run(std::span<const char* const> words) {
     const Arguments arguments = parse_arguments(words);
     if (!arguments.notice) {
       connection = join_cluster(arguments.options);
-      if (connection) coordinate(*connection, arguments);
+      if (connection) {
+        coordinate(*connection, arguments);
+      }
     } else if (!is_worker()) {
       print(*arguments.notice);
     }

@@ -22,8 +22,12 @@ class CsvPrinter final : public Printer {
     put_header_once(out);
     for (std::size_t row = 0, rows = batch.row_count(); row < rows; ++row) {
       for (std::size_t column = 0; column < columns_.size(); ++column) {
-        if (column > 0) out.put(',');
-        if (const auto text = batch.text(row, column)) put_field(*text, out);
+        if (column > 0) {
+          out.put(',');
+        }
+        if (const auto text = batch.text(row, column)) {
+          put_field(*text, out);
+        }
       }
       out.put('\n');
     }
@@ -41,16 +45,22 @@ class CsvPrinter final : public Printer {
     }
     out.put('"');
     for (const char c : text) {
-      if (c == '"') out.put(c);
+      if (c == '"') {
+        out.put(c);
+      }
       out.put(c);
     }
     out.put('"');
   }
 
   void put_header_once(Output& out) {
-    if (std::exchange(has_header_, true)) return;
+    if (std::exchange(has_header_, true)) {
+      return;
+    }
     for (std::size_t column = 0; column < columns_.size(); ++column) {
-      if (column > 0) out.put(',');
+      if (column > 0) {
+        out.put(',');
+      }
       put_field(columns_[column].name, out);
     }
     out.put('\n');
@@ -81,7 +91,9 @@ class LinePrinter final : public Printer {
 
   void add(const Batch& batch, Output& out) override {
     for (std::size_t row = 0; row < batch.row_count(); ++row) {
-      if (std::exchange(has_rows_, true)) out.put('\n');
+      if (std::exchange(has_rows_, true)) {
+        out.put('\n');
+      }
       for (std::size_t column = 0; column < names_.size(); ++column) {
         out.pad(name_width_ - names_[column].columns);
         out.put(names_[column].text);
@@ -111,10 +123,18 @@ class PlanPrinter final : public Printer {
 }  // namespace
 
 std::unique_ptr<Printer> make_printer(Format format, const Result& result) {
-  if (format == Format::kCsv) return std::make_unique<CsvPrinter>(result.columns());
-  if (format == Format::kJson) return std::make_unique<JsonPrinter>();
-  if (result.kind() == ResultKind::kPlan) return std::make_unique<PlanPrinter>();
-  if (format == Format::kLine) return std::make_unique<LinePrinter>(result.columns());
+  if (format == Format::kCsv) {
+    return std::make_unique<CsvPrinter>(result.columns());
+  }
+  if (format == Format::kJson) {
+    return std::make_unique<JsonPrinter>();
+  }
+  if (result.kind() == ResultKind::kPlan) {
+    return std::make_unique<PlanPrinter>();
+  }
+  if (format == Format::kLine) {
+    return std::make_unique<LinePrinter>(result.columns());
+  }
   return std::make_unique<TablePrinter>(result.columns(), terminal_columns(STDOUT_FILENO));
 }
 

@@ -25,7 +25,9 @@ void ProfileFile::add(const StatementProfile& profile) {
 }
 
 void ProfileFile::save() {
-  if (json_lines_) return;
+  if (json_lines_) {
+    return;
+  }
   Output file(path_);
   file.put(StatementProfile::html(page_));
   file.flush();

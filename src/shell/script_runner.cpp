@@ -14,17 +14,23 @@ namespace merganser::shell {
 
 ScriptRunner::ScriptRunner(Connection& connection, Format format, const std::optional<std::string>& profile_file)
     : connection_(&connection), format_(format) {
-  if (profile_file) profile_file_.emplace(*profile_file);
+  if (profile_file) {
+    profile_file_.emplace(*profile_file);
+  }
 }
 
 void ScriptRunner::run(std::string_view script) {
   try {
     run_lines(script);
   } catch (...) {
-    if (profile_file_) profile_file_->save();
+    if (profile_file_) {
+      profile_file_->save();
+    }
     throw;
   }
-  if (profile_file_) profile_file_->save();
+  if (profile_file_) {
+    profile_file_->save();
+  }
 }
 
 void ScriptRunner::run_file(const std::string& path) {
@@ -61,7 +67,9 @@ void ScriptRunner::run_lines(std::string_view script) {
       sql_start = end;
     }
   }
-  if (!has_quit_) run_statements(script.substr(sql_start));
+  if (!has_quit_) {
+    run_statements(script.substr(sql_start));
+  }
 }
 
 void ScriptRunner::run_statements(std::string_view sql) {
@@ -69,19 +77,27 @@ void ScriptRunner::run_statements(std::string_view sql) {
     throw_if_interrupted();
     run_statement(statement);
     const auto profile = connection_->last_profile();
-    if (profile && profile_file_) profile_file_->add(*profile);
-    if (profile && timer_) tell(std::format("Time: {:.3f} s\n", profile->seconds()));
+    if (profile && profile_file_) {
+      profile_file_->add(*profile);
+    }
+    if (profile && timer_) {
+      tell(std::format("Time: {:.3f} s\n", profile->seconds()));
+    }
   }
 }
 
 void ScriptRunner::run_statement(const std::string& sql) {
   StatementWatcher watcher(*connection_);
   Result result = connection_->query(sql);
-  if (!result.returns_rows()) return;
+  if (!result.returns_rows()) {
+    return;
+  }
   const std::unique_ptr<Printer> printer = make_printer(format_, result);
   while (const std::optional<Batch> batch = result.next()) {
     throw_if_interrupted();
-    if (printer->streams()) watcher.hide_progress();
+    if (printer->streams()) {
+      watcher.hide_progress();
+    }
     printer->add(*batch, out_);
     out_.flush();
   }

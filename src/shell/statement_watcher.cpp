@@ -35,7 +35,9 @@ StatementWatcher::~StatementWatcher() { hide_progress(); }
 void StatementWatcher::hide_progress() {
   const std::scoped_lock lock(mutex_);
   hidden_ = true;
-  if (std::exchange(drawn_, false)) tell(kClearLine);
+  if (std::exchange(drawn_, false)) {
+    tell(kClearLine);
+  }
 }
 
 void StatementWatcher::watch(const std::stop_token& stop) {
@@ -49,13 +51,17 @@ void StatementWatcher::watch(const std::stop_token& stop) {
       pthread_kill(statement_thread_, SIGINT);
     }
     const auto elapsed = std::chrono::steady_clock::now() - began;
-    if (!hidden_ && elapsed >= kProgressDelay) draw_progress(elapsed);
+    if (!hidden_ && elapsed >= kProgressDelay) {
+      draw_progress(elapsed);
+    }
   }
 }
 
 void StatementWatcher::draw_progress(std::chrono::duration<double> elapsed) {
   const auto columns = terminal_columns(STDERR_FILENO);
-  if (!columns || tcgetpgrp(STDERR_FILENO) != getpgrp()) return;  // a job in the background keeps quiet
+  if (!columns || tcgetpgrp(STDERR_FILENO) != getpgrp()) {
+    return;  // a job in the background keeps quiet
+  }
   const Progress progress = connection_->progress();
   const std::string doing =
       progress.stage == 0 ? "running"

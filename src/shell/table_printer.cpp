@@ -18,8 +18,12 @@ constexpr std::size_t kBorderPerColumn = 3;
 
 TablePrinter::TablePrinter(std::vector<Column> columns, std::optional<std::size_t> screen_columns)
     : columns_(std::move(columns)), screen_columns_(screen_columns), widths_(columns_.size()) {
-  for (std::size_t column = 0; column < columns_.size(); ++column) keep(column, columns_[column].name);
-  for (std::size_t column = 0; column < columns_.size(); ++column) keep(column, columns_[column].type);
+  for (std::size_t column = 0; column < columns_.size(); ++column) {
+    keep(column, columns_[column].name);
+  }
+  for (std::size_t column = 0; column < columns_.size(); ++column) {
+    keep(column, columns_[column].type);
+  }
 }
 
 void TablePrinter::keep(std::size_t column, std::string_view text) {
@@ -28,14 +32,18 @@ void TablePrinter::keep(std::size_t column, std::string_view text) {
 
 void TablePrinter::add(const Batch& batch, Output& out) {
   std::size_t rows = batch.row_count();
-  if (screen_columns_) rows = std::min<std::uint64_t>(rows, kScreenRows - std::min(row_count_, kScreenRows));
+  if (screen_columns_) {
+    rows = std::min<std::uint64_t>(rows, kScreenRows - std::min(row_count_, kScreenRows));
+  }
   for (std::size_t row = 0; row < rows; ++row) {
     for (std::size_t column = 0; column < columns_.size(); ++column) {
       keep(column, batch.text(row, column).value_or("NULL"));
     }
   }
   row_count_ += batch.row_count();
-  if (page_.size() >= kPageRows * columns_.size()) put_page(out);
+  if (page_.size() >= kPageRows * columns_.size()) {
+    put_page(out);
+  }
 }
 
 void TablePrinter::finish(Output& out) {
@@ -61,10 +69,14 @@ void TablePrinter::finish(Output& out) {
 std::vector<std::size_t> TablePrinter::narrowest_widths() const {
   std::vector<std::size_t> narrowest;
   narrowest.reserve(widths_.size());
-  for (const std::size_t width : widths_) narrowest.push_back(std::min(width, kNarrowestCut));
+  for (const std::size_t width : widths_) {
+    narrowest.push_back(std::min(width, kNarrowestCut));
+  }
   for (std::size_t cell = kHeaderRows * columns_.size(); cell < page_.size(); ++cell) {
     const std::size_t column = cell % columns_.size();
-    if (columns_[column].is_numeric) narrowest[column] = std::max(narrowest[column], page_[cell].columns);
+    if (columns_[column].is_numeric) {
+      narrowest[column] = std::max(narrowest[column], page_[cell].columns);
+    }
   }
   return narrowest;
 }
@@ -83,7 +95,9 @@ void TablePrinter::leave_out_columns(std::size_t screen_columns) {
   while (true) {
     const bool from_left = first <= count - end;
     used += narrowest[from_left ? first : end - 1] + kBorderPerColumn;
-    if (used > screen_columns) break;
+    if (used > screen_columns) {
+      break;
+    }
     from_left ? ++first : --end;
   }
   columns_left_out_ = end - first;
@@ -92,7 +106,9 @@ void TablePrinter::leave_out_columns(std::size_t screen_columns) {
     *at = stand_in;
     items.erase(at + 1, at + static_cast<std::ptrdiff_t>(columns_left_out_));
   };
-  for (std::size_t row = page_.size() / count; row > 0; --row) replace(page_, (row - 1) * count, dots);
+  for (std::size_t row = page_.size() / count; row > 0; --row) {
+    replace(page_, (row - 1) * count, dots);
+  }
   replace(columns_, 0, Column{});
   replace(widths_, 0, dots.columns);
 }
@@ -106,18 +122,26 @@ void TablePrinter::fit_to_screen(std::size_t screen_columns) {
     for (std::size_t column = 0; column < columns_.size(); ++column) {
       widths_[column] = std::min(natural[column], std::max(limit, needed[column]));
     }
-    if (std::reduce(widths_.begin(), widths_.end(), borders) <= screen_columns) break;
+    if (std::reduce(widths_.begin(), widths_.end(), borders) <= screen_columns) {
+      break;
+    }
   }
   for (std::size_t cell = 0; cell < page_.size(); ++cell) {
     const std::size_t width = widths_[cell % columns_.size()];
-    if (page_[cell].columns > width) page_[cell] = displayed(page_[cell].text, width);
+    if (page_[cell].columns > width) {
+      page_[cell] = displayed(page_[cell].text, width);
+    }
   }
 }
 
 void TablePrinter::put_page(Output& out) {
-  if (is_first_page_) put_rule("┌", "┬", "┐", out);
+  if (is_first_page_) {
+    put_rule("┌", "┬", "┐", out);
+  }
   for (std::size_t row = 0; row * columns_.size() < page_.size(); ++row) {
-    if (is_first_page_ && row == kHeaderRows) put_rule("├", "┼", "┤", out);
+    if (is_first_page_ && row == kHeaderRows) {
+      put_rule("├", "┼", "┤", out);
+    }
     put_row(row, out);
   }
   is_first_page_ = false;
@@ -127,7 +151,9 @@ void TablePrinter::put_page(Output& out) {
 void TablePrinter::put_rule(std::string_view left, std::string_view middle, std::string_view right, Output& out) const {
   for (std::size_t column = 0; column < columns_.size(); ++column) {
     out.put(column == 0 ? left : middle);
-    for (std::size_t i = 0; i < widths_[column] + 2; ++i) out.put("─");
+    for (std::size_t i = 0; i < widths_[column] + 2; ++i) {
+      out.put("─");
+    }
   }
   out.put(right);
   out.put('\n');

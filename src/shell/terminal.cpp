@@ -24,21 +24,31 @@ DisplayText take_character(std::string_view& text) {
   const bool printable = length <= text.size() && std::iswcntrl(static_cast<std::wint_t>(code)) == 0;
   const std::string_view taken = text.substr(0, printable ? length : 1);
   text.remove_prefix(taken.size());
-  if (printable) return {.text = std::string(taken), .columns = wcwidth(code) < 0 ? 1U : unsigned(wcwidth(code))};
-  if (taken == "\n") return {.text = "\\n", .columns = 2};
-  if (taken == "\t") return {.text = "\\t", .columns = 2};
+  if (printable) {
+    return {.text = std::string(taken), .columns = wcwidth(code) < 0 ? 1U : unsigned(wcwidth(code))};
+  }
+  if (taken == "\n") {
+    return {.text = "\\n", .columns = 2};
+  }
+  if (taken == "\t") {
+    return {.text = "\\t", .columns = 2};
+  }
   return {.text = std::format("\\x{:02X}", static_cast<unsigned char>(taken.front())), .columns = 4};
 }
 
 }  // namespace
 
 void use_utf8() {
-  if (std::setlocale(LC_CTYPE, "C.UTF-8") == nullptr) static_cast<void>(std::setlocale(LC_CTYPE, ""));
+  if (std::setlocale(LC_CTYPE, "C.UTF-8") == nullptr) {
+    static_cast<void>(std::setlocale(LC_CTYPE, ""));
+  }
 }
 
 std::optional<std::size_t> terminal_columns(int descriptor) {
   winsize size{};
-  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0) return std::nullopt;
+  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0) {
+    return std::nullopt;
+  }
   return size.ws_col == 0 ? kUsualColumns : size.ws_col;
 }
 

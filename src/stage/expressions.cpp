@@ -15,7 +15,9 @@ constexpr double kAssumedStringBytes = 20;
 }  // namespace
 
 bool widens(const LogicalType& from, const LogicalType& to) {
-  if (!from.IsIntegral() || !to.IsIntegral()) return false;
+  if (!from.IsIntegral() || !to.IsIntegral()) {
+    return false;
+  }
   const idx_t width = duckdb::GetTypeIdSize(to.InternalType());
   return width <= sizeof(std::int64_t) && width > duckdb::GetTypeIdSize(from.InternalType()) &&
          (to.IsSigned() || from.IsUnsigned());
@@ -23,7 +25,9 @@ bool widens(const LogicalType& from, const LogicalType& to) {
 
 double assumed_row_bytes(const Types& types) {
   double bytes = 0;
-  for (const std::uint32_t width : column_widths(types)) bytes += width != 0 ? width : kAssumedStringBytes;
+  for (const std::uint32_t width : column_widths(types)) {
+    bytes += width != 0 ? width : kAssumedStringBytes;
+  }
   return bytes;
 }
 
@@ -33,34 +37,40 @@ ExpressionPtr column_ref(const Types& types, Column column) {
 
 Expressions column_refs(const Types& types, std::size_t count) {
   Expressions refs;
-  for (Column column = 0; column < count; ++column) refs.push_back(column_ref(types, column));
+  for (Column column = 0; column < count; ++column) {
+    refs.push_back(column_ref(types, column));
+  }
   return refs;
-}
-
-ExpressionPtr constant(duckdb::Value value) {
-  return duckdb::make_uniq<duckdb::BoundConstantExpression>(std::move(value));
 }
 
 Expressions copy_all(const Expressions& expressions) {
   Expressions copies;
-  for (const ExpressionPtr& expression : expressions) copies.push_back(expression->Copy());
+  for (const ExpressionPtr& expression : expressions) {
+    copies.push_back(expression->Copy());
+  }
   return copies;
 }
 
 ExpressionPtr conjunction_of(Expressions terms) {
-  if (terms.size() < 2) return terms.empty() ? nullptr : std::move(terms[0]);
+  if (terms.size() < 2) {
+    return terms.empty() ? nullptr : std::move(terms[0]);
+  }
   auto all = duckdb::make_uniq<duckdb::BoundConjunctionExpression>(duckdb::ExpressionType::CONJUNCTION_AND);
   all->children = std::move(terms);
   return all;
 }
 
 std::optional<Column> plain_column(const Expression& expression) {
-  if (expression.GetExpressionClass() != duckdb::ExpressionClass::BOUND_REF) return std::nullopt;
+  if (expression.GetExpressionClass() != duckdb::ExpressionClass::BOUND_REF) {
+    return std::nullopt;
+  }
   return expression.Cast<BoundReferenceExpression>().index;
 }
 
 std::optional<Column> source_column(const Expression& expression) {
-  if (expression.GetExpressionClass() != duckdb::ExpressionClass::BOUND_CAST) return plain_column(expression);
+  if (expression.GetExpressionClass() != duckdb::ExpressionClass::BOUND_CAST) {
+    return plain_column(expression);
+  }
   const Expression& input = *expression.Cast<duckdb::BoundCastExpression>().child;
   return widens(input.return_type, expression.return_type) ? source_column(input) : std::nullopt;
 }
@@ -82,7 +92,9 @@ void swap_column_sides(ExpressionPtr& condition, Column first_count, Column seco
 
 std::vector<Column> mapped_columns(const duckdb::vector<idx_t>& map, std::size_t input_count) {
   std::vector<Column> columns(map.begin(), map.end());
-  if (!map.empty()) return columns;
+  if (!map.empty()) {
+    return columns;
+  }
   columns.resize(input_count);
   std::iota(columns.begin(), columns.end(), 0);
   return columns;

@@ -15,7 +15,6 @@ using ColumnSources = std::vector<std::optional<Column>>;
 
 [[nodiscard]] ExpressionPtr column_ref(const Types& types, Column column);
 [[nodiscard]] Expressions column_refs(const Types& types, std::size_t count);
-[[nodiscard]] ExpressionPtr constant(duckdb::Value value);
 [[nodiscard]] Expressions copy_all(const Expressions& expressions);
 // Null if there are none.
 [[nodiscard]] ExpressionPtr conjunction_of(Expressions terms);

@@ -8,7 +8,9 @@ namespace merganser {
 bool Fragment::is_together(const Expressions& keys) const {
   std::vector<Column> columns;
   for (const ExpressionPtr& key : keys) {
-    if (const std::optional<Column> column = source_column(*key)) columns.push_back(*column);
+    if (const std::optional<Column> column = source_column(*key)) {
+      columns.push_back(*column);
+    }
   }
   return is_single() || adapt::serves_grouping(placement, columns);
 }
@@ -16,18 +18,26 @@ bool Fragment::is_together(const Expressions& keys) const {
 std::optional<ScannedColumn> Fragment::scanned_column(Column column) const {
   for (Operator* op = plan.get();; op = op->children[0].get()) {
     if (LogicalStep* step = LogicalStep::from(*op)) {
-      if (std::holds_alternative<FilterStep>(step->step) || std::holds_alternative<CountStep>(step->step)) continue;
+      if (std::holds_alternative<FilterStep>(step->step) || std::holds_alternative<CountStep>(step->step)) {
+        continue;
+      }
       const auto* scan = std::get_if<ScanStep>(&step->step);
-      if (scan == nullptr || !scan->is_parquet || !scan->columns[column].name) return std::nullopt;
+      if (scan == nullptr || scan->columns.empty() || !scan->columns[column].name) {
+        return std::nullopt;
+      }
       return ScannedColumn{.step = step, .column = column};
     }
     if (op->type == duckdb::LogicalOperatorType::LOGICAL_FILTER) {
       column = mapped_columns(op->Cast<duckdb::LogicalFilter>().projection_map, op->children[0]->types.size())[column];
       continue;
     }
-    if (op->type != duckdb::LogicalOperatorType::LOGICAL_PROJECTION) return std::nullopt;
+    if (op->type != duckdb::LogicalOperatorType::LOGICAL_PROJECTION) {
+      return std::nullopt;
+    }
     const std::optional<Column> source = source_column(*op->expressions[column]);
-    if (!source) return std::nullopt;
+    if (!source) {
+      return std::nullopt;
+    }
     column = *source;
   }
 }
@@ -35,7 +45,9 @@ std::optional<ScannedColumn> Fragment::scanned_column(Column column) const {
 StageOutputPtr Fragment::whole_hold() const {
   const LogicalStep* step = LogicalStep::from(*plan);
   const auto* read = step != nullptr ? std::get_if<ReadStep>(&step->step) : nullptr;
-  if (read == nullptr || holds.size() != 1 || types() != holds[0]->types) return nullptr;
+  if (read == nullptr || holds.size() != 1 || types() != holds[0]->types) {
+    return nullptr;
+  }
   const std::vector<Route>& routes = read->scan.read.routes;
   const bool is_in_place = routes.size() == 1 && routes[0].motion == Motion::kLocal &&
                            routes[0].buckets.begin == kAllBuckets.begin && routes[0].buckets.end == kAllBuckets.end;
@@ -66,7 +78,9 @@ void Fragment::project(Expressions columns) {
     sources.push_back(source_column(*column));
     projected.push_back(column->return_type);
   }
-  if (is_prefix && columns.size() == types().size()) return;
+  if (is_prefix && columns.size() == types().size()) {
+    return;
+  }
   // A read can leave out the last columns by itself.
   if (LogicalStep* step = LogicalStep::from(*plan);
       is_prefix && step != nullptr && std::holds_alternative<ReadStep>(step->step)) {
@@ -85,7 +99,9 @@ std::vector<Column> Fragment::append_columns(const Expressions& expressions) {
   for (const ExpressionPtr& expression : expressions) {
     const std::optional<Column> plain = plain_column(*expression);
     columns.push_back(plain.value_or(all.size()));
-    if (!plain) all.push_back(expression->Copy());
+    if (!plain) {
+      all.push_back(expression->Copy());
+    }
   }
   project(std::move(all));
   return columns;
@@ -94,33 +110,39 @@ std::vector<Column> Fragment::append_columns(const Expressions& expressions) {
 void Fragment::keep_first_columns(std::size_t count) { project(column_refs(types(), count)); }
 
 OperatorPtr Fragment::absorb(Fragment other) {
-  if (other.unsettled_join) throw duckdb::InternalException("A join must be settled before it meets other rows");
+  if (other.unsettled_join) {
+    throw duckdb::InternalException("A join must be settled before it meets other rows");
+  }
   holds.insert(holds.end(), other.holds.begin(), other.holds.end());
   filters.merge(other.filters);
   return std::move(other.plan);
 }
 
 void Fragment::guard_single() {
-  if (is_single()) add_step(FirstSegmentStep{}, "On segment 0");
+  if (is_single()) {
+    add_step(FirstSegmentStep{}, "On segment 0");
+  }
 }
 
 Fragment empty_fragment(const Types& types) {
   OperatorPtr plan =
       duckdb::make_uniq<duckdb::LogicalEmptyResult>(types, Operator::GenerateColumnBindings(0, types.size()));
   plan->types = types;
-  return {.plan = std::move(plan), .placement = on_first_segment(), .rows = {.most = 0}};
+  return {.plan = std::move(plan), .placement = on_first_segment(), .count = {.most = 0}};
 }
 
 Fragment read_fragment(const StageOutputPtr& held, ReadStep read) {
   read.scan.read.hold = held->id;
   read.rows = held->rows;
   Types types = held->types;
-  if (read.scan.appends_row_ids) types.emplace_back(LogicalType::BIGINT);
+  if (read.scan.appends_row_ids) {
+    types.emplace_back(LogicalType::BIGINT);
+  }
   std::string label =
-      "Read " + describe_read(held->stage, read.scan.read) + (read.scan.merge_by.empty() ? "" : ", merging");
+      "Read " + describe_read(held->id, read.scan.read) + (read.scan.merge_by.empty() ? "" : ", merging");
   return {.plan = make_step(std::move(read), std::move(types), std::move(label)),
           .placement = held->placement,
-          .rows = {.least = held->rows, .most = held->rows},
+          .count = {.least = held->rows, .most = held->rows},
           .estimated_rows = static_cast<double>(held->rows),
           .holds = {held}};
 }
@@ -131,14 +153,16 @@ Fragment read_in_place(const StageOutputPtr& held) {
 
 Fragment union_of(std::vector<Fragment> branches) {
   const bool all_single = std::ranges::all_of(branches, &Fragment::is_single);
-  Fragment all{.placement = all_single ? on_first_segment() : Placement{}, .rows = {.most = 0}};
+  Fragment all{.placement = all_single ? on_first_segment() : Placement{}, .count = {.most = 0}};
   const Types types = branches[0].types();
   duckdb::vector<OperatorPtr> plans;
   for (Fragment& branch : branches) {
-    if (!all_single) branch.guard_single();
-    all.rows.least += branch.rows.least;
-    all.rows.most =
-        all.rows.most && branch.rows.most ? std::optional(*all.rows.most + *branch.rows.most) : std::nullopt;
+    if (!all_single) {
+      branch.guard_single();
+    }
+    all.count.least += branch.count.least;
+    all.count.most =
+        all.count.most && branch.count.most ? std::optional(*all.count.most + *branch.count.most) : std::nullopt;
     all.estimated_rows += branch.estimated_rows;
     plans.push_back(all.absorb(std::move(branch)));
   }

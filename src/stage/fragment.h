@@ -3,31 +3,10 @@
 
 #include <memory>
 
-#include "adapt/summary.h"
 #include "stage/expressions.h"
+#include "stage/stage_output.h"
 
 namespace merganser {
-
-using adapt::Placement;
-
-[[nodiscard]] inline Placement on_first_segment() { return {.kind = Placement::Kind::kSingle, .keys = {}}; }
-
-// A sealed hold as the coordinator knows it. It is released when the last reference goes.
-struct StageOutput {
-  HoldId id = 0;
-  std::uint32_t stage = 0;
-  Types types{};
-  HoldSpec spec{};
-  Placement placement{};
-  // Facts, over all segments. Under plain EXPLAIN the rows are an estimate.
-  std::uint64_t rows = 0;
-  std::uint64_t null_key_rows = 0;
-  std::uint64_t bytes = 0;
-  std::optional<adapt::FoldedSummary> picture{};  // absent if a summary was lost, or none was wanted
-
-  [[nodiscard]] const adapt::FoldedSummary* picture_or_null() const { return picture ? &*picture : nullptr; }
-};
-using StageOutputPtr = std::shared_ptr<const StageOutput>;
 
 struct FilterOrigin {
   std::string name;  // such as "join 2" or "customers"
@@ -49,7 +28,7 @@ struct RowBounds {
   [[nodiscard]] RowBounds or_fewer() const { return {.least = 0, .most = most}; }
 };
 
-// A whole column of a Parquet scan.
+// A whole column of a scan that takes run-time filters.
 struct ScannedColumn {
   LogicalStep* step;
   Column column;
@@ -61,9 +40,9 @@ struct ScannedColumn {
 struct Fragment {
   OperatorPtr plan{};
   Placement placement{};
-  RowBounds rows{};
+  RowBounds count{};
   double estimated_rows = 0;
-  std::vector<StageOutputPtr> holds{};                                             // that the plan reads
+  std::vector<StageOutputPtr> holds{};                                      // that the plan reads
   std::map<std::uint32_t, std::shared_ptr<const KeyFilterSpec>> filters{};  // by use
   // A join whose copied rows still await their outcomes. Only operators that distribute over a union may go on top.
   std::optional<JoinId> unsettled_join{};
@@ -79,7 +58,7 @@ struct Fragment {
 
   // Puts `op`, whose types are set, on top. `sources` carries the placement through it.
   void add(OperatorPtr op, const ColumnSources& sources);
-  // Likewise, for an operator that passes its input's columns on first.
+  // Does the same for an operator that passes its input's columns on first.
   void add(OperatorPtr op);
   void add_step(Step step, std::string label);
   void project(Expressions columns);
@@ -92,7 +71,7 @@ struct Fragment {
   void guard_single();
 };
 
-// No rows anywhere.
+// A fragment that yields no rows.
 [[nodiscard]] Fragment empty_fragment(const Types& types);
 // The caller sets the placement, unless every route is local.
 [[nodiscard]] Fragment read_fragment(const StageOutputPtr& held, ReadStep read);

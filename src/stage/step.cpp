@@ -40,7 +40,9 @@ void LogicalStep::register_with(duckdb::DBConfig& config) {
 
 duckdb::PhysicalOperator& LogicalStep::CreatePlan(duckdb::ClientContext& /*client*/,
                                                   duckdb::PhysicalPlanGenerator& generator) {
-  if (planner == nullptr) throw duckdb::InternalException("A step can run only on a segment");
+  if (planner == nullptr) {
+    throw duckdb::InternalException("A step can run only on a segment");
+  }
   return planner->plan(*this, generator);
 }
 
@@ -50,8 +52,12 @@ duckdb::vector<duckdb::ColumnBinding> LogicalStep::GetColumnBindings() {
 
 // DuckDB chooses among its range joins by these.
 idx_t LogicalStep::EstimateCardinality(duckdb::ClientContext& client) {
-  if (const auto* read = std::get_if<ReadStep>(&step)) SetEstimatedCardinality(read->rows);
-  if (const auto* scan = std::get_if<ScanStep>(&step)) SetEstimatedCardinality(scan->rows);
+  if (const auto* read = std::get_if<ReadStep>(&step)) {
+    SetEstimatedCardinality(read->rows);
+  }
+  if (const auto* scan = std::get_if<ScanStep>(&step)) {
+    SetEstimatedCardinality(scan->rows);
+  }
   return LogicalOperator::EstimateCardinality(client);
 }
 
@@ -68,13 +74,19 @@ void LogicalStep::Serialize(duckdb::Serializer& serializer) const {
 
 OperatorPtr make_step(Step step, Types types, std::string label, OperatorPtr child) {
   OperatorPtr op = duckdb::make_uniq<LogicalStep>(std::move(step), std::move(types), std::move(label));
-  if (child) op->children.push_back(std::move(child));
+  if (child) {
+    op->children.push_back(std::move(child));
+  }
   return op;
 }
 
 void for_each_step(Operator& root, const std::function<void(LogicalStep&)>& visit) {
-  if (LogicalStep* step = LogicalStep::from(root)) visit(*step);
-  for (const OperatorPtr& child : root.children) for_each_step(*child, visit);
+  if (LogicalStep* step = LogicalStep::from(root)) {
+    visit(*step);
+  }
+  for (const OperatorPtr& child : root.children) {
+    for_each_step(*child, visit);
+  }
 }
 
 }  // namespace merganser

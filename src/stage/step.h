@@ -3,17 +3,12 @@
 
 #include <variant>
 
+#include "duck/plan_edits.h"
 #include "duckdb/planner/operator/logical_extension_operator.hpp"
 #include "exec/exchange/hold_scan.h"
 #include "protocol/messages.h"
 
 namespace merganser {
-
-using Operator = duckdb::LogicalOperator;
-using OperatorPtr = duckdb::unique_ptr<duckdb::LogicalOperator>;
-using duckdb::Expression;
-using ExpressionPtr = duckdb::unique_ptr<duckdb::Expression>;
-using Expressions = duckdb::vector<ExpressionPtr>;
 
 enum class JoinSide : std::uint8_t { kBuild, kProbe };
 
@@ -52,34 +47,26 @@ struct FileShare {
   void fields(auto& io) { io(path, stamp, first_row, end_row); }
 };
 
-// What the coordinator knows of one column that a Parquet scan yields.
+// What the coordinator knows of one column of a scan that takes run-time filters.
 struct ScanColumnFacts {
   std::optional<std::string> name{};  // if it is a whole column of the table
-  std::optional<WordRange> bounds{};  // if every footer gives them
+  std::optional<WordRange> bounds{};  // if the files' statistics give them
 };
 
+// A scan of which each segment reads its share. Only its kind, in src/scan, knows what `scan` holds.
 struct ScanStep {
-  bool is_parquet = false;
-  Bytes scan{};                                  // the function, its options, its columns and its own filters
-  std::vector<std::vector<FileShare>> shares{};  // by segment
-  std::vector<FilterUse> filters{};              // for Parquet
+  std::uint32_t kind = 0;  // its place in scan_kinds()
+  Bytes scan{};
+  std::vector<std::vector<FileShare>> shares{};  // by segment, if it reads files
+  std::vector<FilterUse> filters{};
   std::uint64_t rows = 0;
 
   // The rest stays on the coordinator.
-  std::vector<std::vector<FileShare>> sample{};  // a small part of each share, or none
+  std::shared_ptr<const ScanStep> sample{};  // the same scan of a small part of the rows, if that is cheap
   std::string table{};
-  std::vector<ScanColumnFacts> columns{};
+  std::vector<ScanColumnFacts> columns{};  // empty if the scan takes no run-time filters
 
-  void fields(auto& io) { io(is_parquet, scan, shares, filters, rows); }
-};
-
-// Its child is a call of range() or generate_series(), of which each segment makes a part.
-struct RangeStep {
-  std::int64_t start = 0;
-  std::int64_t increment = 1;
-  std::uint64_t count = 0;
-
-  void fields(auto& io) { io(start, increment, count); }
+  void fields(auto& io) { io(kind, scan, shares, filters, rows); }
 };
 
 struct FilterStep {
@@ -88,12 +75,12 @@ struct FilterStep {
   void fields(auto& io) { io(filter); }
 };
 
-// Its child runs on segment 0 alone.
+// This step's child runs on segment 0 alone.
 struct FirstSegmentStep {
   void fields(auto& /*io*/) {}
 };
 
-// Its child is the probe side, and its expression, if it has one, the residual.
+// A join's child is its probe side, and its expression, if it has one, the residual.
 struct JoinStep {
   JoinId join = 0;
   JoinSpec spec{};
@@ -104,18 +91,18 @@ struct JoinStep {
   void fields(auto& io) { io(join, spec, build, joined_probe_columns); }
 };
 
-// Counts the rows going into or out of a join that DuckDB runs. With an id that no join has, it counts any rows.
+// Counts the rows that pass it: those going into or out of a join that DuckDB runs, or any that the planner asks for.
 struct CountStep {
-  enum class Rows : std::uint8_t { kBuild, kProbe, kOutput };
-  JoinId join = 0;
-  Rows rows = Rows::kOutput;
+  enum class Target : std::uint8_t { kJoinBuild, kJoinProbe, kJoinOutput, kCounter };
+  Target target = Target::kCounter;
+  std::uint32_t id = 0;  // of the join or the counter
 
-  void fields(auto& io) { io(join, rows); }
+  void fields(auto& io) { io(target, id); }
 };
 
 enum class AggregatePhase : std::uint8_t { kWhole, kPartial, kFinal };
 
-// Its child is DuckDB's aggregate. Its expressions are each group's least and greatest value, or NULL.
+// This step's child is DuckDB's aggregate. The step's expressions are each group's least and greatest value, or NULL.
 struct AggregateStep {
   AggregatePhase phase = AggregatePhase::kWhole;
   std::vector<std::uint32_t> by_state{};  // the aggregates that pass their raw state from phase to phase
@@ -124,8 +111,7 @@ struct AggregateStep {
   void fields(auto& io) { io(phase, by_state, first_state); }
 };
 
-using Step =
-    std::variant<ReadStep, ScanStep, RangeStep, FilterStep, FirstSegmentStep, JoinStep, CountStep, AggregateStep>;
+using Step = std::variant<ReadStep, ScanStep, FilterStep, FirstSegmentStep, JoinStep, CountStep, AggregateStep>;
 
 class LogicalStep;
 
@@ -145,7 +131,7 @@ class LogicalStep : public duckdb::LogicalExtensionOperator {
  public:
   LogicalStep(Step what, Types output_types, std::string description = {});
 
-  // Null for DuckDB's own operators.
+  // Returns null for DuckDB's own operators.
   static LogicalStep* from(Operator& op) { return dynamic_cast<LogicalStep*>(&op); }
   // Lets a segment's database read steps.
   static void register_with(duckdb::DBConfig& config);

@@ -2,9 +2,9 @@
 
 #include <numeric>
 
+#include "duck/state_aggregates.h"
 #include "duckdb/planner/expression/list.hpp"
 #include "duckdb/storage/statistics/numeric_stats.hpp"
-#include "duck/state_aggregates.h"
 
 namespace merganser {
 namespace {
@@ -85,7 +85,9 @@ void restore_statistics(const Expressions& bounds, LogicalAggregate& aggregate) 
   aggregate.group_stats.resize(aggregate.groups.size());
   for (std::size_t g = 0; g < bounds.size() / 2; ++g) {
     const duckdb::Value& min = bounds[2 * g]->Cast<duckdb::BoundConstantExpression>().value;
-    if (min.IsNull() || min.type() != aggregate.groups[g]->return_type) continue;
+    if (min.IsNull() || min.type() != aggregate.groups[g]->return_type) {
+      continue;
+    }
     aggregate.group_stats[g] = NumericStats::CreateUnknown(min.type()).ToUnique();
     NumericStats::SetMin(*aggregate.group_stats[g], min);
     NumericStats::SetMax(*aggregate.group_stats[g], bounds[(2 * g) + 1]->Cast<duckdb::BoundConstantExpression>().value);
@@ -128,6 +130,12 @@ bool has_plain_state(const BoundAggregateExpression& call) {
           duckdb::TypeIsConstantSize(call.return_type.InternalType()) && !call.order_bys);
 }
 
+bool has_plain_states(const LogicalAggregate& aggregate) {
+  return std::ranges::all_of(aggregate.expressions, [](const ExpressionPtr& call) {
+    return has_plain_state(call->Cast<BoundAggregateExpression>());
+  });
+}
+
 bool applies_twice(const BoundAggregateExpression& call) {
   return (call.function.name == "min" || call.function.name == "max") && call.children.size() == 1 &&
          call.children[0]->return_type == call.return_type && !call.order_bys;
@@ -135,8 +143,12 @@ bool applies_twice(const BoundAggregateExpression& call) {
 
 bool has_two_phases(const LogicalAggregate& aggregate) {
   const std::set<duckdb::GroupingSet> sets(aggregate.grouping_sets.begin(), aggregate.grouping_sets.end());
-  if (sets.size() != aggregate.grouping_sets.size()) return false;
-  if (sets.size() > 1 && aggregate.groups.size() > kMostGroupingColumns) return false;
+  if (sets.size() != aggregate.grouping_sets.size()) {
+    return false;
+  }
+  if (sets.size() > 1 && aggregate.groups.size() > kMostGroupingColumns) {
+    return false;
+  }
   return std::ranges::all_of(aggregate.expressions, [](const ExpressionPtr& expression) {
     const auto& call = expression->Cast<BoundAggregateExpression>();
     return has_plain_state(call) || applies_twice(call);
@@ -163,13 +175,19 @@ TwoPhases split_phases(const LogicalAggregate& aggregate) {
   auto final = duckdb::make_uniq<LogicalAggregate>(0, 0, copy_all(aggregate.expressions));
   Types final_types;
   for (Column column = 0; column < partial_types.size(); ++column) {
-    if (column >= groups && column < groups + calls) continue;
+    if (column >= groups && column < groups + calls) {
+      continue;
+    }
     phases.keys.push_back(column);
     final->groups.push_back(column_ref(partial_types, column));
-    if (column < groups) final->groups.back()->SetAlias(aggregate.groups[column]->GetName());
+    if (column < groups) {
+      final->groups.back()->SetAlias(aggregate.groups[column]->GetName());
+    }
     final_types.push_back(partial_types[column]);
   }
-  for (const ExpressionPtr& call : aggregate.expressions) final_types.push_back(call->return_type);
+  for (const ExpressionPtr& call : aggregate.expressions) {
+    final_types.push_back(call->return_type);
+  }
   for (Column column = 0; column < aggregate.types.size(); ++column) {
     const bool is_call = column >= groups && column < groups + calls;
     const Column key = column < groups ? column : column - calls;
@@ -209,7 +227,7 @@ void add_aggregate(Fragment& fragment, OperatorPtr phase, const ColumnSources& s
   aggregate->types = phase->types;
   fragment.add(std::move(aggregate), sources);
   fragment.add(std::move(phase));
-  fragment.rows = has_one_set && is_grouped ? fragment.rows.or_fewer() : RowBounds{};
+  fragment.count = has_one_set && is_grouped ? fragment.count.or_fewer() : RowBounds{};
 }
 
 void apply_phase(LogicalStep& step, const AggregateStep& phase) {

@@ -9,6 +9,8 @@ namespace merganser {
 
 // Whether the state holds no pointer, and so can be copied as bytes. Also true of either phase of such a call.
 [[nodiscard]] bool has_plain_state(const duckdb::BoundAggregateExpression& call);
+// Whether every call of the aggregate has a plain state.
+[[nodiscard]] bool has_plain_states(const duckdb::LogicalAggregate& aggregate);
 // Whether the final phase can be the same call on the partial results, as the least of the least values is the least.
 [[nodiscard]] bool applies_twice(const duckdb::BoundAggregateExpression& call);
 // Whether every aggregate has a state that can travel. DISTINCT ones must first have their rows hashed by the argument.

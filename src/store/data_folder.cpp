@@ -170,8 +170,12 @@ TableFiles find_table_files(const Path& path) {
   // Only the folders inside the table can add partition columns.
   std::vector<std::string> inner_paths;
   inner_paths.reserve(table.files.size());
-  for (const DataFile& file : table.files) inner_paths.push_back(file.path.native().substr(path.native().size()));
-  for (const auto& [column, type] : partition_types(inner_paths)) table.partitions[column] = type.ToString();
+  for (const DataFile& file : table.files) {
+    inner_paths.push_back(file.path.native().substr(path.native().size()));
+  }
+  for (const auto& [column, type] : partition_types(inner_paths)) {
+    table.partitions[column] = type.ToString();
+  }
   return table;
 }
 

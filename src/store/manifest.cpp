@@ -7,8 +7,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "merganser/error.h"
 #include "base/durable_files.h"
+#include "merganser/error.h"
 
 namespace merganser {
 

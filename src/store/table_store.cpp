@@ -6,10 +6,10 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/folder_lock.h"
 #include "duck/sql_text.h"
 #include "merganser/error.h"
 #include "store/data_folder.h"
-#include "base/folder_lock.h"
 
 namespace merganser {
 namespace {
@@ -208,7 +208,9 @@ void keep_later_inserts(const ReplacedVersion& replaced, Manifest& replacement) 
   std::erase_if(current.files, has_no_rows);
   // An insert only adds files to the end of the list.
   const auto [unmatched, first_inserted] = std::ranges::mismatch(read.files, current.files);
-  if (current.table_id != read.table_id || unmatched != read.files.end()) refuse("replaced");
+  if (current.table_id != read.table_id || unmatched != read.files.end()) {
+    refuse("replaced");
+  }
 
   const bool keeps_definition = replacement.columns == read.columns && replacement.key_columns == read.key_columns;
   if (first_inserted != current.files.end() && (!keeps_definition || replaced.is_read_by_pattern)) {
@@ -217,7 +219,9 @@ void keep_later_inserts(const ReplacedVersion& replaced, Manifest& replacement) 
   replacement.files.insert(replacement.files.end(), first_inserted, current.files.end());
   // Keeping the table's id lets inserts that are still running commit too. A rival replacement still notices that the
   // files it read are gone.
-  if (keeps_definition && !read.files.empty()) replacement.table_id = read.table_id;
+  if (keeps_definition && !read.files.empty()) {
+    replacement.table_id = read.table_id;
+  }
 }
 
 }  // namespace

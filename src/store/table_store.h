@@ -15,9 +15,9 @@
 #include <vector>
 
 #include "base/durable_files.h"
+#include "base/scratch_folder.h"
 #include "protocol/table_layout.h"
 #include "store/manifest.h"
-#include "base/scratch_folder.h"
 
 namespace merganser {
 

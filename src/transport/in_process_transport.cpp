@@ -34,7 +34,9 @@ class InProcessTransport final : public Transport {
   void start(TransportHandlers handlers) override { mailbox(segment_).open(std::move(handlers)); }
 
   void send(int to, Lane lane, Bytes message) override {
-    if (!stopped_) mailboxes_->at(static_cast<std::size_t>(to)).deliver(segment_, lane, std::move(message));
+    if (!stopped_) {
+      mailboxes_->at(static_cast<std::size_t>(to)).deliver(segment_, lane, std::move(message));
+    }
   }
 
   void stop() override {
@@ -53,7 +55,9 @@ class InProcessTransport final : public Transport {
 }  // namespace
 
 std::vector<std::unique_ptr<Transport>> make_in_process_transports(int segment_count) {
-  if (segment_count < 1) throw std::invalid_argument("There must be at least one segment");
+  if (segment_count < 1) {
+    throw std::invalid_argument("There must be at least one segment");
+  }
   const auto mailboxes = std::make_shared<Mailboxes>(static_cast<std::size_t>(segment_count));
   std::vector<std::unique_ptr<Transport>> ends;
   ends.reserve(mailboxes->size());

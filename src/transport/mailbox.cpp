@@ -14,7 +14,9 @@ void Mailbox::open(TransportHandlers handlers) {
     early_.pop_front();
     handle(std::move(event), lock);
   }
-  if (state_ == State::kCollecting) state_ = State::kOpen;
+  if (state_ == State::kCollecting) {
+    state_ = State::kOpen;
+  }
 }
 
 void Mailbox::close() {
@@ -54,8 +56,12 @@ void Mailbox::handle(Event event, std::unique_lock<std::mutex>& lock) {
     error = std::current_exception();
   }
   lock.lock();
-  if (--running_handlers_ == 0) idle_.notify_all();
-  if (error) std::rethrow_exception(error);
+  if (--running_handlers_ == 0) {
+    idle_.notify_all();
+  }
+  if (error) {
+    std::rethrow_exception(error);
+  }
 }
 
 }  // namespace merganser::transport

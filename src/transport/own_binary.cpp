@@ -26,7 +26,9 @@ int keep_if_own(dl_phdr_info* info, std::size_t /*size*/, void* result) {
   const bool own = std::ranges::any_of(binary.headers, [&](const ProgramHeader& header) {
     return header.p_type == PT_LOAD && own_code - (binary.base + header.p_vaddr) < header.p_memsz;
   });
-  if (own) *static_cast<LoadedBinary*>(result) = binary;
+  if (own) {
+    *static_cast<LoadedBinary*>(result) = binary;
+  }
   return own ? 1 : 0;
 }
 
@@ -48,7 +50,9 @@ std::uint64_t own_binary_fingerprint() {
   std::uint64_t fingerprint = 0;
   for (const ProgramHeader& header : binary.headers) {
     const bool code = header.p_type == PT_LOAD && (header.p_flags & PF_X) != 0;
-    if (!code && header.p_type != PT_NOTE) continue;
+    if (!code && header.p_type != PT_NOTE) {
+      continue;
+    }
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers
     const std::string_view bytes(reinterpret_cast<const char*>(binary.base + header.p_vaddr), header.p_filesz);
     fingerprint = (fingerprint * 31) + std::hash<std::string_view>{}(bytes);

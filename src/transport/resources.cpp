@@ -49,7 +49,9 @@ std::uint64_t cgroup_memory(const fs::path& group) {
 std::uint64_t inherited_memory(const fs::path& group) {
   std::ifstream statistics(group / "memory.stat");
   for (std::string word; statistics >> word;) {
-    if (word == "hierarchical_memory_limit") return next_amount(statistics);
+    if (word == "hierarchical_memory_limit") {
+      return next_amount(statistics);
+    }
   }
   return kUnlimited;
 }
@@ -89,7 +91,9 @@ void add_cgroups(const fs::path& root, ProcessLimits& limits) {
   while (std::getline(memberships, number, ':') && std::getline(memberships, controllers, ':') &&
          std::getline(memberships, path)) {
     const std::string listed = ',' + controllers + ',';
-    if (controllers.empty()) add_group_and_parents(root / "sys/fs/cgroup", path, limits);
+    if (controllers.empty()) {
+      add_group_and_parents(root / "sys/fs/cgroup", path, limits);
+    }
     for (const std::string controller : {"memory", "cpu"}) {
       if (listed.find(',' + controller + ',') != std::string::npos) {
         add_group_and_parents(root / "sys/fs/cgroup" / controller, path, limits);
@@ -125,7 +129,9 @@ std::uint64_t tightest_share(ProcessLimits::Limits ProcessLimits::* kind, const 
                              const std::vector<const ProcessLimits*>& neighbours) {
   std::uint64_t share = kUnlimited;
   for (const Limit& limit : own.*kind) {
-    if (limit.amount == 0) break;
+    if (limit.amount == 0) {
+      break;
+    }
     const auto is_same = [&](const Limit& other) {
       return other.amount != 0 && other.device == limit.device && other.inode == limit.inode;
     };
@@ -141,7 +147,9 @@ std::uint64_t share_of_affinity(const ProcessLimits& own, const std::vector<cons
   constexpr double kRoundingError = 1e-6;
   double cores = kRoundingError;
   for (std::size_t cpu = 0; cpu < own.affinity.size(); ++cpu) {
-    if (!own.affinity[cpu]) continue;
+    if (!own.affinity[cpu]) {
+      continue;
+    }
     const auto sharers = std::ranges::count_if(neighbours, [&](const auto* other) { return other->affinity[cpu]; });
     cores += 1 / std::max(static_cast<double>(sharers), 1.0);
   }
@@ -161,7 +169,9 @@ ProcessLimits read_process_limits(const fs::path& root) {
   ProcessLimits limits;
   // Containers on one machine differ in their host names, but not in the kernel's boot id.
   std::ifstream(root / "proc/sys/kernel/random/boot_id").read(limits.machine.data(), limits.machine.size() - 1);
-  if (limits.machine.front() == 0) gethostname(limits.machine.data(), limits.machine.size() - 1);
+  if (limits.machine.front() == 0) {
+    gethostname(limits.machine.data(), limits.machine.size() - 1);
+  }
   add_machine_and_job(limits);
   add_cgroups(root, limits);
   add_affinity(limits);
@@ -171,13 +181,17 @@ ProcessLimits read_process_limits(const fs::path& root) {
 MachineShare share_of(const ProcessLimits& own, std::span<const ProcessLimits> segments) {
   std::vector<const ProcessLimits*> neighbours;
   for (const ProcessLimits& other : segments) {
-    if (other.machine == own.machine) neighbours.push_back(&other);
+    if (other.machine == own.machine) {
+      neighbours.push_back(&other);
+    }
   }
   return share_among(own, neighbours);
 }
 
 MachineShare resources_of(const Transport& transport) {
-  if (const std::optional<MachineShare> known = transport.resources()) return *known;
+  if (const std::optional<MachineShare> known = transport.resources()) {
+    return *known;
+  }
   const ProcessLimits own = read_process_limits();
   return share_among(own, std::vector(static_cast<std::size_t>(transport.segments_on_machine()), &own));
 }

@@ -13,7 +13,9 @@ namespace {
 
 KeySketch sketch_of(std::uint64_t first, std::uint64_t values, std::uint64_t repeats) {
   KeySketch sketch;
-  for (std::uint64_t i = 0; i < values * repeats; ++i) sketch.add(hash_of(first + (i % values) + 1));
+  for (std::uint64_t i = 0; i < values * repeats; ++i) {
+    sketch.add(hash_of(first + (i % values) + 1));
+  }
   return sketch;
 }
 
@@ -52,15 +54,18 @@ TEST(KeySpread, OverlapIsHighOnlyForTheSameHeavyKey) {
 
 GraphKey key_of(std::initializer_list<std::pair<InputId, double>> members) {
   GraphKey key;
-  for (const auto& [input, distinct] : members) key.members.push_back({.input = input, .distinct = distinct});
+  for (const auto& [input, distinct] : members) {
+    key.members.push_back({.input = input, .distinct = distinct});
+  }
   return key;
 }
 
 JoinOrder left_deep(InputId inputs) {
   JoinOrder order;
   std::uint32_t top = order.add({.input = 0});
-  for (InputId input = 1; input < inputs; ++input)
+  for (InputId input = 1; input < inputs; ++input) {
     top = order.add({.probe = top, .build = order.add({.input = input})});
+  }
   return order;
 }
 
@@ -107,9 +112,13 @@ JoinGraph random_graph(std::mt19937_64& random, InputId inputs) {
     for (std::uint64_t keys = 1 + (random() % 2); keys > 0; --keys) {
       const InputId partner = core[random() % core.size()];
       graph.keys.push_back(key_of({{partner, number()}, {id, number()}}));
-      if (input.is_attachment()) input.needs.set(partner);
+      if (input.is_attachment()) {
+        input.needs.set(partner);
+      }
     }
-    if (!input.is_attachment()) core.push_back(id);
+    if (!input.is_attachment()) {
+      core.push_back(id);
+    }
     graph.inputs.push_back(input);
   }
   return graph;
@@ -119,14 +128,18 @@ void expect_valid(const JoinGraph& graph, const JoinOrder& order) {
   std::vector<InputSet> below;
   for (const JoinOrder::Node& node : order.nodes) {
     below.push_back(node.input ? only_input(*node.input) : below[node.probe] | below[node.build]);
-    if (node.input) continue;
+    if (node.input) {
+      continue;
+    }
     EXPECT_TRUE(std::ranges::any_of(graph.keys, [&](const GraphKey& key) {
       const auto has = [&](std::uint32_t side, std::size_t member) { return below[side][key.members[member].input]; };
       return (has(node.probe, 0) && has(node.build, 1)) || (has(node.probe, 1) && has(node.build, 0));
     }));
     for (const auto& [side, other] : {std::pair(node.probe, node.build), std::pair(node.build, node.probe)}) {
       const std::optional<InputId> leaf = order.nodes[side].input;
-      if (!leaf || !graph.inputs[*leaf].is_attachment()) continue;
+      if (!leaf || !graph.inputs[*leaf].is_attachment()) {
+        continue;
+      }
       const GraphInput& attachment = graph.inputs[*leaf];
       EXPECT_TRUE(includes(below[other], attachment.needs));
       EXPECT_EQ(node.type, side == node.build ? attachment.type : swapped(attachment.type));

@@ -24,7 +24,9 @@ Summary summarise(Share share, std::uint32_t segment, std::uint64_t weight, std:
   SpaceSaving list;
   CountMin counts;
   for (const std::uint64_t key : share.sample) {
-    if (list.add(hash_of(key), weight)) list.set_label(hash_of(key), std::to_string(key));
+    if (list.add(hash_of(key), weight)) {
+      list.set_label(hash_of(key), std::to_string(key));
+    }
     counts.add(hash_of(key), weight);
   }
   share.sizes.wire_bytes = share.sizes.rows * kRowBytes;
@@ -45,7 +47,9 @@ FoldedSummary sized(std::uint64_t rows, std::uint64_t bytes, int segments) {
   FoldedSummary picture;
   picture.total.add(Sizes{.rows = rows, .wire_bytes = bytes});
   picture.segments.resize(count);
-  for (Summary& segment : picture.segments) segment.add(Sizes{.rows = rows / count, .wire_bytes = bytes / count});
+  for (Summary& segment : picture.segments) {
+    segment.add(Sizes{.rows = rows / count, .wire_bytes = bytes / count});
+  }
   return picture;
 }
 
@@ -65,7 +69,9 @@ FoldedSummary sketched(const KeyedSide& side, int segments, std::uint64_t seed) 
       share_of(row + i).sizes.rows += here;
       share_of(row + i).buckets.rows[bucket_of(hash_of(key))] += here;
     }
-    for (row += rows; next_sampled < row; next_sampled += 1 + gap(random)) share_of(next_sampled).sample.push_back(key);
+    for (row += rows; next_sampled < row; next_sampled += 1 + gap(random)) {
+      share_of(next_sampled).sample.push_back(key);
+    }
   }
   SummaryCollector collector(0, 0, segments);
   for (std::uint32_t segment = 0; segment < shares.size(); ++segment) {

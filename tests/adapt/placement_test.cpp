@@ -24,7 +24,9 @@ TEST(Buckets, RangesTileTheBucketsAndAgreeWithTheOwner) {
       for (int segment = 0; segment < segments; ++segment) {
         const BucketRange range = buckets_of(segment, segments, count);
         ASSERT_EQ(range.begin, bucket);
-        for (; bucket < range.end; ++bucket) ASSERT_EQ(segment_of(bucket, segments, count), segment);
+        for (; bucket < range.end; ++bucket) {
+          ASSERT_EQ(segment_of(bucket, segments, count), segment);
+        }
       }
       ASSERT_EQ(bucket, kBuckets);
     }
@@ -63,7 +65,9 @@ TEST(JoinTraits, ASwapMirrorsWhatEachSideNeeds) {
     const auto type = static_cast<JoinType>(i);
     SCOPED_TRACE(name(type));
     EXPECT_EQ(traits(type).can_copy_probe, !traits(type).settles_probe);
-    if (!traits(type).can_swap) continue;
+    if (!traits(type).can_swap) {
+      continue;
+    }
     EXPECT_EQ(swapped(swapped(type)), type);
     EXPECT_EQ(traits(swapped(type)).settles_build, traits(type).settles_probe);
     EXPECT_EQ(traits(swapped(type)).keeps_unmatched_build, traits(type).keeps_unmatched_probe);

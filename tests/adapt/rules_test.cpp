@@ -24,8 +24,8 @@ const JoinPlan kKeylessFull{.type = JoinType::kFull, .keyed = false};
 FoldedSummary rows(std::uint64_t count, int segments = 8) { return sized(count, count * 12, segments); }
 
 template <class Rule>
-std::optional<JoinPlan> run(const Rule& rule, const JoinPlan& plan, const FoldedSummary& build, const FoldedSummary& probe,
-                            Cluster cluster = {.segments = 8}) {
+std::optional<JoinPlan> run(const Rule& rule, const JoinPlan& plan, const FoldedSummary& build,
+                            const FoldedSummary& probe, Cluster cluster = {.segments = 8}) {
   return rule.apply(plan, stats_of(build, probe, cluster));
 }
 
@@ -101,7 +101,9 @@ TEST(CostSwitch, ActsExactlyOutsideTheDeadZoneInBothDirections) {
     EXPECT_EQ(demoted, ratio > 3);
     EXPECT_EQ(promoted, 1 / ratio > 3);
     const int zone = static_cast<int>(promoted) - static_cast<int>(demoted);
-    if (zones.empty() || zones.back() != zone) zones.push_back(zone);
+    if (zones.empty() || zones.back() != zone) {
+      zones.push_back(zone);
+    }
   }
   EXPECT_THAT(zones, ElementsAre(-1, 0, 1));
 }

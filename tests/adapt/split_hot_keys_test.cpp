@@ -41,17 +41,23 @@ KeyedSide zipf(double exponent, double rows, std::size_t first) {
   }
   const double scale = rows / std::reduce(weights.begin(), weights.end());
   KeyedSide side;
-  for (const double weight : weights)
+  for (const double weight : weights) {
     side.rows_by_key.push_back(static_cast<std::uint64_t>(std::round(weight * scale)));
+  }
   return side;
 }
 
 double true_output(JoinType type, double probe, double build) {
   const JoinTraits& join = traits(type);
-  if (probe == 0 || build == 0)
+  if (probe == 0 || build == 0) {
     return (join.keeps_unmatched_probe ? probe : 0) + (join.keeps_unmatched_build ? build : 0);
-  if (type == JoinType::kAnti || type == JoinType::kRightAnti) return 0;
-  if (join.one_per_probe) return probe;
+  }
+  if (type == JoinType::kAnti || type == JoinType::kRightAnti) {
+    return 0;
+  }
+  if (join.one_per_probe) {
+    return probe;
+  }
   return join.emits_pairs ? probe * build : build;
 }
 
@@ -83,7 +89,9 @@ struct Join {
       }
       EXPECT_TRUE(!hot->copy_probe || traits(run.type).can_copy_probe);
       const double copied = hot->copy_probe ? p : b;
-      for (double& each : loads) each += copied + ((load - copied) / segments);
+      for (double& each : loads) {
+        each += copied + ((load - copied) / segments);
+      }
     }
     return std::ranges::max(loads) * segments / std::reduce(loads.begin(), loads.end());
   }
@@ -145,7 +153,9 @@ TEST(SplitHotKeys, ActsOnlyAboveItsTriggerAndThenSplitsLighterKeysToo) {
 TEST(SplitHotKeys, RoutesWholeBucketsUnlessOneIsHotOnBothSides) {
   const auto in_bucket_of_key_0 = [](std::size_t key) { return bucket_of(hash_of(key)) == bucket_of(hash_of(0)); };
   std::size_t neighbour = 1;
-  while (!in_bucket_of_key_0(neighbour)) ++neighbour;
+  while (!in_bucket_of_key_0(neighbour)) {
+    ++neighbour;
+  }
   for (const std::size_t key : {neighbour - 1, neighbour}) {
     const JoinPlan plan =
         Join{.probe = with_key(even(1), 0, 50'000), .build = with_key(even(1), key, 50'000)}.verdict().plan;

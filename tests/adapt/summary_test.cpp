@@ -33,7 +33,9 @@ Summary random_summary(std::mt19937_64& random, Weights& truth, std::uint64_t mo
   for (auto& key : keys) {
     key = static_cast<std::uint64_t>(std::pow(1e6, std::pow(std::uniform_real_distribution()(random), skew)));
   }
-  if (random() % 2 == 0) std::ranges::sort(keys, std::greater{});
+  if (random() % 2 == 0) {
+    std::ranges::sort(keys, std::greater{});
+  }
   SpaceSaving list;
   CountMin counts;
   BucketRows buckets;
@@ -43,7 +45,9 @@ Summary random_summary(std::mt19937_64& random, Weights& truth, std::uint64_t mo
     const std::uint64_t hash = hash_of(key);
     const std::uint64_t weight = 1 + (random() % 64);
     truth[hash] += weight;
-    if (list.add(hash, weight)) list.set_label(hash, std::to_string(hash));
+    if (list.add(hash, weight)) {
+      list.set_label(hash, std::to_string(hash));
+    }
     counts.add(hash, weight);
     ++buckets.rows[bucket_of(hash)];
     bounds.columns[0].add(static_cast<std::int64_t>(hash));
@@ -74,7 +78,9 @@ void expect_within_bounds(const SpaceSaving& list, const Weights& truth) {
   for (const auto& [hash, weight] : truth) {
     const auto* entry = list.find(hash);
     ASSERT_LE(weight, entry != nullptr ? entry->most() : list.floor());
-    if (entry == nullptr) continue;
+    if (entry == nullptr) {
+      continue;
+    }
     ASSERT_GE(weight, entry->seen);
     ASSERT_LE(entry->missed, list.floor());
     if (entry->label != 0 || weight > list.total() / 100) {
@@ -88,7 +94,9 @@ void expect_within_bounds(const CountMin& counts, const Weights& truth) {
   double beyond = 0;
   for (const auto& [hash, weight] : truth) {
     ASSERT_GE(counts.estimate(hash), weight);
-    if (static_cast<double>(counts.estimate(hash) - weight) > bound) ++beyond;
+    if (static_cast<double>(counts.estimate(hash) - weight) > bound) {
+      ++beyond;
+    }
   }
   EXPECT_LE(beyond, std::exp(-1.0 * CountMin::kDepth) * static_cast<double>(truth.size()));
 }
@@ -104,7 +112,9 @@ TEST(Summary, AnyOrderOfFoldingKeepsExactPayloadsAndErrorBounds) {
     std::mt19937_64 random(seed);
     Weights truth;
     std::vector<Summary> parts(1 + (seed * 2));
-    for (Summary& part : parts) part = random_summary(random, truth);
+    for (Summary& part : parts) {
+      part = random_summary(random, truth);
+    }
     const Summary one = fold_as_random_tree(parts, random);
     const Summary other = fold_as_random_tree(parts, random);
     expect_same<Sizes, KeyBounds, BloomFilters, BucketRows, CountMin>(one, other);
@@ -131,7 +141,9 @@ TEST(SpaceSaving, KeepsItsBoundsWhenFoldsOverflowIt) {
 
 TEST(SpaceSaving, IsAlmostEmptyOnTheWireForEvenKeys) {
   SpaceSaving list;
-  for (std::uint64_t key = 0; key < 80'000; ++key) list.add(hash_of(key), 64);
+  for (std::uint64_t key = 0; key < 80'000; ++key) {
+    list.add(hash_of(key), 64);
+  }
   Summary summary;
   summary.add(list);
   EXPECT_LT(encode(summary).size(), 200);
@@ -147,7 +159,9 @@ TEST(SpaceSaving, CutsALabelBetweenCharacters) {
 TEST(KeyBounds, ListsUpTo32ValuesAndThenOnlyTheRange) {
   ColumnBounds low;
   ColumnBounds high;
-  for (std::int64_t value = 0; value < 32; ++value) low.add(-value);
+  for (std::int64_t value = 0; value < 32; ++value) {
+    low.add(-value);
+  }
   low.fold(high);
   EXPECT_THAT(low.values, Optional(::testing::SizeIs(32)));
   high.add(9);
@@ -227,7 +241,9 @@ TEST(SummaryCollector, NeverYieldsPartOfAFilter) {
     Summary with = counted(0, 1);
     with.add(BloomFilters{.words = {{1, 2}}});
     Summary other = counted(1, 1);
-    if (second) other.add(*second);
+    if (second) {
+      other.add(*second);
+    }
     collector.accept(encode(with));
     collector.accept(encode(other));
     return collector.take();

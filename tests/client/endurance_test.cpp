@@ -29,7 +29,9 @@ std::string answer_of(Connection& connection, const std::string& sql) {
 // Interrupts once, so that a lost interrupt hangs the test.
 void expect_cancelled(Connection& connection, const std::string& sql, int stage, std::chrono::microseconds delay) {
   const std::jthread canceller([&](const std::stop_token& stop) {
-    while (connection.progress().stage < stage && !stop.stop_requested()) std::this_thread::yield();
+    while (connection.progress().stage < stage && !stop.stop_requested()) {
+      std::this_thread::yield();
+    }
     std::this_thread::sleep_for(delay);
     connection.interrupt();
   });
@@ -76,7 +78,9 @@ TEST(Endurance, ThousandsOfQueriesLeakNoMemoryThreadOrFile) {
   Connection connection({.segments = 3, .threads = 1, .settings = {{"adaptive_join", "on"}}});
   const auto run = [&](int count) {
     for (int number = 0; number < count && !testing::Test::HasFailure(); ++number) {
-      if (number % 100 == 0) connection.query(std::format("SET debug_force_spill = {}", number % 200 == 0));
+      if (number % 100 == 0) {
+        connection.query(std::format("SET debug_force_spill = {}", number % 200 == 0));
+      }
       run_mixed_query(connection, number);
     }
   };
@@ -89,7 +93,9 @@ TEST(Endurance, ThousandsOfQueriesLeakNoMemoryThreadOrFile) {
   RecordProperty("heap_growth", std::to_string(static_cast<std::ptrdiff_t>(after.heap_bytes - before.heap_bytes)));
   RecordProperty("resident_growth",
                  std::to_string(static_cast<std::ptrdiff_t>(after.resident_bytes - before.resident_bytes)));
-  if (kSanitized) return;
+  if (kSanitized) {
+    return;
+  }
   EXPECT_LT(after.heap_bytes, before.heap_bytes + (std::size_t{100} * kQueries));
   EXPECT_LT(after.resident_bytes, before.resident_bytes + (std::size_t{32} << 20));
 }

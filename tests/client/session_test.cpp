@@ -6,8 +6,8 @@
 #include <format>
 #include <fstream>
 
-#include "merganser/merganser.h"
 #include "base/scratch_folder.h"
+#include "merganser/merganser.h"
 
 namespace merganser {
 namespace {

@@ -1,8 +1,8 @@
 // What is done to SQL text before DuckDB sees it.
 #include <gmock/gmock.h>
 
-#include "client/sql/dialect.h"
 #include "client/settings/setting_table.h"
+#include "client/sql/dialect.h"
 #include "merganser/error.h"
 #include "merganser/script.h"
 

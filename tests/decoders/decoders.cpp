@@ -59,7 +59,9 @@ Bytes sound_block() {
   layout.write_header(block.data());
   store(block.data() + layout.sections(1).values, std::array<std::uint32_t, 3>{0, 3, 20});
   store(block.data() + layout.sections(2).values, std::array<std::uint32_t, 3>{0, nested_size, 2 * nested_size});
-  for (const std::size_t at : {0U, nested_size}) std::ranges::copy(nested, block.data() + layout.sections(2).heap + at);
+  for (const std::size_t at : {0U, nested_size}) {
+    std::ranges::copy(nested, block.data() + layout.sections(2).heap + at);
+  }
   return block;
 }
 
@@ -83,7 +85,7 @@ void use_block(const Bytes& input) {
 
 std::vector<Bytes> sound_messages() {
   const RunStage stage{.plan = Bytes(9, 1), .filters = {{}}, .spec = {.keys = {{}}}, .settle = {{.words = {{}}}}};
-  return {encode_message(Command{.session_statements = {"SET threads = 1"}, .work = stage}),
+  return {encode_message(Command{.changes = {.shared = {"LOAD json"}, .own = {{.name = "threads"}}}, .work = stage}),
           encode_message(Command{.work = FillFilters{.requests = {{}}}}),
           encode_message(Done{.failure = {{.message = "cause"}}, .joins = {{.matches = {{}}}}, .filters = {{}}}),
           encode_message(Fetch{.takes = {{}, {}}})};
@@ -91,7 +93,9 @@ std::vector<Bytes> sound_messages() {
 
 void use_message(const Bytes& input) {
   const Bytes again = encode_message(decode_message(input));
-  if (again.size() != input.size()) throw std::logic_error("A message changed its size");
+  if (again.size() != input.size()) {
+    throw std::logic_error("A message changed its size");
+  }
 }
 
 Bytes sound_reply() {
@@ -131,10 +135,14 @@ std::vector<Bytes> sound_summaries() {
 void use_summary(const Bytes& input) {
   static const adapt::Summary other = full_summary();
   Bytes message = input;
-  for (const std::uint8_t byte : wire::encode(XXH3_64bits(input.data(), input.size()))) message.push_back(byte);
+  for (const std::uint8_t byte : wire::encode(XXH3_64bits(input.data(), input.size()))) {
+    message.push_back(byte);
+  }
   adapt::Summary summary = adapt::decode_summary(message);
   if (const auto* heavy = summary.find<adapt::SpaceSaving>()) {
-    for (const auto& entry : heavy->entries()) message.resize(heavy->label(entry).size());
+    for (const auto& entry : heavy->entries()) {
+      message.resize(heavy->label(entry).size());
+    }
   }
   summary.fold(adapt::Summary(summary));
   summary.fold(other);
@@ -157,7 +165,9 @@ void use_manifest(const Bytes& input) {
   static_cast<void>(std::snprintf(checksum.data(), checksum.size(), R"("checksum":"%016)" PRIx64 "\",",
                                   XXH3_64bits(input.data(), input.size())));
   std::string text(input.begin(), input.end());
-  if (text.starts_with('{')) text.insert(1, checksum.data());
+  if (text.starts_with('{')) {
+    text.insert(1, checksum.data());
+  }
   static_cast<void>(decode_manifest(text, "manifest"));
 }
 

@@ -16,9 +16,13 @@ const merganser::testing::Decoder* chosen = nullptr;
 extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
   const std::string corpus = (*argv)[*argc - 1];
   for (const merganser::testing::Decoder& decoder : merganser::testing::decoders()) {
-    if (corpus.ends_with("/" + std::string(decoder.name))) chosen = &decoder;
+    if (corpus.ends_with("/" + std::string(decoder.name))) {
+      chosen = &decoder;
+    }
   }
-  if (chosen == nullptr) throw std::invalid_argument(corpus + " is not named for a decoder");
+  if (chosen == nullptr) {
+    throw std::invalid_argument(corpus + " is not named for a decoder");
+  }
   for (std::size_t i = 0; i < chosen->sound_inputs.size(); ++i) {
     const merganser::Bytes& input = chosen->sound_inputs[i];
     std::ofstream(corpus + "/sound-" + std::to_string(i), std::ios::binary) << std::string(input.begin(), input.end());

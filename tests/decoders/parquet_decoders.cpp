@@ -60,7 +60,9 @@ void use_pages(const Bytes& input) {
     std::string copies;
     for (int row = 0; type == LogicalType::VARCHAR && row < count; ++row) {
       const string_t& text = FlatVector::GetData<string_t>(values)[row];
-      if (!FlatVector::IsNull(values, row)) copies.append(text.GetData(), text.GetSize());
+      if (!FlatVector::IsNull(values, row)) {
+        copies.append(text.GetData(), text.GetSize());
+      }
     }
   }
 }

@@ -20,7 +20,9 @@ AsofCondition random_condition(const Clauses& clauses) {
                    .time = dice.percent(20) ? "k" : "b",
                    .comparison = dice.text({">=", ">", "<=", "<"})};
   on.sql = fill("l.$0 $1 r.$0", {on.time, on.comparison});
-  if (dice.percent(25)) return on;
+  if (dice.percent(25)) {
+    return on;
+  }
   const std::string equals = dice.percent(25) ? " IS NOT DISTINCT FROM " : " = ";
   const bool is_on_k = on.time != "k" && dice.percent(50);
   on.key = is_on_k ? fill(clauses.key.right, {"t.k"}) : "t.a";

@@ -9,8 +9,9 @@ constexpr double kMaxPairs = 40'000;
 
 Relation pair_join(const Clauses& clauses, const Relation& l, const Relation& r) {
   Dice& dice = clauses.dice;
-  if (dice.percent(4))
+  if (dice.percent(4)) {
     return make(l.rows * r.rows, "SELECT $0 FROM $1 l\nCROSS JOIN $2 r", {clauses.joined_columns(), l.sql, r.sql});
+  }
   const Condition on = clauses.condition();
   return make((l.rows * r.rows * on.selectivity) + l.rows + r.rows, "SELECT $0 FROM $1 l\n$2 JOIN $3 r ON $4",
               {clauses.joined_columns(), l.sql, dice.text({"INNER", "INNER", "LEFT", "RIGHT", "FULL"}), r.sql, on.sql});
@@ -67,7 +68,9 @@ Relation repeated_join(const Clauses& clauses, const Relation& l, const Relation
       fill("$0 l JOIN $1 r ON $2", {l.sql, dice.percent(30) && l.rows < 200 ? l.sql : r.sql, on.sql});
   const bool groups = dice.percent(50);
   const auto copy = [&] {
-    if (!groups) return fill("SELECT $0 FROM $1", {clauses.joined_columns(), join});
+    if (!groups) {
+      return fill("SELECT $0 FROM $1", {clauses.joined_columns(), join});
+    }
     return fill("SELECT count(*) AS id, max($0.a) AS a, min($0.b) AS b, max($0.k) AS k FROM $1",
                 {dice.text({"l", "r"}), join});
   };
@@ -88,15 +91,25 @@ Relation binary(const Clauses& clauses, Relation l, Relation r) {
   }
   Relation& larger = l.rows > r.rows ? l : r;
   larger = thinned(larger, kMaxPairs / std::max(std::min({l.rows, r.rows, 200.0}), 1.0));
-  if (kind < 52) return pair_join(clauses, l, r);
-  if (kind < 56) return unused_join(clauses, l, r);
-  if (kind < 60) return repeated_join(clauses, l, r);
-  if (kind < 68) return asof_join(clauses, l, r);
+  if (kind < 52) {
+    return pair_join(clauses, l, r);
+  }
+  if (kind < 56) {
+    return unused_join(clauses, l, r);
+  }
+  if (kind < 60) {
+    return repeated_join(clauses, l, r);
+  }
+  if (kind < 68) {
+    return asof_join(clauses, l, r);
+  }
   if (kind < 77) {
     return make(l.rows, "SELECT l.* FROM $0 l\n$1 JOIN $2 r ON $3",
                 {l.sql, dice.text({"SEMI", "ANTI"}), r.sql, clauses.condition().sql});
   }
-  if (kind < 92) return membership(clauses, l, r);
+  if (kind < 92) {
+    return membership(clauses, l, r);
+  }
   return scalar_subquery(clauses, l, r);
 }
 

@@ -14,8 +14,12 @@ std::string key_constant(Dice& dice, const KeyType& key) {
 
 Condition equality(Dice& dice, const KeyType& key) {
   const std::string equals = dice.percent(15) ? " IS NOT DISTINCT FROM " : " = ";
-  if (dice.percent(35)) return {.sql = fill(key.left, {"l.k"}) + equals + fill(key.right, {"r.k"}), .selectivity = 0.2};
-  if (dice.percent(12)) return {.sql = "l.id" + equals + "r.id", .selectivity = 0.05};
+  if (dice.percent(35)) {
+    return {.sql = fill(key.left, {"l.k"}) + equals + fill(key.right, {"r.k"}), .selectivity = 0.2};
+  }
+  if (dice.percent(12)) {
+    return {.sql = "l.id" + equals + "r.id", .selectivity = 0.05};
+  }
   return {
       .sql = fill(dice.text({"l.a$0r.a", "l.a$0r.a", "l.a$0r.a", "l.b$0r.b", "l.a$0r.b", "l.b$0r.a", "l.a + 1$0r.a"}),
                   {equals}),
@@ -51,8 +55,12 @@ Condition Clauses::condition() const {
   if (dice.percent(20)) {
     made = {.sql = made.sql + " AND " + equality(dice, key).sql, .selectivity = made.selectivity / 2};
   }
-  if (dice.percent(20)) made.sql += " AND " + inequality();
-  if (dice.percent(10)) made.sql += " AND " + predicate(dice.text({"l.", "r."}));
+  if (dice.percent(20)) {
+    made.sql += " AND " + inequality();
+  }
+  if (dice.percent(10)) {
+    made.sql += " AND " + predicate(dice.text({"l.", "r."}));
+  }
   return made;
 }
 

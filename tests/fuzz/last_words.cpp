@@ -32,8 +32,9 @@ void die(int signal) {
 
 void set_last_words(const std::string& text) {
   length = text.copy(words.data(), words.size());
-  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGALRM})
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGALRM}) {
     static_cast<void>(std::signal(signal, die));
+  }
   alarm(kPatienceSeconds);
 }
 

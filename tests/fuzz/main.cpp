@@ -62,11 +62,15 @@ int fuzz(const Arguments& arguments) {
   while (done != arguments.queries && !(arguments.seconds && elapsed() >= *arguments.seconds) &&
          tally.count(Kind::kDifferent) < arguments.failures) {
     const std::uint64_t number = arguments.first + done++;
-    if (!round || number % kQueriesPerRound == 0) round.emplace(Dice(arguments.seed, 2 * (number / kQueriesPerRound)));
+    if (!round || number % kQueriesPerRound == 0) {
+      round.emplace(Dice(arguments.seed, 2 * (number / kQueriesPerRound)));
+    }
     const Finding finding = run_query(*round, arguments, number);
     tally.add(finding);
     // One failure must not spoil the connection for the queries after it.
-    if (finding.kind == Kind::kDifferent) round.reset();
+    if (finding.kind == Kind::kDifferent) {
+      round.reset();
+    }
   }
   std::cout << done << " queries in " << static_cast<int>(elapsed()) << " s: ";
   tally.print(std::cout);
@@ -92,7 +96,9 @@ int main(int argc, char** argv) try {
       ->check(CLI::PositiveNumber);
   app.add_flag("--verbose", arguments.verbose, "Prints every query");
   CLI11_PARSE(app, argc, argv);
-  if (!arguments.queries && !arguments.seconds) arguments.seconds = 60;
+  if (!arguments.queries && !arguments.seconds) {
+    arguments.seconds = 60;
+  }
   return merganser::fuzz::fuzz(arguments);
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

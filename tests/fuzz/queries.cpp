@@ -24,7 +24,9 @@ class Generator {
     std::string select = fill("$0SELECT id, a, b, $1 AS k FROM $2",
                               {ctes_.empty() ? "" : "WITH " + ctes_ + "\n", fill(schema_.key->shown, {"k"}), top.sql});
     const bool is_ordered = dice_.percent(15);
-    if (is_ordered) select += fill(" ORDER BY $0$1", {clauses_.total_order(), dice_.text({"", " LIMIT 7 OFFSET 2"})});
+    if (is_ordered) {
+      select += fill(" ORDER BY $0$1", {clauses_.total_order(), dice_.text({"", " LIMIT 7 OFFSET 2"})});
+    }
     return {.sql = wording(select, false),
             .reference_sql = wording(select, true),
             .order = is_ordered ? testing::Order::kSame : testing::Order::kAny};
@@ -33,8 +35,12 @@ class Generator {
  private:
   Relation relation(int depth) {
     Relation made = depth == 0 ? source() : combination(depth);
-    while (dice_.percent(depth == 0 ? 20 : 30)) made = unary(clauses_, thinned(made, kMaxUnaryRows));
-    if (dice_.percent(5)) made = share(made);
+    while (dice_.percent(depth == 0 ? 20 : 30)) {
+      made = unary(clauses_, thinned(made, kMaxUnaryRows));
+    }
+    if (dice_.percent(5)) {
+      made = share(made);
+    }
     return thinned(made, kMaxRows);
   }
 
@@ -44,26 +50,35 @@ class Generator {
     }
     Relation l = relation(depth - 1);
     Relation r = relation(dice_.below(depth));
-    if (dice_.percent(30)) std::swap(l, r);
+    if (dice_.percent(30)) {
+      std::swap(l, r);
+    }
     return binary(clauses_, std::move(l), std::move(r));
   }
 
   Relation scan(const Table& table) {
     // A mixed folder's columns come in no fixed order.
-    if (schema_.key->read == "$0" && !table.is_mixed())
+    if (schema_.key->read == "$0" && !table.is_mixed()) {
       return {.sql = table.name, .rows = static_cast<double>(table.rows)};
+    }
     return make(table.rows, "SELECT id, a, $0 AS b, $1 AS k FROM $2",
                 {table.layout == Layout::kPartitionedFolder ? "b::BIGINT" : "b", fill(schema_.key->read, {"k", "id"}),
                  table.name});
   }
 
   Relation source() {
-    if (!shared_.empty() && dice_.percent(60)) return dice_.among(shared_);
+    if (!shared_.empty() && dice_.percent(60)) {
+      return dice_.among(shared_);
+    }
     // An empty input empties most of what lies above it, so the smallest tables are chosen less often.
     const Table& table = dice_.among(schema_.tables);
-    if (dice_.percent(95)) return scan(table.rows > 2 || dice_.percent(30) ? table : schema_.tables[0]);
+    if (dice_.percent(95)) {
+      return scan(table.rows > 2 || dice_.percent(30) ? table : schema_.tables[0]);
+    }
     const std::string some_key = "(SELECT k FROM " + scan(schema_.tables[0]).sql + " WHERE id = 0)";
-    if (dice_.percent(20)) return recursion();
+    if (dice_.percent(20)) {
+      return recursion();
+    }
     return make(12, "SELECT i::BIGINT AS id, i % 5 AS a, i // 3 AS b, $0 AS k FROM $1 t(i)",
                 {some_key, dice_.text({"range(12)", "(VALUES (1), (1), (NULL), (7))"})});
   }

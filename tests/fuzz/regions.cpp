@@ -16,13 +16,24 @@ class RegionWriter {
     const Relation first = thinned(any_(), 200);
     from_ = first.sql + " i0";
     rows_ = first.rows;
-    for (int i = 1, inputs = dice_.number({2, 3, 3, 3, 4, 4, 5, 6, 8, 12}); i < inputs; ++i)
+    for (int i = 1, inputs = dice_.number({2, 3, 3, 3, 4, 4, 5, 6, 8, 12}); i < inputs; ++i) {
       join("i" + std::to_string(i));
-    if (dice_.percent(25)) tests_.push_back(clauses_.predicate(visible() + "."));
-    if (dice_.percent(25)) tests_.push_back(between(clauses_.inequality(), visible(), visible()));
-    if (dice_.percent(20)) tests_.push_back(between(dice_.text({"l.a = r.a", "l.b = r.a"}), visible(), visible()));
-    for (const std::string& test : tests_) from_ += (&test == tests_.data() ? "\nWHERE " : " AND ") + test;
-    if (dice_.percent(55)) return aggregated();
+    }
+    if (dice_.percent(25)) {
+      tests_.push_back(clauses_.predicate(visible() + "."));
+    }
+    if (dice_.percent(25)) {
+      tests_.push_back(between(clauses_.inequality(), visible(), visible()));
+    }
+    if (dice_.percent(20)) {
+      tests_.push_back(between(dice_.text({"l.a = r.a", "l.b = r.a"}), visible(), visible()));
+    }
+    for (const std::string& test : tests_) {
+      from_ += (&test == tests_.data() ? "\nWHERE " : " AND ") + test;
+    }
+    if (dice_.percent(55)) {
+      return aggregated();
+    }
     return make(rows_,
                 "SELECT $0 (coalesce($1.id, -1) * 31 + coalesce($2.id, -2)) % 1009 AS id, $3.a, $4.b, $5.k\nFROM $6",
                 {dice_.text({"", "", "", "DISTINCT"}), visible(), visible(), visible(), visible(), visible(), from_});
@@ -50,8 +61,9 @@ class RegionWriter {
     }
     std::string condition = between(on.sql, visible(), alias);
     // A second partner closes a cycle.
-    if (dice_.percent(15))
+    if (dice_.percent(15)) {
       condition += " AND " + between(dice_.text({"l.b = r.b", "l.a = r.b", "l.a <= r.a"}), visible(), alias);
+    }
     if (dice_.percent(5)) {
       tests_.push_back(
           fill("$0.a $1 IN (SELECT a FROM $2 WHERE b > 0)", {visible(), dice_.text({"", "NOT"}), input.sql}));
@@ -59,7 +71,9 @@ class RegionWriter {
     }
     const std::string type = dice_.text({"INNER", "INNER", "INNER", "INNER", "LEFT", "LEFT", "LEFT", "SEMI", "ANTI"});
     from_ += fill("\n$0 JOIN $1 $2 ON $3", {type, input.sql, alias, condition});
-    if (type == "INNER" || type == "LEFT") visible_.push_back(alias);
+    if (type == "INNER" || type == "LEFT") {
+      visible_.push_back(alias);
+    }
   }
 
   // Every value is an exact integer below 1009, whatever the order of the rows.

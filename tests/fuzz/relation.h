@@ -20,7 +20,9 @@ inline Relation make(double rows, std::string_view pattern, std::initializer_lis
 
 // A filter keeps the input's placement, as a LIMIT would not.
 inline Relation thinned(Relation input, double most_rows) {
-  if (input.rows <= most_rows) return input;
+  if (input.rows <= most_rows) {
+    return input;
+  }
   const auto one_in = static_cast<int>(std::ceil(input.rows / most_rows));
   return make(input.rows / one_in, "FROM $0 WHERE hash(id::BIGINT, b::BIGINT) % $1 = 0",
               {input.sql, std::to_string(one_in)});

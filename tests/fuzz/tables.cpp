@@ -30,7 +30,9 @@ std::string random_columns(Dice& dice, const KeyType& key, bool is_mixed, bool m
       "b::INTEGER AS b",
       fill("(CASE WHEN n IS NOT NULL THEN $0 END)$1 AS k",
            {fill(dice.among(key.stored), {"n", "id"}), key.collation.empty() ? "" : " COLLATE " + key.collation})};
-  if (may_lack_a_column && dice.percent(30)) columns.erase(columns.begin() + dice.number({1, 3}));
+  if (may_lack_a_column && dice.percent(30)) {
+    columns.erase(columns.begin() + dice.number({1, 3}));
+  }
   std::string list;
   while (!columns.empty()) {
     const auto next = columns.begin() + (is_mixed ? dice.below(static_cast<int>(columns.size())) : 0);
@@ -41,10 +43,16 @@ std::string random_columns(Dice& dice, const KeyType& key, bool is_mixed, bool m
 }
 
 Layout random_layout(Dice& dice, const KeyType& key, int rows) {
-  if (!key.collation.empty() || dice.percent(30)) return Layout::kStored;
-  if (dice.percent(25)) return Layout::kSingleFile;
+  if (!key.collation.empty() || dice.percent(30)) {
+    return Layout::kStored;
+  }
+  if (dice.percent(25)) {
+    return Layout::kSingleFile;
+  }
   // A file with no rows has no partition to be in, and a partition for each of very many values is slow to write.
-  if (rows < 5 || dice.percent(45)) return Layout::kFolder;
+  if (rows < 5 || dice.percent(45)) {
+    return Layout::kFolder;
+  }
   return rows <= 200 && dice.percent(35) ? Layout::kPartitionedFolder : Layout::kMixedFolder;
 }
 
@@ -57,8 +65,9 @@ Table random_table(Dice& dice, const KeyType& key, std::size_t index, int rows) 
   const int whole_part = dice.below(parts);
   std::string columns;
   for (int part = 0; part < parts; ++part) {
-    if (part == 0 || table.is_mixed())
+    if (part == 0 || table.is_mixed()) {
       columns = random_columns(dice, key, table.is_mixed(), table.is_mixed() && part != whole_part);
+    }
     table.parts.push_back(
         fill("SELECT $0 FROM ($1 FROM range($2, $3) t(i))",
              {columns, values, to_string(rows * part / parts), to_string(rows * (part + 1) / parts)}));
@@ -83,13 +92,17 @@ Schema random_schema(Dice& dice) {
 
 std::string load_statement(const Table& table) {
   std::string rows;
-  for (const std::string& part : table.parts) rows += (rows.empty() ? "" : " UNION ALL BY NAME ") + part;
+  for (const std::string& part : table.parts) {
+    rows += (rows.empty() ? "" : " UNION ALL BY NAME ") + part;
+  }
   return fill("CREATE TABLE $0 AS $1", {table.name, rows});
 }
 
 std::vector<std::string> copy_statements(const Table& table, const std::filesystem::path& data) {
   std::vector<std::string> statements;
-  if (table.layout == Layout::kStored) return statements;
+  if (table.layout == Layout::kStored) {
+    return statements;
+  }
   for (const std::string& part : table.parts) {
     const std::string file = "part-" + to_string(statements.size());
     std::filesystem::path target = data / table.name;
@@ -106,7 +119,9 @@ std::vector<std::string> copy_statements(const Table& table, const std::filesyst
 
 std::vector<std::string> store_statements(const Table& table) {
   std::vector<std::string> statements;
-  if (table.layout != Layout::kStored) return statements;
+  if (table.layout != Layout::kStored) {
+    return statements;
+  }
   const std::string distribution = table.distributed_by.empty() ? "" : " DISTRIBUTED BY (" + table.distributed_by + ")";
   for (const std::string& part : table.parts) {
     statements.push_back(

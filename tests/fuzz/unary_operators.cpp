@@ -63,7 +63,9 @@ Relation first_of_each_group(const Clauses& clauses, const Relation& input, cons
 Relation window(const Clauses& clauses, const Relation& input) {
   Dice& dice = clauses.dice;
   const std::string partition = dice.text({"PARTITION BY a", "PARTITION BY b, a", "PARTITION BY k", ""});
-  if (dice.percent(35)) return first_of_each_group(clauses, input, partition);
+  if (dice.percent(35)) {
+    return first_of_each_group(clauses, input, partition);
+  }
   // With no order, a ROWS frame may number the rows in any way, so only the partition is kept.
   if (dice.percent(15)) {
     return make(input.rows, "SELECT count(*) OVER (PARTITION BY a, b, k ROWS $0) AS id, a, b, k FROM $1",
@@ -99,7 +101,9 @@ Relation unary(const Clauses& clauses, const Relation& input) {
     case 8:
       return window(clauses, input);
     default:
-      if (dice.percent(15)) return make(input.rows, "FROM $0 ORDER BY $1 OFFSET 3", {input.sql, clauses.total_order()});
+      if (dice.percent(15)) {
+        return make(input.rows, "FROM $0 ORDER BY $1 OFFSET 3", {input.sql, clauses.total_order()});
+      }
       return make(std::min(input.rows, 15.0), "FROM $0 ORDER BY $1 LIMIT $2",
                   {input.sql, clauses.total_order(), dice.text({"1", "15", "6 OFFSET 3"})});
   }

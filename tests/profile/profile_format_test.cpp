@@ -123,7 +123,9 @@ TEST(ProfileText, SaysWhyAPlanStood) {
 
 TEST(ProfileText, FitsAHundredColumnsAndIsSafeOnATerminal) {
   std::string awkward = std::string(120, ' ') + "\x1B[2J\xFF many words ";
-  for (int i = 0; i < 100; ++i) awkward += "\u20AC";
+  for (int i = 0; i < 100; ++i) {
+    awkward += "\u20AC";
+  }
   const std::string text = to_text(with_every_string(awkward), true);
   EXPECT_THAT(text, HasSubstr(R"(\x1B[2J\xFF)"));
   for (const std::string_view line : wording::lines(text)) {

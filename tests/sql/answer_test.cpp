@@ -8,7 +8,9 @@ namespace {
 
 Answer of(const std::string& type, const Row& column) {
   Answer answer{.types = {type}};
-  for (const auto& cell : column) answer.rows.push_back({cell});
+  for (const auto& cell : column) {
+    answer.rows.push_back({cell});
+  }
   return answer;
 }
 

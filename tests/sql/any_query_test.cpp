@@ -11,12 +11,16 @@ class AnyQuery : public ::testing::Test {
  protected:
   void define(const std::string& sql) {
     tables_.reference().define(sql);
-    for (const int segments : kSegments) tables_.session(segments).execute(sql);
+    for (const int segments : kSegments) {
+      tables_.session(segments).execute(sql);
+    }
   }
 
   void check(const std::string& sql, Order order = Order::kAny) {
     ASSERT_FALSE(tables_.reference().run(sql).error) << sql;
-    for (const int segments : kSegments) tables_.check(segments, sql, adapt_by_cost(), order);
+    for (const int segments : kSegments) {
+      tables_.check(segments, sql, adapt_by_cost(), order);
+    }
   }
 
   // Returns the path as a literal.

@@ -71,7 +71,9 @@ std::string by_subquery(const Shape& shape, std::string_view type) {
       "WITH pairs AS (SELECT l.id AS l_id, best.id AS r_id FROM l {} JOIN LATERAL"
       " (SELECT r.id FROM r WHERE {} ORDER BY {} LIMIT 1) best ON true) FROM pairs",
       type == "LEFT" || type == "FULL" ? "LEFT" : "", shape.on, shape.best_first);
-  if (type == "RIGHT" || type == "FULL") sql += " UNION ALL SELECT NULL, id FROM r ANTI JOIN pairs ON id = r_id";
+  if (type == "RIGHT" || type == "FULL") {
+    sql += " UNION ALL SELECT NULL, id FROM r ANTI JOIN pairs ON id = r_id";
+  }
   return sql;
 }
 
@@ -89,7 +91,9 @@ TEST_P(AsofKeys, MatchAsInASubquery) {
   }
   for (const Shape& shape : shapes_of(GetParam())) {
     for (const std::string_view type : {"INNER", "LEFT", "RIGHT", "FULL"}) {
-      if (!shape.keeps_right && (type == "RIGHT" || type == "FULL")) continue;
+      if (!shape.keeps_right && (type == "RIGHT" || type == "FULL")) {
+        continue;
+      }
       const std::string sql = std::format("SELECT l.id, r.id FROM l ASOF {} JOIN r ON {}", type, shape.on);
       const Answer expected = reference.run(by_subquery(shape, type));
       EXPECT_EQ(difference(expected, one.run(sql), Order::kAny), std::nullopt) << sql;

@@ -20,7 +20,9 @@ fs::path cases_folder() { return fs::path(MERGANSER_SOURCE_DIR) / "tests" / "cas
 
 std::vector<std::string> case_names() {
   std::vector<std::string> names;
-  for (const fs::path& file : sorted_files(cases_folder())) names.push_back(file.stem());
+  for (const fs::path& file : sorted_files(cases_folder())) {
+    names.push_back(file.stem());
+  }
   return names;
 }
 
@@ -34,11 +36,17 @@ struct Case {
   Answer expected;
 
   [[nodiscard]] std::optional<std::string> fault_in(const Answer& actual) const {
-    if (!must_fail) return difference(expected, actual, order);
-    if (!expected.error || !actual.error) return "The query did not fail";
+    if (!must_fail) {
+      return difference(expected, actual, order);
+    }
+    if (!expected.error || !actual.error) {
+      return "The query did not fail";
+    }
     // The start of DuckDB's own words, past the kind of error.
     const std::string cause = expected.error->substr(expected.error->find(": ") + 2, 30);
-    if (actual.error->find(cause) != std::string::npos) return std::nullopt;
+    if (actual.error->find(cause) != std::string::npos) {
+      return std::nullopt;
+    }
     return "The query failed for another cause: " + *actual.error;
   }
 };
@@ -83,7 +91,9 @@ class Cases : public ::testing::TestWithParam<std::string> {
 const Case& prepared(const std::string& name) {
   static const TempFolder data;
   static std::map<std::string, Case> cases;
-  if (const auto found = cases.find(name); found != cases.end()) return found->second;
+  if (const auto found = cases.find(name); found != cases.end()) {
+    return found->second;
+  }
   Case made = parse_case(name);
   Reference reference;
   for (const TableSpec& table : made.tables) {
@@ -97,7 +107,9 @@ const Case& prepared(const std::string& name) {
 TEST_P(Cases, MatchDuckDBUnderEveryStrategy) {
   const Case& tested = prepared(GetParam());
   for (const int segments : {1, 3, 8}) {
-    for (const std::string& view : tested.views) session(segments).execute(view);
+    for (const std::string& view : tested.views) {
+      session(segments).execute(view);
+    }
     for (const SettingValues& settings : every_strategy(segments)) {
       const auto fault = tested.fault_in(session(segments).run(tested.query, settings));
       ASSERT_FALSE(fault) << *fault << "\non " << segments << " segments, after " << settings.text() << "\n"
@@ -120,7 +132,9 @@ void expect_right_on_mpi(const Runs& runs) {
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const auto& [name, settings] = runs[i];
     if (i == 0 || name != runs[i - 1].first) {
-      for (const std::string& view : prepared(name).views) batch.add_statement(view);
+      for (const std::string& view : prepared(name).views) {
+        batch.add_statement(view);
+      }
     }
     batch.add_query(prepared(name).query, settings);
   }

@@ -1,4 +1,5 @@
 find_program(MPIEXEC_GFORKER mpiexec.gforker REQUIRED)
+target_sources(sql_test PRIVATE tests/transport/cluster.cpp)
 target_compile_definitions(sql_test PRIVATE MERGANSER_MPIEXEC="${MPIEXEC_GFORKER}")
 add_dependencies(sql_test merganser merganser_mpi)
 if(TEST sql_test)

@@ -41,7 +41,9 @@ std::vector<std::string> lines_of(const Answer& answer) {
   std::vector<std::string> lines;
   for (const Row& row : answer.rows) {
     std::string& line = lines.emplace_back();
-    for (const auto& cell : row) line += (&cell == row.data() ? "" : " | ") + cell.value_or("NULL");
+    for (const auto& cell : row) {
+      line += (&cell == row.data() ? "" : " | ") + cell.value_or("NULL");
+    }
   }
   return lines;
 }
@@ -66,7 +68,9 @@ TEST_P(Faults, AreGuardedAgainst) {
       SCOPED_TRACE(std::to_string(segments) + " segments, with tables " + (stores ? "stored" : "in memory"));
       const TempFolder data;
       Session session(segments, segments == 1 ? 2 : 1, stores ? data.path() : fs::path());
-      for (const Step& step : steps_of(GetParam())) check(step, session.run(step.sql));
+      for (const Step& step : steps_of(GetParam())) {
+        check(step, session.run(step.sql));
+      }
     }
   }
 }

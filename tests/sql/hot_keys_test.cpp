@@ -172,8 +172,8 @@ TEST(ZipfKeys, AreLevelledAtEachExponent) {
                     kHotKeySegments},
                    {"keys", "SELECT i AS id FROM range(100000) t(i)"}});
   for (const std::string column : {"mild", "steep", "steepest"}) {
-    const JoinProfile join =
-        tables.check_join(kHotKeySegments, checksum_of("draws", "INNER", "keys", "l." + column + " = r.id"), splitting());
+    const JoinProfile join = tables.check_join(
+        kHotKeySegments, checksum_of("draws", "INNER", "keys", "l." + column + " = r.id"), splitting());
     EXPECT_GT(join.hot_keys.size(), 1);
     EXPECT_LE(imbalance(join), kBalanced) << column << ": " << join.reason;
   }

@@ -41,7 +41,9 @@ TEST(Arithmetic, OverflowsExactlyWhereDuckDBDoes) {
                            "small * small", "money + 999::DECIMAL(18, 0)", "money * 1::DECIMAL(1, 0)", "large"}) {
     const std::string sql = over_joined_rows(std::format("sum({0}), sum(hash({0})), count({0})", fits));
     ASSERT_FALSE(tables.reference().run(sql).error) << sql;
-    for (const int segments : {1, 2}) tables.check(segments, sql);
+    for (const int segments : {1, 2}) {
+      tables.check(segments, sql);
+    }
   }
   for (const char* overflows :
        {"small + 2147480648", "small - 2147480649", "small * 715828", "large + 1808", "large - 1809", "large * small",

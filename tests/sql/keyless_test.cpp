@@ -24,7 +24,8 @@ std::string rows_select(int count) {
 class Keyless : public ::testing::Test {
  protected:
   bool rewrites(const std::string& sql, const SettingValues& settings) {
-    const Profile profile = tables.check(kKeylessSegments, sql, sides_as_written() | set("adaptive_join", "on") | settings);
+    const Profile profile =
+        tables.check(kKeylessSegments, sql, sides_as_written() | set("adaptive_join", "on") | settings);
     EXPECT_FALSE(profile.joins.empty());
     return std::ranges::any_of(profile.joins, [](const auto& join) { return used_rule(join, "full_outer_rewrite"); });
   }
@@ -38,7 +39,8 @@ TEST_F(Keyless, BroadcastIsDemotedToRoundRobinPassesUnderEitherPolicy) {
        {adapt_by_threshold("1B"), adapt_by_cost() | set("target_partition_bytes", "1KiB")}) {
     for (const char* type : {"INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"}) {
       SCOPED_TRACE(policy.text() + type);
-      const JoinProfile join = tables.check_join(kKeylessSegments, checksum_of("more", type, "few", kNoKey), native | policy);
+      const JoinProfile join =
+          tables.check_join(kKeylessSegments, checksum_of("more", type, "few", kNoKey), native | policy);
       EXPECT_EQ(join.planned, "broadcast");
       EXPECT_EQ(join.actual, "round_robin");
       EXPECT_GE(join.passes, 2);

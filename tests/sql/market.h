@@ -38,7 +38,9 @@ inline std::vector<TableSpec> market_tables() {
 
 inline std::uint64_t rows_of_input(const RegionProfile& region, const std::string& name) {
   const auto input = std::ranges::find(region.inputs, name, &RegionInputProfile::name);
-  if (input == region.inputs.end()) throw std::runtime_error("The region has no input named " + name);
+  if (input == region.inputs.end()) {
+    throw std::runtime_error("The region has no input named " + name);
+  }
   return input->rows;
 }
 
@@ -46,7 +48,9 @@ inline std::uint64_t most_joined_rows(const Profile& profile) {
   std::uint64_t most = 0;
   for (const JoinProfile& join : profile.joins) {
     std::uint64_t rows = 0;
-    for (const std::uint64_t on_segment : join.output_rows_per_segment) rows += on_segment;
+    for (const std::uint64_t on_segment : join.output_rows_per_segment) {
+      rows += on_segment;
+    }
     most = std::max(most, rows);
   }
   return most;

@@ -23,7 +23,9 @@ constexpr std::string_view kEndMark = "end_of_answer";
 int run_to_files(std::vector<std::string> words, const fs::path& out, const fs::path& errors) {
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
+  for (std::string& word : words) {
+    arguments.push_back(word.data());
+  }
   arguments.push_back(nullptr);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -34,7 +36,9 @@ int run_to_files(std::vector<std::string> words, const fs::path& out, const fs::
   const int error = posix_spawnp(&child, arguments.front(), &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   int status = 0;
-  if (error != 0 || waitpid(child, &status, 0) != child) throw std::runtime_error("Cannot run " + words.front());
+  if (error != 0 || waitpid(child, &status, 0) != child) {
+    throw std::runtime_error("Cannot run " + words.front());
+  }
   return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
@@ -52,9 +56,15 @@ std::vector<Row> read_csv(std::string_view text) {
     } else {
       std::string& field = row.back() ? *row.back() : row.back().emplace();
       const bool doubled = quoted && text.substr(at, 2) == "\"\"";
-      if (c != '"' || doubled) field += c;
-      if (doubled) ++at;
-      if (c == '"' && !doubled) quoted = !quoted;
+      if (c != '"' || doubled) {
+        field += c;
+      }
+      if (doubled) {
+        ++at;
+      }
+      if (c == '"' && !doubled) {
+        quoted = !quoted;
+      }
     }
   }
   return rows;
@@ -66,8 +76,12 @@ std::vector<Answer> finished_answers(std::string_view csv) {
   bool at_header = true;
   for (Row& row : read_csv(csv)) {
     const bool ends = row.front() == kEndMark;
-    if (ends) answers.push_back(std::exchange(answer, {}));
-    if (!ends && !at_header) answer.rows.push_back(std::move(row));
+    if (ends) {
+      answers.push_back(std::exchange(answer, {}));
+    }
+    if (!ends && !at_header) {
+      answer.rows.push_back(std::move(row));
+    }
     at_header = ends;
   }
   return answers;
@@ -76,7 +90,9 @@ std::vector<Answer> finished_answers(std::string_view csv) {
 std::vector<std::string> lines_in_file(const fs::path& file) {
   std::vector<std::string> lines;
   std::ifstream in(file);
-  for (std::string line; std::getline(in, line);) lines.push_back(line);
+  for (std::string line; std::getline(in, line);) {
+    lines.push_back(line);
+  }
   return lines;
 }
 
@@ -86,7 +102,9 @@ void MpiBatch::add_statement(const std::string& sql) { statements_.push_back(sql
 
 void MpiBatch::add_query(const std::string& sql, const SettingValues& settings) {
   const SettingValues wanted = steady() | settings;
-  for (const std::string& statement : statements_between(current_, wanted)) add_statement(statement);
+  for (const std::string& statement : statements_between(current_, wanted)) {
+    add_statement(statement);
+  }
   current_ = wanted;
   queries_.push_back(statements_.size());
   add_statement(sql);
@@ -97,7 +115,9 @@ std::vector<MpiBatch::Outcome> MpiBatch::run(int ranks) const {
   const TempFolder folder;
   const auto file = [&](const char* name) { return folder.path() / name; };
   std::string script;
-  for (const std::string& sql : statements_) script += sql + "\n;\n";
+  for (const std::string& sql : statements_) {
+    script += sql + "\n;\n";
+  }
   std::ofstream(file("script.sql")) << script;
   // These keep the ranks on shared memory, with no port open.
   const int status = run_to_files(
@@ -113,9 +133,13 @@ std::vector<MpiBatch::Outcome> MpiBatch::run(int ranks) const {
     const bool lost = status != 0 && place >= profiles.size();
     outcomes.push_back({.answer = std::move(answer), .profile = lost ? Profile{} : read_profile(profiles.at(place))});
   }
-  if (status == 0 && outcomes.size() == queries_.size()) return outcomes;
+  if (status == 0 && outcomes.size() == queries_.size()) {
+    return outcomes;
+  }
   const std::string error = "exit status " + std::to_string(status) + ": " + read_file(file("errors"));
-  if (outcomes.size() == queries_.size()) throw std::runtime_error("After the last query, " + error);
+  if (outcomes.size() == queries_.size()) {
+    throw std::runtime_error("After the last query, " + error);
+  }
   outcomes.push_back({.answer = {.error = error}, .profile = {}});
   return outcomes;
 }

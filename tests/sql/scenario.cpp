@@ -7,7 +7,9 @@
 namespace merganser::testing {
 
 Scenario::Scenario(const std::vector<TableSpec>& tables) {
-  for (const TableSpec& table : tables) reference_.write(table, data_.path());
+  for (const TableSpec& table : tables) {
+    reference_.write(table, data_.path());
+  }
 }
 
 Session& Scenario::session(int segments) {
@@ -15,7 +17,9 @@ Session& Scenario::session(int segments) {
 }
 
 Profile Scenario::check(int segments, const std::string& sql, const SettingValues& settings, Order order) {
-  if (!answers_.contains(sql)) answers_[sql] = reference_.run(sql);
+  if (!answers_.contains(sql)) {
+    answers_[sql] = reference_.run(sql);
+  }
   const auto fault = difference(answers_[sql], session(segments).run(sql, settings), order);
   EXPECT_FALSE(fault) << *fault << "\n" << settings.text() << sql << "\n" << session(segments).profile_text();
   return session(segments).profile();

@@ -75,8 +75,9 @@ TEST_F(Spilling, TenJoinsShareOneLimit) {
   }
   const std::string sql =
       "SELECT count(*), sum(hash(" + columns + ")) FROM (FROM narrow WHERE huge % 40 = 0) l" + joins;
-  for (const char* motion : {"broadcast", "redistribute"})
+  for (const char* motion : {"broadcast", "redistribute"}) {
     EXPECT_EQ(expect_spill(sql, planned(motion)).joins.size(), 10);
+  }
 }
 
 TEST_F(Spilling, CanBeForcedAtAnySize) {

@@ -25,7 +25,9 @@ inline std::vector<SettingValues> every_strategy(int segments) {
     return all;
   }
   all.push_back(adapt_by_threshold("1B") | spill);
-  for (const SettingValues& settings : motion_strategies()) all.push_back(settings);
+  for (const SettingValues& settings : motion_strategies()) {
+    all.push_back(settings);
+  }
   return all;
 }
 

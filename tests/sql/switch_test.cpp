@@ -52,7 +52,8 @@ TEST_F(Switch, PromotesARedistributionThatLookedLargeAndMovesNoProbeRow) {
 }
 
 TEST_F(Switch, LeavesSmallTablesAloneByDefaultAndSaysWhy) {
-  const JoinProfile join = shop.check_join(kSwitchSegments, kLooksSmall, wrongly("broadcast") | set("adaptive_join", "on"));
+  const JoinProfile join =
+      shop.check_join(kSwitchSegments, kLooksSmall, wrongly("broadcast") | set("adaptive_join", "on"));
   EXPECT_EQ(join.actual, "broadcast");
   EXPECT_THAT(join.rules, IsEmpty());
   EXPECT_THAT(join.reason, HasSubstr("too small"));
@@ -160,8 +161,8 @@ TEST_F(Switch, BroadcastsAPreservedSide) {
   }
   // Here DuckDB's optimiser makes the small, preserved side the build side.
   for (const auto& [type, name] : {std::pair("SEMI", "right_semi"), std::pair("ANTI", "right_anti")}) {
-    const JoinProfile join = shop.check_join(kSwitchSegments, checksum_of("regions", type, "events", "l.id * 100 = r.amount"),
-                                             planned("broadcast"));
+    const JoinProfile join = shop.check_join(
+        kSwitchSegments, checksum_of("regions", type, "events", "l.id * 100 = r.amount"), planned("broadcast"));
     EXPECT_EQ(join.type, name);
     EXPECT_EQ(join.actual, "broadcast");
   }

@@ -24,14 +24,20 @@ class Suite {
  public:
   explicit Suite(const std::string& name) {
     const char* root = std::getenv("MERGANSER_TPC_DIR");
-    if (root == nullptr) throw std::runtime_error("MERGANSER_TPC_DIR is not set. Run the tests through ./dev run.");
+    if (root == nullptr) {
+      throw std::runtime_error("MERGANSER_TPC_DIR is not set. Run the tests through ./dev run.");
+    }
     folder_ = fs::path(root) / name;
-    for (const std::string& view : views()) reference_.define(view);
+    for (const std::string& view : views()) {
+      reference_.define(view);
+    }
   }
 
   [[nodiscard]] std::vector<std::string> views() const {
     std::vector<std::string> views;
-    for (const fs::path& file : sorted_files(folder_ / "data")) views.push_back(parquet_view(file.stem(), file));
+    for (const fs::path& file : sorted_files(folder_ / "data")) {
+      views.push_back(parquet_view(file.stem(), file));
+    }
     return views;
   }
 
@@ -40,7 +46,9 @@ class Suite {
   }
 
   void expect_right(int number, const Answer& actual, const Profile& profile) {
-    if (!answers_.contains(number)) answers_[number] = reference_.run(query(number));
+    if (!answers_.contains(number)) {
+      answers_[number] = reference_.run(query(number));
+    }
     const auto fault = difference(answers_[number], actual, Order::kSame);
     EXPECT_FALSE(fault) << *fault;
     EXPECT_THAT(profile.single_segment_operators, Each(Not(ContainsRegex("join|JOIN|cross|CROSS"))));
@@ -55,9 +63,13 @@ class Suite {
 
   void check_on_mpi(int queries, int ranks, const std::vector<SettingValues>& strategies) {
     MpiBatch batch;
-    for (const std::string& view : views()) batch.add_statement(view);
+    for (const std::string& view : views()) {
+      batch.add_statement(view);
+    }
     for (const SettingValues& settings : strategies) {
-      for (int number = 1; number <= queries; ++number) batch.add_query(query(number), settings);
+      for (int number = 1; number <= queries; ++number) {
+        batch.add_query(query(number), settings);
+      }
     }
     int index = 0;
     std::size_t joins = 0;
@@ -94,7 +106,9 @@ class Tpcds : public Tpc {};
 
 TEST_P(Tpch, MatchesDuckDBUnderEveryStrategy) {
   for (const int segments : {1, 3, 8}) {
-    for (const SettingValues& settings : every_strategy(segments)) suite("tpch").check(GetParam(), segments, settings);
+    for (const SettingValues& settings : every_strategy(segments)) {
+      suite("tpch").check(GetParam(), segments, settings);
+    }
   }
 }
 

@@ -31,13 +31,17 @@ class RowComparer {
   // Exact columns come first, so that rounding seldom changes the order.
   [[nodiscard]] bool before(const Row& one, const Row& other) const {
     for (const std::size_t column : exact_) {
-      if (const auto order = one[column] <=> other[column]; std::is_neq(order)) return std::is_lt(order);
+      if (const auto order = one[column] <=> other[column]; std::is_neq(order)) {
+        return std::is_lt(order);
+      }
     }
     for (const auto& [column, tolerance] : inexact_) {
       const Cell& ours = one[column];
       const Cell& theirs = other[column];
       const auto order = ours && theirs ? std::weak_order(number(*ours), number(*theirs)) : ours <=> theirs;
-      if (std::is_neq(order)) return std::is_lt(order);
+      if (std::is_neq(order)) {
+        return std::is_lt(order);
+      }
     }
     return false;
   }
@@ -55,10 +59,14 @@ class RowComparer {
   };
 
   static bool close(const Cell& one, const Cell& other, const Inexact& column) {
-    if (!one || !other) return one == other;
+    if (!one || !other) {
+      return one == other;
+    }
     const double ours = number(*one);
     const double theirs = number(*other);
-    if (!std::isfinite(ours) || !std::isfinite(theirs)) return std::is_eq(std::weak_order(ours, theirs));
+    if (!std::isfinite(ours) || !std::isfinite(theirs)) {
+      return std::is_eq(std::weak_order(ours, theirs));
+    }
     return std::abs(ours - theirs) <= column.tolerance * std::max({std::abs(ours), std::abs(theirs), 1e-3});
   }
 
@@ -68,14 +76,18 @@ class RowComparer {
 
 std::string text_of(const Row& row) {
   std::string text;
-  for (const Cell& cell : row) text += (text.empty() ? "(" : ", ") + (cell ? "'" + *cell + "'" : "NULL");
+  for (const Cell& cell : row) {
+    text += (text.empty() ? "(" : ", ") + (cell ? "'" + *cell + "'" : "NULL");
+  }
   return text + ")";
 }
 
 std::vector<const Row*> arranged(const Answer& answer, const RowComparer& comparer, Order order) {
   std::vector<const Row*> rows;
   rows.reserve(answer.rows.size());
-  for (const Row& row : answer.rows) rows.push_back(&row);
+  for (const Row& row : answer.rows) {
+    rows.push_back(&row);
+  }
   if (order == Order::kAny) {
     std::ranges::sort(rows, [&](const Row* one, const Row* other) { return comparer.before(*one, *other); });
   }
@@ -85,8 +97,12 @@ std::vector<const Row*> arranged(const Answer& answer, const RowComparer& compar
 }  // namespace
 
 std::optional<std::string> difference(const Answer& expected, const Answer& actual, Order order) {
-  if (expected.error) return "The reference failed: " + *expected.error;
-  if (actual.error) return "The query failed: " + *actual.error;
+  if (expected.error) {
+    return "The reference failed: " + *expected.error;
+  }
+  if (actual.error) {
+    return "The query failed: " + *actual.error;
+  }
   if (!actual.types.empty() && actual.types != expected.types) {
     return "Expected the types " + text_of({expected.types.begin(), expected.types.end()}) + " and got " +
            text_of({actual.types.begin(), actual.types.end()});
@@ -99,7 +115,9 @@ std::optional<std::string> difference(const Answer& expected, const Answer& actu
   const auto got = arranged(actual, comparer, order);
   const auto [at_wanted, at_got] =
       std::ranges::mismatch(wanted, got, [&](const Row* one, const Row* other) { return comparer.same(*one, *other); });
-  if (at_wanted == wanted.end() && at_got == got.end()) return std::nullopt;
+  if (at_wanted == wanted.end() && at_got == got.end()) {
+    return std::nullopt;
+  }
   return "Expected " + std::to_string(wanted.size()) + " rows and got " + std::to_string(got.size()) + ". At " +
          (order == Order::kAny ? "sorted " : "") + "row " + std::to_string(at_wanted - wanted.begin()) + ", expected " +
          (at_wanted == wanted.end() ? "no more" : text_of(**at_wanted)) + " and got " +

@@ -12,7 +12,9 @@ namespace fs = std::filesystem;
 
 TempFolder::TempFolder() {
   std::string pattern = fs::temp_directory_path() / "merganser-test-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("Cannot make the folder " + pattern);
+  if (mkdtemp(pattern.data()) == nullptr) {
+    throw std::runtime_error("Cannot make the folder " + pattern);
+  }
   path_ = pattern;
 }
 
@@ -23,7 +25,9 @@ TempFolder::~TempFolder() {
 
 std::string read_file(const fs::path& file) {
   const std::ifstream in(file, std::ios::binary);
-  if (!in) throw std::runtime_error("Cannot read " + file.string());
+  if (!in) {
+    throw std::runtime_error("Cannot read " + file.string());
+  }
   std::ostringstream text;
   text << in.rdbuf();
   return std::move(text).str();

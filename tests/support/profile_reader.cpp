@@ -20,7 +20,9 @@ struct Fields {
   }
   template <class T>
   const Fields& operator()(const char* name, std::vector<T>& members, void (*read_one)(const Fields&, T&)) const {
-    for (const Json& item : object->at(name)) read_one(Fields{&item}, members.emplace_back());
+    for (const Json& item : object->at(name)) {
+      read_one(Fields{&item}, members.emplace_back());
+    }
     return *this;
   }
 };
@@ -46,7 +48,9 @@ void read_join(const Fields& read, JoinProfile& join) {
   read("build_bytes_moved", join.build_bytes_moved)("probe_bytes_moved", join.probe_bytes_moved);
   read("input_rows_per_segment", join.input_rows_per_segment)("output_rows_per_segment", join.output_rows_per_segment);
   read("hot_key_list", join.hot_keys, read_hot_key)("filters", join.filters, read_filter);
-  if (read.object->at("hot_keys") != join.hot_keys.size()) throw std::runtime_error("hot_keys is not their count");
+  if (read.object->at("hot_keys") != join.hot_keys.size()) {
+    throw std::runtime_error("hot_keys is not their count");
+  }
 }
 
 void read_region_input(const Fields& read, RegionInputProfile& input) {

@@ -20,7 +20,9 @@ void append_as_text(duckdb::ClientContext& context, duckdb::DataChunk& chunk, st
     duckdb::VectorOperations::Cast(context, chunk.data[column], text, chunk.size());
     text.Flatten(chunk.size());
     for (std::size_t row = 0; row < chunk.size(); ++row) {
-      if (duckdb::FlatVector::IsNull(text, row)) continue;
+      if (duckdb::FlatVector::IsNull(text, row)) {
+        continue;
+      }
       rows[first + row][column] = duckdb::FlatVector::GetData<duckdb::string_t>(text)[row].GetString();
     }
   }
@@ -42,12 +44,16 @@ void Reference::open() {
   duckdb::DuckDB database(nullptr);
   connection_ = std::make_unique<duckdb::Connection>(database);
   execute("SET threads = 1; SET autoinstall_known_extensions = false; SET parquet_metadata_cache = true");
-  for (const std::string& sql : definitions_) execute(sql);
+  for (const std::string& sql : definitions_) {
+    execute(sql);
+  }
 }
 
 void Reference::execute(const std::string& sql) {
   const auto result = connection_->Query(sql);
-  if (result->HasError()) throw std::runtime_error(result->GetError() + "\nin: " + sql);
+  if (result->HasError()) {
+    throw std::runtime_error(result->GetError() + "\nin: " + sql);
+  }
 }
 
 void Reference::define(const std::string& sql) {
@@ -71,12 +77,20 @@ void Reference::write(const TableSpec& table, const fs::path& data) {
 }
 
 Answer Reference::run(const std::string& sql) {
-  if (duckdb::ValidChecker::IsInvalidated(*connection_->context->db)) open();
+  if (duckdb::ValidChecker::IsInvalidated(*connection_->context->db)) {
+    open();
+  }
   const auto result = connection_->Query(sql);
-  if (result->HasError()) return {.error = result->GetError()};
+  if (result->HasError()) {
+    return {.error = result->GetError()};
+  }
   Answer answer;
-  for (const duckdb::LogicalType& type : result->types) answer.types.push_back(type.ToString());
-  while (const auto chunk = result->Fetch()) append_as_text(*connection_->context, *chunk, answer.rows);
+  for (const duckdb::LogicalType& type : result->types) {
+    answer.types.push_back(type.ToString());
+  }
+  while (const auto chunk = result->Fetch()) {
+    append_as_text(*connection_->context, *chunk, answer.rows);
+  }
   return answer;
 }
 

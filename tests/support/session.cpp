@@ -8,11 +8,15 @@ namespace {
 
 Answer read_whole(Result result) {
   Answer answer;
-  for (const Column& column : result.columns()) answer.types.push_back(column.type);
+  for (const Column& column : result.columns()) {
+    answer.types.push_back(column.type);
+  }
   while (const auto batch = result.next()) {
     for (std::size_t row = 0; row < batch->row_count(); ++row) {
       Row& cells = answer.rows.emplace_back(batch->column_count());
-      for (std::size_t column = 0; column < cells.size(); ++column) cells[column] = batch->text(row, column);
+      for (std::size_t column = 0; column < cells.size(); ++column) {
+        cells[column] = batch->text(row, column);
+      }
     }
   }
   return answer;
@@ -27,7 +31,9 @@ void Session::execute(const std::string& sql) { static_cast<void>(connection_.qu
 
 Answer Session::run(const std::string& sql, const SettingValues& settings) {
   const SettingValues wanted = steady() | settings;
-  for (const std::string& statement : statements_between(current_, wanted)) execute(statement);
+  for (const std::string& statement : statements_between(current_, wanted)) {
+    execute(statement);
+  }
   current_ = wanted;
   try {
     return read_whole(connection_.query(sql));

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <string>
 
-#include "profile/profile.h"
 #include "merganser/connection.h"
+#include "profile/profile.h"
 #include "support/answer.h"
 #include "support/setting_values.h"
 

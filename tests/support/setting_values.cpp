@@ -13,7 +13,9 @@ std::string assignment(const std::string& name, const std::string& value) {
 
 std::string SettingValues::text() const {
   std::string text;
-  for (const auto& [name, value] : values) text += assignment(name, value) + "; ";
+  for (const auto& [name, value] : values) {
+    text += assignment(name, value) + "; ";
+  }
   return text;
 }
 
@@ -36,11 +38,15 @@ SettingValues steady() { return set("feedback_timeout_ms", "30000") | set("link_
 std::vector<std::string> statements_between(const SettingValues& from, const SettingValues& to) {
   std::vector<std::string> statements;
   for (const auto& [name, value] : from.values) {
-    if (!to.values.contains(name)) statements.push_back("RESET " + name);
+    if (!to.values.contains(name)) {
+      statements.push_back("RESET " + name);
+    }
   }
   for (const auto& [name, value] : to.values) {
     const auto old = from.values.find(name);
-    if (old == from.values.end() || old->second != value) statements.push_back(assignment(name, value));
+    if (old == from.values.end() || old->second != value) {
+      statements.push_back(assignment(name, value));
+    }
   }
   return statements;
 }

@@ -27,10 +27,14 @@ JobOutcome run_job(const std::vector<std::vector<std::string>>& parts) {
   std::vector<std::string> words{
       "timeout",         "--kill-after=5", "60", "env", "MERGANSER_TEST_RANK=1", "FI_PROVIDER=tcp",
       "FI_TCP_IFACE=lo", "UCX_TLS=self,sm"};
-  for (const auto& part : parts) words.insert(words.end(), part.begin(), part.end());
+  for (const auto& part : parts) {
+    words.insert(words.end(), part.begin(), part.end());
+  }
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
+  for (std::string& word : words) {
+    arguments.push_back(word.data());
+  }
   arguments.push_back(nullptr);
 
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> output(std::tmpfile(), std::fclose);
@@ -43,11 +47,15 @@ JobOutcome run_job(const std::vector<std::vector<std::string>>& parts) {
   const int error = posix_spawnp(&child, arguments.front(), &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   int status = 0;
-  if (error != 0 || waitpid(child, &status, 0) != child) throw std::runtime_error("Cannot run the job");
+  if (error != 0 || waitpid(child, &status, 0) != child) {
+    throw std::runtime_error("Cannot run the job");
+  }
 
   JobOutcome outcome{.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : kHungExitCode, .output = {}};
   static_cast<void>(std::fseek(output.get(), 0, SEEK_SET));
-  for (int c = 0; (c = std::fgetc(output.get())) != EOF;) outcome.output += static_cast<char>(c);
+  for (int c = 0; (c = std::fgetc(output.get())) != EOF;) {
+    outcome.output += static_cast<char>(c);
+  }
   return outcome;
 }
 

@@ -33,7 +33,9 @@ constexpr const char* kShortTimeout = "MERGANSER_PEER_TIMEOUT_MS=2000";
 
 // In a rank, runs `body` and returns true.
 bool act_as_rank(const std::function<void(Transport&, Inbox&)>& body) {
-  if (!is_rank()) return false;
+  if (!is_rank()) {
+    return false;
+  }
   Inbox inbox;
   const auto end = connect_to_launcher();
   end->start(inbox.handlers());
@@ -69,12 +71,16 @@ TEST(Launcher, LoadsNothingWhenThereIsNone) {
 }
 
 TEST(Launcher, RefusesRanksThatMpiDidNotJoin) {
-  if (act_as_rank([](Transport&, Inbox&) {})) return;
+  if (act_as_rank([](Transport&, Inbox&) {})) {
+    return;
+  }
   expect_failure(run_job({{"OMPI_COMM_WORLD_SIZE=4"}, this_test()}), "started 4 ranks, but MPI joined only 1");
 }
 
 TEST(Launcher, RefusesAMalformedTimeout) {
-  if (act_as_rank([](Transport&, Inbox&) {})) return;
+  if (act_as_rank([](Transport&, Inbox&) {})) {
+    return;
+  }
   expect_failure(rerun_as_ranks(2, {"MERGANSER_PEER_TIMEOUT_MS=soon"}), "must be a number from 100 up, not 'soon'");
 }
 
@@ -104,7 +110,9 @@ class InstalledCopy : public ::testing::Test {
 };
 
 TEST_F(InstalledCopy, FindsItsOwnModuleAndJoins) {
-  if (act_as_rank([](Transport& end, Inbox&) { EXPECT_EQ(end.segment_count(), 3); })) return;
+  if (act_as_rank([](Transport& end, Inbox&) { EXPECT_EQ(end.segment_count(), 3); })) {
+    return;
+  }
   const auto copy = install(contents("/proc/self/exe"));
   expect_failure(run_job({{MERGANSER_MPIEXEC, "-n", "2"}, copy}), "libmerganser_mpi.so is neither in");
   install_module();
@@ -112,7 +120,9 @@ TEST_F(InstalledCopy, FindsItsOwnModuleAndJoins) {
 }
 
 TEST_F(InstalledCopy, OfAnotherBuildIsRefusedByName) {
-  if (act_as_rank([](Transport&, Inbox&) {})) return;
+  if (act_as_rank([](Transport&, Inbox&) {})) {
+    return;
+  }
   std::string program = contents("/proc/self/exe");
   const std::string build_id_note("\3\0\0\0GNU\0", 8);
   program.at(program.find(build_id_note) + build_id_note.size()) ^= 1;
@@ -130,7 +140,9 @@ TEST(Mpi, ControlOvertakesBulk) {
       EXPECT_EQ(inbox.next().lane, Lane::kBulk);
     }
   };
-  if (!act_as_rank(rank)) expect_success(rerun_as_ranks(2));
+  if (!act_as_rank(rank)) {
+    expect_success(rerun_as_ranks(2));
+  }
 }
 
 TEST(Mpi, CarriesAMessageOverTwoGibibytes) {
@@ -142,17 +154,23 @@ TEST(Mpi, CarriesAMessageOverTwoGibibytes) {
     constexpr std::size_t kStride = 1'000'003;  // so that the sender touches few pages
     if (end.segment() == 0) {
       Bytes message(kSize);
-      for (std::size_t at = (kSize - 1) % kStride; at < kSize; at += kStride) message[at] = (at % 255) + 1;
+      for (std::size_t at = (kSize - 1) % kStride; at < kSize; at += kStride) {
+        message[at] = (at % 255) + 1;
+      }
       end.send(1, Lane::kBulk, std::move(message));
       inbox.next();
     } else {
       const Bytes message = inbox.next().bytes;
       end.send(0, Lane::kControl, {});
       ASSERT_EQ(message.size(), kSize);
-      for (std::size_t at = (kSize - 1) % kStride; at < kSize; at += kStride) ASSERT_EQ(message[at], (at % 255) + 1);
+      for (std::size_t at = (kSize - 1) % kStride; at < kSize; at += kStride) {
+        ASSERT_EQ(message[at], (at % 255) + 1);
+      }
     }
   };
-  if (!act_as_rank(rank)) expect_success(rerun_as_ranks(2));
+  if (!act_as_rank(rank)) {
+    expect_success(rerun_as_ranks(2));
+  }
 }
 
 TEST(Mpi, WorkersSurviveAnInterrupt) {
@@ -164,7 +182,9 @@ TEST(Mpi, WorkersSurviveAnInterrupt) {
       end.send(0, Lane::kControl, {});
     }
   };
-  if (!act_as_rank(rank)) expect_success(rerun_as_ranks(2));
+  if (!act_as_rank(rank)) {
+    expect_success(rerun_as_ranks(2));
+  }
 }
 
 TEST(Faults, ABusyRankIsNotDead) {
@@ -177,14 +197,20 @@ TEST(Faults, ABusyRankIsNotDead) {
     }
     EXPECT_EQ(inbox.failure_count(), 0);
   };
-  if (!act_as_rank(rank)) expect_success(rerun_as_ranks(2, {kShortTimeout}));
+  if (!act_as_rank(rank)) {
+    expect_success(rerun_as_ranks(2, {kShortTimeout}));
+  }
 }
 
 TEST(Faults, ARankThatLeavesAloneIsReported) {
   const auto rank = [](Transport& end, Inbox& inbox) {
-    if (end.segment() == 1) report_failure(end, inbox);
+    if (end.segment() == 1) {
+      report_failure(end, inbox);
+    }
   };
-  if (act_as_rank(rank)) return;
+  if (act_as_rank(rank)) {
+    return;
+  }
   const JobOutcome job = rerun_as_ranks(2, {kShortTimeout});
   expect_success(job);
   EXPECT_THAT(job.output, HasSubstr("1 was told of 0: it has left the job"));
@@ -192,7 +218,9 @@ TEST(Faults, ARankThatLeavesAloneIsReported) {
 
 TEST(Faults, AbortEndsEveryRankWithItsCode) {
   const auto rank = [](Transport& end, Inbox& inbox) {
-    if (end.segment() == 1) abort_job(7);
+    if (end.segment() == 1) {
+      abort_job(7);
+    }
     inbox.next();
   };
   if (!act_as_rank(rank)) {
@@ -203,34 +231,48 @@ TEST(Faults, AbortEndsEveryRankWithItsCode) {
 // One rank sends itself `signal`, and the others wait to hear of it.
 bool act_with_victim(int victim, int signal) {
   return act_as_rank([&](Transport& end, Inbox& inbox) {
-    if (end.segment() == victim) kill(getpid(), signal);
+    if (end.segment() == victim) {
+      kill(getpid(), signal);
+    }
     report_failure(end, inbox);
   });
 }
 
 TEST(Faults, AKilledRankEndsTheJob) {
-  if (!act_with_victim(2, SIGKILL)) expect_failure(rerun_as_ranks(3), "Killed");
+  if (!act_with_victim(2, SIGKILL)) {
+    expect_failure(rerun_as_ranks(3), "Killed");
+  }
 }
 
 TEST(Faults, AFrozenWorkerIsReported) {
-  if (act_with_victim(2, SIGSTOP)) return;
+  if (act_with_victim(2, SIGSTOP)) {
+    return;
+  }
   expect_failure(rerun_as_ranks(3, {kShortTimeout}), "0 was told of 2: nothing was heard from it for 2 s");
 }
 
 TEST(Faults, AWorkerThatLosesTheCoordinatorEndsWithoutBeingStopped) {
   const auto rank = [](Transport& end, Inbox& inbox) {
-    if (end.segment() == 0) kill(getpid(), SIGSTOP);
+    if (end.segment() == 0) {
+      kill(getpid(), SIGSTOP);
+    }
     inbox.next();
   };
-  if (!act_as_rank(rank)) expect_failure(rerun_as_ranks(2, {kShortTimeout}), "segment 1 lost segment 0");
+  if (!act_as_rank(rank)) {
+    expect_failure(rerun_as_ranks(2, {kShortTimeout}), "segment 1 lost segment 0");
+  }
 }
 
 TEST(Faults, ACutLinkIsReported) {
-  if (geteuid() != 0) GTEST_SKIP() << "Network namespaces need root";
+  if (geteuid() != 0) {
+    GTEST_SKIP() << "Network namespaces need root";
+  }
   const auto rank = [](Transport& end, Inbox& inbox) {
     if (end.segment() == 0) {
       const std::string hosts = std::getenv("ON_HOSTS");
-      for (int heard = 1; heard < end.segment_count(); ++heard) inbox.next();
+      for (int heard = 1; heard < end.segment_count(); ++heard) {
+        inbox.next();
+      }
       expect_success(run_job({{"ip", "-n", hosts + "-hub", "link", "set", "port2", "down"}}));
       end.send(2, Lane::kBulk, Bytes(std::size_t{8} << 20));
     } else {
@@ -238,7 +280,9 @@ TEST(Faults, ACutLinkIsReported) {
     }
     report_failure(end, inbox);
   };
-  if (act_as_rank(rank)) return;
+  if (act_as_rank(rank)) {
+    return;
+  }
   if (run_job({{"unshare", "--net", "--mount", "ip", "link"}}).exit_code != 0) {
     GTEST_SKIP() << "This machine cannot make network namespaces, or lacks iproute2";
   }

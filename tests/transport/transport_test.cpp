@@ -49,7 +49,9 @@ class EveryTransport : public ::testing::TestWithParam<Cluster> {
       const auto ends = make_in_process_transports(cluster.segments);
       std::vector<std::jthread> threads;
       threads.reserve(ends.size());
-      for (const auto& end : ends) threads.emplace_back([&] { run(*end); });
+      for (const auto& end : ends) {
+        threads.emplace_back([&] { run(*end); });
+      }
     } else if (is_rank()) {
       const auto end = connect_to_launcher();
       ASSERT_NE(end, nullptr);
@@ -65,7 +67,9 @@ class EveryTransport : public ::testing::TestWithParam<Cluster> {
 ByteSpan pattern(std::size_t size, int seed) {
   static const Bytes source = [] {
     Bytes bytes(3 * kPieceBytes);
-    for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<std::uint8_t>(i % 251);
+    for (std::size_t i = 0; i < bytes.size(); ++i) {
+      bytes[i] = static_cast<std::uint8_t>(i % 251);
+    }
     return bytes;
   }();
   return ByteSpan(source).subspan(static_cast<std::size_t>(seed), size);
@@ -82,11 +86,15 @@ TEST_P(EveryTransport, DeliversEverySizeWholeAndInOrder) {
     EXPECT_EQ(end.segment_count(), GetParam().segments);
     EXPECT_EQ(end.segments_on_machine(), GetParam().segments);
     std::vector<std::size_t> sizes{0, kPieceBytes + 1, 1, 70'000, 0, 8};
-    if (end.segment_count() <= 3) sizes.insert(sizes.begin() + 3, {kPieceBytes, 2 * kPieceBytes});
+    if (end.segment_count() <= 3) {
+      sizes.insert(sizes.begin() + 3, {kPieceBytes, 2 * kPieceBytes});
+    }
     end.start(inbox.handlers());
     for (const std::size_t size : sizes) {
       for (int to = 0; to < end.segment_count(); ++to) {
-        for (const Lane lane : {Lane::kBulk, Lane::kControl}) end.send(to, lane, copy_of(pattern(size, end.segment())));
+        for (const Lane lane : {Lane::kBulk, Lane::kControl}) {
+          end.send(to, lane, copy_of(pattern(size, end.segment())));
+        }
       }
     }
     std::map<std::pair<int, Lane>, std::size_t> seen;
@@ -108,12 +116,18 @@ TEST_P(EveryTransport, KeepsEachThreadsOrderAcrossALateStart) {
     senders.reserve(kThreads);
     for (int thread = 0; thread < kThreads; ++thread) {
       senders.emplace_back([&end, thread] {
-        for (int i = 0; i < kMessages; ++i) end.send(0, Lane::kControl, wire::encode(std::vector{thread, i}));
+        for (int i = 0; i < kMessages; ++i) {
+          end.send(0, Lane::kControl, wire::encode(std::vector{thread, i}));
+        }
       });
     }
-    if (end.segment() == 0) senders.front().join();
+    if (end.segment() == 0) {
+      senders.front().join();
+    }
     end.start(inbox.handlers());
-    if (end.segment() != 0) return;
+    if (end.segment() != 0) {
+      return;
+    }
     std::map<std::pair<int, int>, int> seen;
     for (int left = end.segment_count() * kThreads * kMessages; left > 0; --left) {
       const Inbox::Message message = inbox.next();
@@ -142,7 +156,9 @@ TEST_P(EveryTransport, LetsHandlersSend) {
       }
     };
     end.start(std::move(handlers));
-    if (end.segment() == 0) end.send(0, Lane::kControl, {});
+    if (end.segment() == 0) {
+      end.send(0, Lane::kControl, {});
+    }
     const Inbox::Message news = inbox.next();
     EXPECT_EQ(news.bytes.size(), kHops);
     EXPECT_EQ(news.from, static_cast<int>(kHops) % end.segment_count());
@@ -154,10 +170,14 @@ TEST_P(EveryTransport, StopDeliversWhatWasSentAndDropsTheRest) {
     end.start(inbox.handlers());
     end.send(0, Lane::kBulk, Bytes(9 * kPieceBytes));
     if (end.segment() == 0) {
-      for (int i = 0; i < end.segment_count(); ++i) EXPECT_EQ(inbox.next().bytes.size(), 9 * kPieceBytes);
+      for (int i = 0; i < end.segment_count(); ++i) {
+        EXPECT_EQ(inbox.next().bytes.size(), 9 * kPieceBytes);
+      }
     }
     end.stop();
-    for (int to = 0; to < end.segment_count(); ++to) end.send(to, Lane::kControl, {});
+    for (int to = 0; to < end.segment_count(); ++to) {
+      end.send(to, Lane::kControl, {});
+    }
     EXPECT_EQ(inbox.message_count(), 0);
   });
 }
@@ -179,7 +199,9 @@ TEST_P(EveryTransport, RunsNoHandlerOnceStopped) {
         std::this_thread::sleep_for(100us);
       }
     });
-    while (entered < 5) std::this_thread::sleep_for(1ms);
+    while (entered < 5) {
+      std::this_thread::sleep_for(1ms);
+    }
     end.stop();
     const int finished = left;
     std::this_thread::sleep_for(10ms);

@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from devtool import steps, tidy, toolchain
+from devtool import rooms, steps, tidy, toolchain
 from devtool.paths import BUILD, ROOT
 from devtool.process import DevError, run
 
@@ -44,6 +44,7 @@ def lint(paths: Sequence[Path] = ()) -> None:
         "ruff format": (python, lambda: _python_tool("ruff", "format", "--check", *python)),
         "ruff check": (python, lambda: _python_tool("ruff", "check", *python)),
         "mypy": (typed, lambda: _python_tool("mypy", *typed)),
+        "rooms": (cpp, lambda: rooms.check(ROOT)),
         "clang-format": (cpp, lambda: _clang_format("--dry-run", "--Werror", *cpp)),
         "clang-tidy": (cpp, lambda: tidy.check(cpp)),
     }

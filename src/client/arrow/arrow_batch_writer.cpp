@@ -32,7 +32,9 @@ LogicalType type_to_declare(const LogicalType& type, const ClientProperties& opt
   return duckdb::TypeVisitor::VisitReplace(type, [&](const LogicalType& part) -> LogicalType {
     if (is_tuple(part)) {
       auto fields = duckdb::StructType::GetChildTypes(part);
-      for (std::size_t i = 0; i < fields.size(); ++i) fields[i].first = "v" + std::to_string(i + 1);
+      for (std::size_t i = 0; i < fields.size(); ++i) {
+        fields[i].first = "v" + std::to_string(i + 1);
+      }
       return LogicalType::STRUCT(std::move(fields));
     }
     const bool is_text = part.id() == LogicalTypeId::TIME_TZ || part.id() == LogicalTypeId::UUID;
@@ -65,7 +67,9 @@ LogicalType type_to_append(const LogicalType& type, const ClientProperties& opti
 // since SQL holds 24 hours equal to a day.
 duckdb::interval_t within_arrow_range(duckdb::interval_t interval) {
   constexpr std::int64_t kMostMicros = std::numeric_limits<std::int64_t>::max() / duckdb::Interval::NANOS_PER_MICRO;
-  if (interval.micros >= -kMostMicros && interval.micros <= kMostMicros) return interval;
+  if (interval.micros >= -kMostMicros && interval.micros <= kMostMicros) {
+    return interval;
+  }
   const std::int64_t days = interval.days + (interval.micros / duckdb::Interval::MICROS_PER_DAY);
   if (!std::in_range<std::int32_t>(days)) {
     throw duckdb::OutOfRangeException("The interval %s is too long for Arrow", duckdb::Interval::ToString(interval));
@@ -79,7 +83,9 @@ duckdb::interval_t within_arrow_range(duckdb::interval_t interval) {
 void convert_for_arrow(Vector& from, Vector& to, idx_t count, duckdb::ClientContext& context) {
   from.Flatten(count);
   const LogicalType& type = from.GetType();
-  if (type == to.GetType() && !duckdb::TypeVisitor::Contains(type, LogicalTypeId::INTERVAL)) return to.Reference(from);
+  if (type == to.GetType() && !duckdb::TypeVisitor::Contains(type, LogicalTypeId::INTERVAL)) {
+    return to.Reference(from);
+  }
   switch (type.id()) {
     case LogicalTypeId::GEOMETRY:
       return to.Reinterpret(from);
@@ -154,7 +160,9 @@ const char* type_label(const LogicalType& type) {
 }
 
 void correct_schema(ArrowSchema& schema, const LogicalType& type, const ClientProperties& options) {
-  if (schema.metadata == nullptr) schema.metadata = type_label(type);
+  if (schema.metadata == nullptr) {
+    schema.metadata = type_label(type);
+  }
   const bool has_views = options.arrow_output_version >= duckdb::ArrowFormatVersion::V1_4;
   const LogicalTypeId id = type.id();
   if (id == LogicalTypeId::UHUGEINT && !options.arrow_lossless_conversion) {
@@ -177,7 +185,9 @@ void widen_unsigned(ArrowArray& array) {
   const std::span buffers(array.buffers, 2);
   auto wide = std::make_unique<Widened>(array, std::vector<duckdb::uhugeint_t>((2 * count) + 1, 0));
   const std::span values(static_cast<const duckdb::uhugeint_t*>(buffers[1]), count);
-  for (std::size_t i = 0; i < count; ++i) wide->halves[2 * i] = values[i];
+  for (std::size_t i = 0; i < count; ++i) {
+    wide->halves[2 * i] = values[i];
+  }
   wide->buffers = {buffers[0], wide->halves.data()};
   array.buffers = wide->buffers.data();
   array.private_data = wide.release();
@@ -189,9 +199,13 @@ void widen_unsigned(ArrowArray& array) {
 }
 
 void correct_array(ArrowArray& array, const LogicalType& type, const ClientProperties& options) {
-  if (type.id() == LogicalTypeId::UHUGEINT && !options.arrow_lossless_conversion) widen_unsigned(array);
+  if (type.id() == LogicalTypeId::UHUGEINT && !options.arrow_lossless_conversion) {
+    widen_unsigned(array);
+  }
   // DuckDB always writes an ENUM's names as plain strings, but may count the fourth buffer that string views have.
-  if (type.id() == LogicalTypeId::ENUM) array.dictionary->n_buffers = 3;
+  if (type.id() == LogicalTypeId::ENUM) {
+    array.dictionary->n_buffers = 3;
+  }
 }
 
 }  // namespace
@@ -203,12 +217,16 @@ ArrowBatchWriter::ArrowBatchWriter(const duckdb::QueryResult& result, std::size_
       names_(result.names),
       types_(result.types),
       reserved_rows_(std::min(rows_per_batch, std::size_t{1} << 20)) {
-  for (const LogicalType& type : types_) appended_types_.push_back(type_to_append(type, options_));
+  for (const LogicalType& type : types_) {
+    appended_types_.push_back(type_to_append(type, options_));
+  }
 }
 
 void ArrowBatchWriter::fill_schema(ArrowSchema& schema) {
   duckdb::vector<LogicalType> declared;
-  for (const LogicalType& type : types_) declared.push_back(type_to_declare(type, options_));
+  for (const LogicalType& type : types_) {
+    declared.push_back(type_to_declare(type, options_));
+  }
   const auto describe = [&] { duckdb::ArrowConverter::ToArrowSchema(&schema, declared, names_, options_); };
   const auto has_geometry = [](const auto& type) {
     return duckdb::TypeVisitor::Contains(type, LogicalTypeId::GEOMETRY);

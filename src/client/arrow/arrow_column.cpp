@@ -52,9 +52,13 @@ bool is_null_at(const ArrowArray& array, idx_t position) {
 }
 
 void copy_nulls(const ArrowArray& array, idx_t first, idx_t count, Vector& out) {
-  if (!may_hold_nulls(array)) return;
+  if (!may_hold_nulls(array)) {
+    return;
+  }
   for (idx_t row = 0; row < count; ++row) {
-    if (is_null_at(array, first + row)) FlatVector::SetNull(out, row, true);
+    if (is_null_at(array, first + row)) {
+      FlatVector::SetNull(out, row, true);
+    }
   }
 }
 
@@ -66,9 +70,13 @@ void copy_positions(const Vector& values, idx_t value_count, std::span<const std
     }
     selection.set_index(row, static_cast<idx_t>(std::max<std::int64_t>(positions[row], 0)));
   }
-  if (value_count > 0) duckdb::VectorOperations::Copy(values, out, selection, positions.size(), 0, 0);
+  if (value_count > 0) {
+    duckdb::VectorOperations::Copy(values, out, selection, positions.size(), 0, 0);
+  }
   for (idx_t row = 0; row < positions.size(); ++row) {
-    if (positions[row] < 0) FlatVector::SetNull(out, row, true);
+    if (positions[row] < 0) {
+      FlatVector::SetNull(out, row, true);
+    }
   }
 }
 
@@ -85,7 +93,9 @@ void read_wide_unsigned(const ArrowArray& array, idx_t first, idx_t count, Vecto
 // Each new category goes just before the next known category, or else at the end. So merging b, c, d into a, c gives a,
 // b, c, d.
 void merge_categories(const std::vector<std::string>& more, std::vector<std::string>& categories) {
-  if (more == categories) return;
+  if (more == categories) {
+    return;
+  }
   const std::unordered_set<std::string> known(categories.begin(), categories.end());
   std::vector<std::string> merged;
   std::vector<std::string> waiting;
@@ -112,7 +122,9 @@ void merge_categories(const std::vector<std::string>& more, std::vector<std::str
 
 LogicalType enum_of(const std::vector<std::string>& categories) {
   Vector values(LogicalType::VARCHAR, categories.size());
-  for (idx_t i = 0; i < categories.size(); ++i) values.SetValue(i, categories[i]);
+  for (idx_t i = 0; i < categories.size(); ++i) {
+    values.SetValue(i, categories[i]);
+  }
   return LogicalType::ENUM(values, categories.size());
 }
 
@@ -120,17 +132,37 @@ LogicalType enum_of(const std::vector<std::string>& categories) {
 
 ArrowColumn::Layout ArrowColumn::layout_of(const ArrowSchema& schema) {
   const std::string_view format = schema.format;
-  if (schema.dictionary != nullptr) return Layout::kDictionary;
-  if (format == "d:39,0,256") return Layout::kWideUnsigned;
-  if (format == "+r") return Layout::kRuns;
-  if (format == "+l" || format == "+L") return Layout::kList;
-  if (format == "+vl" || format == "+vL") return Layout::kListView;
-  if (format == "+m") return Layout::kMap;
-  if (format.starts_with("+w:")) return Layout::kArray;
+  if (schema.dictionary != nullptr) {
+    return Layout::kDictionary;
+  }
+  if (format == "d:39,0,256") {
+    return Layout::kWideUnsigned;
+  }
+  if (format == "+r") {
+    return Layout::kRuns;
+  }
+  if (format == "+l" || format == "+L") {
+    return Layout::kList;
+  }
+  if (format == "+vl" || format == "+vL") {
+    return Layout::kListView;
+  }
+  if (format == "+m") {
+    return Layout::kMap;
+  }
+  if (format.starts_with("+w:")) {
+    return Layout::kArray;
+  }
   // DuckDB has no empty struct or union. Treating one as plain lets DuckDB report that.
-  if (schema.n_children == 0) return Layout::kPlain;
-  if (format == "+s") return Layout::kStruct;
-  if (format.starts_with("+us:")) return Layout::kSparseUnion;
+  if (schema.n_children == 0) {
+    return Layout::kPlain;
+  }
+  if (format == "+s") {
+    return Layout::kStruct;
+  }
+  if (format.starts_with("+us:")) {
+    return Layout::kSparseUnion;
+  }
   return format.starts_with("+ud:") ? Layout::kDenseUnion : Layout::kPlain;
 }
 
@@ -143,7 +175,9 @@ ArrowColumn::ArrowColumn(ArrowSchema& schema, duckdb::ClientContext& context)
     const ArrowColumn& values = children_.emplace_back(*schema.dictionary, context);
     is_ordered_ = (schema.flags & ARROW_FLAG_DICTIONARY_ORDERED) != 0 && values.type() == LogicalType::VARCHAR;
   } else {
-    for (ArrowSchema* child : std::span(schema.children, schema.n_children)) children_.emplace_back(*child, context);
+    for (ArrowSchema* child : std::span(schema.children, schema.n_children)) {
+      children_.emplace_back(*child, context);
+    }
     if (const std::size_t colon = format_.find(':'); colon != std::string::npos) {
       for (const std::string& number : duckdb::StringUtil::Split(format_.substr(colon + 1), ',')) {
         numbers_.push_back(std::stoi(number));
@@ -160,23 +194,31 @@ void ArrowColumn::note_categories(ArrowArray& array, ArrowBatch& batch) {
   for (std::size_t i = 0; i < children_.size(); ++i) {
     children_[i].note_categories(layout_ == Layout::kDictionary ? *array.dictionary : *array.children[i], batch);
   }
-  if (!is_ordered_) return;
+  if (!is_ordered_) {
+    return;
+  }
   const auto count = static_cast<idx_t>(array.dictionary->length);
   Vector values(LogicalType::VARCHAR, count);
   children_[0].read(*array.dictionary, 0, count, batch, values);
   std::vector<std::string> categories;
   std::unordered_set<std::string> seen;
   for (idx_t i = 0; i < count; ++i) {
-    if (FlatVector::IsNull(values, i)) continue;
+    if (FlatVector::IsNull(values, i)) {
+      continue;
+    }
     std::string category = FlatVector::GetData<duckdb::string_t>(values)[i].GetString();
-    if (seen.insert(category).second) categories.push_back(std::move(category));
+    if (seen.insert(category).second) {
+      categories.push_back(std::move(category));
+    }
   }
   merge_categories(categories, categories_);
 }
 
 duckdb::child_list_t<LogicalType> ArrowColumn::members() const {
   duckdb::child_list_t<LogicalType> members;
-  for (const ArrowColumn& child : children_) members.emplace_back(child.name_, child.type());
+  for (const ArrowColumn& child : children_) {
+    members.emplace_back(child.name_, child.type());
+  }
   return members;
 }
 
@@ -208,7 +250,9 @@ LogicalType ArrowColumn::type() const {
 }
 
 void ArrowColumn::read(ArrowArray& array, idx_t start, idx_t count, ArrowBatch& batch, Vector& out) const {
-  if (count == 0) return;
+  if (count == 0) {
+    return;
+  }
   if (std::cmp_greater(start + count, array.length)) {
     throw duckdb::InvalidInputException("The Arrow array \"%s\" is shorter than its parent says", name_);
   }
@@ -240,7 +284,9 @@ void ArrowColumn::read(ArrowArray& array, idx_t start, idx_t count, ArrowBatch& 
       read_lists(rows, out);
   }
   copy_nulls(array, rows.first, count, out);
-  if (layout_ == Layout::kMap) duckdb::MapVector::MapConversionVerify(out, count);
+  if (layout_ == Layout::kMap) {
+    duckdb::MapVector::MapConversionVerify(out, count);
+  }
 }
 
 void ArrowColumn::read_plain(const Rows& rows, Vector& out) const {
@@ -254,7 +300,9 @@ void ArrowColumn::read_plain(const Rows& rows, Vector& out) const {
                                                          rows.batch->scan, rows.count, *plain_, -1, nullptr, 0,
                                                          /*ignore_extensions=*/true);
   };
-  if (!plain_->HasExtension() || plain_->extension_data->arrow_to_duckdb == nullptr) return convert(out);
+  if (!plain_->HasExtension() || plain_->extension_data->arrow_to_duckdb == nullptr) {
+    return convert(out);
+  }
   // The extension is converted here, because DuckDB would give its stored form room for only one vector, and no NULLs.
   Vector stored(plain_->extension_data->GetInternalType(), rows.count);
   convert(stored);
@@ -292,7 +340,9 @@ void ArrowColumn::read_runs(const Rows& rows, Vector& out) const {
   std::int64_t run = std::ranges::upper_bound(runs, rows.first, {}, end_of) - runs.begin();
   std::vector<std::int64_t> positions(rows.count);
   for (idx_t row = 0; row < rows.count; ++row) {
-    while (run < ends.length && end_of(run) <= rows.first + row) ++run;
+    while (run < ends.length && end_of(run) <= rows.first + row) {
+      ++run;
+    }
     positions[row] = run;
   }
   children_[1].gather(*rows.array->children[1], std::move(positions), *rows.batch, out);
@@ -316,7 +366,9 @@ void ArrowColumn::read_lists(const Rows& rows, Vector& out) const {
     }
   }
   begin = std::min(begin, end);
-  for (duckdb::list_entry_t& list : lists) list.offset = list.length == 0 ? 0 : list.offset - begin;
+  for (duckdb::list_entry_t& list : lists) {
+    list.offset = list.length == 0 ? 0 : list.offset - begin;
+  }
   duckdb::ListVector::Reserve(out, end - begin);
   children_[0].read(*rows.array->children[0], begin, end - begin, *rows.batch, duckdb::ListVector::GetEntry(out));
   duckdb::ListVector::SetListSize(out, end - begin);
@@ -331,7 +383,9 @@ void ArrowColumn::read_union(const Rows& rows, Vector& out) const {
     const idx_t at = rows.first + row;
     const auto member =
         std::ranges::find(numbers_, element<std::int8_t>(*rows.array, id_buffer, at)) - numbers_.begin();
-    if (member >= std::ssize(children_)) throw duckdb::InvalidInputException("An Arrow union has an unknown type id");
+    if (member >= std::ssize(children_)) {
+      throw duckdb::InvalidInputException("An Arrow union has an unknown type id");
+    }
     tags[row] = static_cast<duckdb::union_tag_t>(member);
     positions[member][row] =
         layout_ == Layout::kDenseUnion ? element<std::int32_t>(*rows.array, 1, at) : static_cast<std::int64_t>(at);
@@ -342,7 +396,9 @@ void ArrowColumn::read_union(const Rows& rows, Vector& out) const {
   }
   // An Arrow union is NULL when its member is.
   for (idx_t row = 0; row < rows.count; ++row) {
-    if (FlatVector::IsNull(duckdb::UnionVector::GetMember(out, tags[row]), row)) FlatVector::SetNull(out, row, true);
+    if (FlatVector::IsNull(duckdb::UnionVector::GetMember(out, tags[row]), row)) {
+      FlatVector::SetNull(out, row, true);
+    }
   }
 }
 
@@ -350,9 +406,13 @@ void ArrowColumn::gather(ArrowArray& array, std::vector<std::int64_t> positions,
   const std::int64_t end = std::ranges::max(positions) + 1;
   std::int64_t begin = end;
   for (const std::int64_t position : positions) {
-    if (position >= 0) begin = std::min(begin, position);
+    if (position >= 0) {
+      begin = std::min(begin, position);
+    }
   }
-  for (std::int64_t& position : positions) position -= begin;
+  for (std::int64_t& position : positions) {
+    position -= begin;
+  }
   const auto count = static_cast<idx_t>(end - begin);
   Vector values(out.GetType(), count);
   read(array, static_cast<idx_t>(begin), count, batch, values);

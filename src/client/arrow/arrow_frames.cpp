@@ -24,7 +24,9 @@ void open_stream(const ArrowStreamFactory& factory, duckdb::ArrowArrayStreamWrap
 std::unique_ptr<ArrowBatch> next_batch(duckdb::ArrowArrayStreamWrapper& stream, std::size_t column_count,
                                        duckdb::ClientContext& context) {
   auto rows = stream.GetNextChunk();
-  if (rows->arrow_array.release == nullptr) return nullptr;
+  if (rows->arrow_array.release == nullptr) {
+    return nullptr;
+  }
   if (std::cmp_not_equal(rows->arrow_array.n_children, column_count)) {
     throw duckdb::InvalidInputException("A batch of an Arrow stream does not have the columns of its schema");
   }
@@ -60,7 +62,9 @@ duckdb::unique_ptr<duckdb::FunctionData> bind_frame(duckdb::ClientContext& conte
                                                     duckdb::TableFunctionBindInput& input,
                                                     duckdb::vector<duckdb::LogicalType>& types,
                                                     duckdb::vector<std::string>& names) {
-  if (input.inputs[1].IsNull()) throw duckdb::BinderException("A frame's version cannot be NULL");
+  if (input.inputs[1].IsNull()) {
+    throw duckdb::BinderException("A frame's version cannot be NULL");
+  }
   auto frame = duckdb::make_uniq<BoundFrame>();
   frame->factory =
       input.info->Cast<ArrowFrames>().find(input.inputs[0].ToString(), input.inputs[1].GetValue<std::uint64_t>());
@@ -76,10 +80,14 @@ duckdb::unique_ptr<duckdb::FunctionData> bind_frame(duckdb::ClientContext& conte
   duckdb::QueryResult::DeduplicateColumns(names);
   if (std::ranges::any_of(frame->columns, &ArrowColumn::has_categories)) {
     while (const auto batch = next_batch(stream, names.size(), context)) {
-      for (std::size_t i = 0; i < names.size(); ++i) frame->columns[i].note_categories(column_array(*batch, i), *batch);
+      for (std::size_t i = 0; i < names.size(); ++i) {
+        frame->columns[i].note_categories(column_array(*batch, i), *batch);
+      }
     }
   }
-  for (const ArrowColumn& column : frame->columns) types.push_back(column.type());
+  for (const ArrowColumn& column : frame->columns) {
+    types.push_back(column.type());
+  }
   return frame;
 }
 
@@ -106,7 +114,9 @@ void scan_frame(duckdb::ClientContext& context, duckdb::TableFunctionInput& inpu
     const std::scoped_lock lock(scan.mutex);
     thread.batch = scan.has_ended ? nullptr : next_batch(scan.stream, frame.columns.size(), context);
     scan.has_ended = !thread.batch;
-    if (scan.has_ended) return;
+    if (scan.has_ended) {
+      return;
+    }
     thread.batch_number = scan.batches_taken++;
     thread.rows_read = 0;
   }

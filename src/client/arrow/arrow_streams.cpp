@@ -13,11 +13,21 @@ namespace {
 
 // Gives each class of error its own number, so that the stream's reader can tell the classes apart.
 int error_number(const std::exception& error) {
-  if (dynamic_cast<const UsageError*>(&error) != nullptr) return EBADF;
-  if (dynamic_cast<const IoError*>(&error) != nullptr) return EIO;
-  if (dynamic_cast<const MemoryError*>(&error) != nullptr) return ENOMEM;
-  if (dynamic_cast<const InterruptedError*>(&error) != nullptr) return EINTR;
-  if (dynamic_cast<const ClusterError*>(&error) != nullptr) return ENOTCONN;
+  if (dynamic_cast<const UsageError*>(&error) != nullptr) {
+    return EBADF;
+  }
+  if (dynamic_cast<const IoError*>(&error) != nullptr) {
+    return EIO;
+  }
+  if (dynamic_cast<const MemoryError*>(&error) != nullptr) {
+    return ENOMEM;
+  }
+  if (dynamic_cast<const InterruptedError*>(&error) != nullptr) {
+    return EINTR;
+  }
+  if (dynamic_cast<const ClusterError*>(&error) != nullptr) {
+    return ENOTCONN;
+  }
   return EINVAL;
 }
 

@@ -1,6 +1,5 @@
 #include "client/results/json_text.h"
 
-#include <format>
 #include <nlohmann/json.hpp>
 
 #include "duckdb/common/types/value.hpp"
@@ -51,19 +50,8 @@ void append_items(std::string_view brackets, std::size_t count, std::string& out
 }  // namespace
 
 void append_json_string(std::string_view text, std::string& out) {
-  out += '"';
-  for (const char c : text) {
-    if (c == '"' || c == '\\') {
-      out += {'\\', c};
-    } else if (c == '\n' || c == '\t') {
-      out += c == '\n' ? "\\n" : "\\t";
-    } else if (static_cast<unsigned char>(c) < ' ') {
-      out += std::format("\\u{:04x}", static_cast<int>(c));
-    } else {
-      out += c;
-    }
-  }
-  out += '"';
+  out +=
+      nlohmann::json(text).dump(/*indent=*/-1, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace);
 }
 
 void append_json_scalar(std::string_view text, const duckdb::LogicalType& type, std::string& out) {

@@ -6,6 +6,7 @@
 #include "base/wire.h"
 #include "client/catalog_entries.h"
 #include "client/settings/session_statements.h"
+#include "duck/setting_change.h"
 #include "duckdb/catalog/catalog_search_path.hpp"
 #include "duckdb/main/attached_database.hpp"
 #include "duckdb/main/client_data.hpp"
@@ -18,7 +19,6 @@
 #include "duckdb/parser/parsed_data/drop_info.hpp"
 #include "duckdb/transaction/meta_transaction.hpp"
 #include "merganser/error.h"
-#include "duck/setting_change.h"
 
 namespace merganser {
 namespace {

@@ -5,6 +5,7 @@
 #include <format>
 
 #include "client/settings/setting_table.h"
+#include "duck/setting_change.h"
 #include "duck/sql_text.h"
 #include "duckdb/execution/expression_executor.hpp"
 #include "duckdb/main/attached_database.hpp"
@@ -20,7 +21,6 @@
 #include "duckdb/planner/binder.hpp"
 #include "duckdb/planner/expression_binder/constant_binder.hpp"
 #include "merganser/error.h"
-#include "duck/setting_change.h"
 
 namespace merganser {
 namespace {
@@ -90,7 +90,7 @@ std::string canonical_name(const std::string& name) {
 SettingChange change_for_coordinator(const SettingChange& change, const std::optional<duckdb::Value>& value,
                                      Session& session) {
   if (change.name == kThreadsSetting && !value) {
-    return setting_change(kThreadsSetting, duckdb::Value::BIGINT(session.default_threads()));
+    return setting_change(kThreadsSetting, duckdb::Value::BIGINT(session.group()->default_threads));
   }
   if (change.name != kSpillSetting) {
     return change;
@@ -98,6 +98,43 @@ SettingChange change_for_coordinator(const SettingChange& change, const std::opt
   const std::optional<Path> parent = value ? std::optional<Path>(value->ToString()) : std::nullopt;
   const Path folder = parent && parent->empty() ? "" : session.make_spill_folder(parent).value_or(parent.value_or(""));
   return setting_change(kSpillSetting, duckdb::Value(folder.string()));
+}
+
+// The caller holds the group's lock, and has made the change itself.
+void share_with_sessions(SessionChange change, Session& session) {
+  session.group()->shared_changes.push_back(std::move(change));
+  ++session.shared_changes_made();
+}
+
+void share_with_all(const SessionChange& change, Session& session) {
+  session.tell_segments(change);
+  share_with_sessions(change, session);
+}
+
+// The caller holds the group's lock. The changes go through a connection of their own, which no rollback undoes.
+void repeat_shared_changes(Session& session, std::size_t most = SIZE_MAX) {
+  const std::vector<SessionChange>& changes = session.group()->shared_changes;
+  const std::size_t end = std::min(changes.size(), most);
+  if (session.shared_changes_made() >= end) {
+    return;
+  }
+  duckdb::Connection connection(*session.context().db);
+  while (session.shared_changes_made() < end) {
+    const SessionChange& change = changes[session.shared_changes_made()++];
+    duckdb::unique_ptr<duckdb::MaterializedQueryResult> result;
+    if (const auto* setting = std::get_if<SettingChange>(&change)) {
+      std::optional<duckdb::Value> value;
+      if (setting->value) {
+        value = deserialized<duckdb::Value>(*setting->value, *connection.context);
+      }
+      result = connection.Query(statement_for(change_for_coordinator(*setting, value, session), *connection.context));
+    } else {
+      result = connection.Query(std::get<std::string>(change));
+    }
+    if (result->HasError()) {
+      result->ThrowError("Cannot repeat a change that another session made: ");
+    }
+  }
 }
 
 Rows run_set(duckdb::SetStatement& set, Session& session) {
@@ -112,16 +149,19 @@ Rows run_set(duckdb::SetStatement& set, Session& session) {
     const bool is_none = value->IsNull() || value->ToString().empty();
     value = duckdb::Value(is_none ? "" : std::filesystem::absolute(value->ToString()).string());
   }
-  // The database has one session, so the scopes of our settings could only hide each other.
+  // This session has its database to itself, so the scopes of our settings could only hide each other.
   const SettingChange change = setting_change(name, value, is_ours ? duckdb::SetScope::AUTOMATIC : set.scope);
   Statement statement = statement_for(change_for_coordinator(change, value, session), session.context());
   statement->Cast<duckdb::SetStatement>().name = set.name;  // lock_configuration and errors go by the user's spelling.
   statement->query = set.query;
   Rows rows = session.run_locally(std::move(statement));
+  const bool is_for_segments = std::ranges::count(kCoordinatorSettings, name) == 0;
   if (is_ours) {
     session.reload_settings();
-  } else if (std::ranges::count(kCoordinatorSettings, name) == 0) {
-    session.tell_segments(change);
+  } else if (changes_whole_database(change, session.context())) {
+    is_for_segments ? share_with_all(change, session) : share_with_sessions(change, session);
+  } else if (is_for_segments) {
+    session.keep_for_segments(change);
   }
   // The search path is saved as it stands, since the schemas that it once named may be gone.
   if (name != "schema" && name != "search_path") {
@@ -157,8 +197,10 @@ Rows create_secret(Statement statement, Session& session) {
       .statement = std::format("CREATE {} SECRET IF NOT EXISTS {}", is_persistent ? "PERSISTENT" : "", definition),
       .secret = lower_case(secret.name)};
   Rows rows = session.run_locally(std::move(statement));
-  session.tell_segments(std::format(
-      "CREATE {} {}", keeps_existing ? "TEMPORARY SECRET IF NOT EXISTS" : "OR REPLACE TEMPORARY SECRET", definition));
+  share_with_all(
+      std::format("CREATE {} {}", keeps_existing ? "TEMPORARY SECRET IF NOT EXISTS" : "OR REPLACE TEMPORARY SECRET",
+                  definition),
+      session);
   std::vector<JournalEntry>& journal = session.journal().entries;
   if (const auto earlier = std::ranges::find(journal, entry.secret, &JournalEntry::secret); earlier == journal.end()) {
     journal.push_back(entry);
@@ -171,7 +213,7 @@ Rows create_secret(Statement statement, Session& session) {
 Rows drop_secret(Statement statement, Session& session) {
   const std::string name = lower_case(statement->Cast<duckdb::DropStatement>().info->name);
   Rows rows = session.run_locally(std::move(statement));
-  session.tell_segments("DROP TEMPORARY SECRET IF EXISTS " + quote_name(name));
+  share_with_all("DROP TEMPORARY SECRET IF EXISTS " + quote_name(name), session);
   std::erase_if(session.journal().entries, [&](const JournalEntry& entry) { return entry.secret == name; });
   return rows;
 }
@@ -179,7 +221,7 @@ Rows drop_secret(Statement statement, Session& session) {
 Rows load_extension(Statement statement, Session& session) {
   const std::string sql = "LOAD " + quote_string(statement->Cast<duckdb::LoadStatement>().info->filename);
   Rows rows = session.run_locally(std::move(statement));
-  session.tell_segments(sql);
+  share_with_all(sql, session);
   session.journal().entries.push_back({.statement = sql});
   return rows;
 }
@@ -230,18 +272,47 @@ bool is_session_statement(const duckdb::SQLStatement& statement) {
   }
 }
 
+void follow_other_sessions(Session& session) {
+  const std::scoped_lock lock(session.group()->mutex);
+  repeat_shared_changes(session);
+}
+
+void keep_opening_settings(Session& session) {
+  SessionGroup& group = *session.group();
+  for (const JournalEntry& entry : std::exchange(session.journal().entries, {})) {
+    if (const auto* setting = std::get_if<SettingChange>(&entry.statement)) {
+      group.opening_settings.push_back(*setting);
+    }
+  }
+}
+
+void apply_opening_settings(Session& session) {
+  const std::scoped_lock lock(session.group()->mutex);
+  for (const SettingChange& setting : session.group()->opening_settings) {
+    if (changes_whole_database(setting, session.context())) {
+      // It is the next of the shared changes, and the segments have it already.
+      repeat_shared_changes(session, session.shared_changes_made() + 1);
+    } else {
+      static_cast<void>(run_set(statement_for(setting, session.context())->Cast<duckdb::SetStatement>(), session));
+    }
+  }
+  session.journal().entries.clear();
+}
+
 Rows run_session_statement(Statement statement, Session& session) {
   if (!statement->named_param_map.empty()) {
     throw SqlError("Settings and secrets take no parameters. Use SET VARIABLE and getvariable().");
   }
+  if (statement->type == duckdb::StatementType::ATTACH_STATEMENT) {
+    return attach_database(std::move(statement), session);
+  }
+  const std::scoped_lock lock(session.group()->mutex);
+  repeat_shared_changes(session);
   if (statement->type == duckdb::StatementType::SET_STATEMENT) {
     return run_set(statement->Cast<duckdb::SetStatement>(), session);
   }
   if (statement->type == duckdb::StatementType::LOAD_STATEMENT) {
     return load_extension(std::move(statement), session);
-  }
-  if (statement->type == duckdb::StatementType::ATTACH_STATEMENT) {
-    return attach_database(std::move(statement), session);
   }
   if (!session.context().transaction.IsAutoCommit()) {
     throw SqlError("A secret cannot be created or dropped inside a transaction: the segments could not roll it back");

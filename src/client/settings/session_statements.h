@@ -11,4 +11,12 @@ namespace merganser {
 // as segments lack the coordinator's variables and macros.
 [[nodiscard]] Rows run_session_statement(Statement statement, Session& session);
 
+// Repeats the changes to the whole database that other sessions have made since this one last looked.
+void follow_other_sessions(Session& session);
+
+// The first session calls this once it has applied the options. Later sessions then start from the same settings.
+// Neither function leaves anything in the journal, since a connection that restores this one has its own options.
+void keep_opening_settings(Session& session);
+void apply_opening_settings(Session& session);
+
 }  // namespace merganser

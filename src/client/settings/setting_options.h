@@ -1,7 +1,7 @@
 // Merganser's settings as options of a DuckDB database, so that SET, RESET and current_setting work on them.
 #pragma once
 
-#include "planner/settings.h"
+#include "stage/settings.h"
 
 namespace duckdb {
 class ClientContext;

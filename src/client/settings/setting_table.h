@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "planner/settings.h"
+#include "stage/settings.h"
 
 namespace merganser {
 

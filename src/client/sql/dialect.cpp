@@ -52,11 +52,10 @@ bool sets_something_on(Tokens tokens) {
 
 }  // namespace
 
-PlainSql to_plain_sql(std::string_view statement) {
+PlainSql to_plain_sql(std::string_view statement, const std::vector<Token>& tokens) {
   if (statement.find('\0') != std::string_view::npos) {
     throw SqlError("Parser Error: The statement holds a zero byte. Is it UTF-16? SQL must be UTF-8.");
   }
-  const std::vector<Token> tokens = tokenize(statement);
   PlainSql plain{.text = std::string(statement), .distributed_by = {}};
   if (sets_something_on(tokens)) {
     plain.text.replace(offset_of(tokens.back(), statement), tokens.back().text.size(), "'on'");

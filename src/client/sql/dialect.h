@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "client/sql/tokens.h"
+
 namespace merganser {
 
 struct PlainSql {
@@ -14,6 +16,9 @@ struct PlainSql {
 
 // Takes DISTRIBUTED BY out of CREATE TABLE, and quotes the reserved word in SET name = on.
 // Throws an SqlError if the clause is malformed.
-[[nodiscard]] PlainSql to_plain_sql(std::string_view statement);
+[[nodiscard]] PlainSql to_plain_sql(std::string_view statement, const std::vector<Token>& tokens);
+[[nodiscard]] inline PlainSql to_plain_sql(std::string_view statement) {
+  return to_plain_sql(statement, tokenize(statement));
+}
 
 }  // namespace merganser

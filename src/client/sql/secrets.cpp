@@ -39,10 +39,11 @@ bool is_about_rows(Tokens tokens) {
 }
 
 // A lost quote turns a secret into words, so every word counts as a value unless it stands where an option's name does.
-std::vector<std::string_view> secret_values(std::string_view statement) {
-  const std::vector<Token> tokens = tokenize(statement);
+std::vector<std::string_view> secret_values(Tokens tokens) {
   std::vector<std::string_view> values;
-  if (std::ranges::none_of(tokens, names_a_secret)) return values;
+  if (std::ranges::none_of(tokens, names_a_secret)) {
+    return values;
+  }
   const bool has_rows = is_about_rows(tokens);
   bool values_have_begun = false;
   for (std::size_t i = 1; i < tokens.size(); ++i) {
@@ -52,7 +53,9 @@ std::vector<std::string_view> secret_values(std::string_view statement) {
       values_have_begun |= token.is("(") || token.is("=");
     } else if (has_rows) {
       // Parquet's encryption key is the one secret that a query can hold.
-      if (i > 1 && mentions(tokens[i - 2], {"footer_key_value"})) values.push_back(token.text);
+      if (i > 1 && mentions(tokens[i - 2], {"footer_key_value"})) {
+        values.push_back(token.text);
+      }
     } else if (token.kind != Token::Kind::kWord || (values_have_begun && !before.is("(") && !before.is(",") &&
                                                     !before.is("type") && !before.is("provider"))) {
       values.push_back(token.text);
@@ -65,7 +68,9 @@ std::vector<std::string_view> secret_values(std::string_view statement) {
 
 void hide(std::string& message, std::string_view value) {
   const std::size_t first = value.find_first_not_of("'\"$");
-  if (first == std::string_view::npos) return;
+  if (first == std::string_view::npos) {
+    return;
+  }
   value = value.substr(first, value.find_last_not_of("'\"$") - first + 1);
   for (std::size_t at = 0; value.size() >= kShortestSecret && (at = message.find(value, at)) != std::string::npos;
        at += kHidden.size()) {
@@ -76,19 +81,21 @@ void hide(std::string& message, std::string_view value) {
 }  // namespace
 
 std::string without_secrets(std::string message, std::string_view statement) {
-  const std::vector<std::string_view> values = secret_values(statement);
+  const std::vector<std::string_view> values = secret_values(tokenize(statement));
   // DuckDB quotes a part of the statement, which may start or end inside a secret.
   if (!values.empty() || without_url_keys(std::string(statement)) != statement) {
     message.resize(std::min(message.size(), message.find("\n\nLINE ")));
   }
-  for (const std::string_view value : values) hide(message, value);
+  for (const std::string_view value : values) {
+    hide(message, value);
+  }
   return without_url_keys(message);
 }
 
-std::string shown_sql(std::string_view statement) {
+std::string shown_sql(std::string_view statement, const std::vector<Token>& tokens) {
   std::string shown;
   std::size_t copied = 0;
-  for (const std::string_view value : secret_values(statement)) {
+  for (const std::string_view value : secret_values(tokens)) {
     const auto start = static_cast<std::size_t>(value.begin() - statement.begin());
     shown.append(statement.substr(copied, start - copied)).append(kHidden);
     copied = start + value.size();

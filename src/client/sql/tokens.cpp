@@ -128,4 +128,19 @@ std::vector<Token> tokenize(std::string_view sql) {
   return tokens;
 }
 
+std::vector<StatementText> statements_of(std::string_view script) {
+  const std::vector<Token> tokens = tokenize(script);
+  std::vector<StatementText> statements;
+  for (auto first = tokens.begin(); first != tokens.end();) {
+    const auto end = std::find_if(first, tokens.end(), [](const Token& token) { return token.is(";"); });
+    if (end == first) {
+      ++first;
+      continue;
+    }
+    statements.push_back({.text = {first->text.begin(), std::prev(end)->text.end()}, .tokens = {first, end}});
+    first = end;
+  }
+  return statements;
+}
+
 }  // namespace merganser

@@ -29,4 +29,13 @@ struct Token {
 // Leaves out white space and comments.
 [[nodiscard]] std::vector<Token> tokenize(std::string_view sql);
 
+// One statement and its tokens, which point into the same text.
+struct StatementText {
+  std::string_view text{};
+  std::vector<Token> tokens{};
+};
+
+// Cuts a script at its semicolons. Each statement runs from its first token to its last.
+[[nodiscard]] std::vector<StatementText> statements_of(std::string_view script);
+
 }  // namespace merganser

@@ -15,7 +15,9 @@ namespace merganser {
 
 CopyOptions::CopyOptions(const duckdb::CopyStatement& statement, Session& session)
     : statement_(statement), session_(session) {
-  for (const auto& [name, expression] : statement.info->parsed_options) options_[lower_case(name)] = expression.get();
+  for (const auto& [name, expression] : statement.info->parsed_options) {
+    options_[lower_case(name)] = expression.get();
+  }
 }
 
 // As in DuckDB, a bare word is a string, and an option without a value is true.
@@ -45,7 +47,9 @@ std::string CopyOptions::local_target() const {
 }
 
 IfNotEmpty CopyOptions::if_not_empty() const {
-  if (is_set("append") || is_set("overwrite_or_ignore")) return IfNotEmpty::kAppend;
+  if (is_set("append") || is_set("overwrite_or_ignore")) {
+    return IfNotEmpty::kAppend;
+  }
   return is_set("overwrite") ? IfNotEmpty::kOverwrite : IfNotEmpty::kFail;
 }
 

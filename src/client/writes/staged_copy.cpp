@@ -12,11 +12,15 @@ namespace {
 namespace fs = std::filesystem;
 
 duckdb::Value with_paths_replaced(const duckdb::Value& value, const std::string& from, const std::string& to) {
-  if (value.IsNull()) return value;
+  if (value.IsNull()) {
+    return value;
+  }
   if (value.type() == duckdb::LogicalType::VARCHAR && duckdb::StringValue::Get(value).starts_with(from)) {
     return {to + duckdb::StringValue::Get(value).substr(from.size())};
   }
-  if (value.type() != duckdb::LogicalType::LIST(duckdb::LogicalType::VARCHAR)) return value;
+  if (value.type() != duckdb::LogicalType::LIST(duckdb::LogicalType::VARCHAR)) {
+    return value;
+  }
   duckdb::vector<duckdb::Value> paths;
   for (const duckdb::Value& path : duckdb::ListValue::GetChildren(value)) {
     paths.push_back(with_paths_replaced(path, from, to));
@@ -37,15 +41,18 @@ Rows with_paths_replaced(duckdb::QueryResult& rows, const std::string& from, con
     }
     replaced->Append(*chunk);
   }
-  if (rows.HasError()) rows.ThrowError();
+  if (rows.HasError()) {
+    rows.ThrowError();
+  }
   return duckdb::make_uniq<duckdb::MaterializedQueryResult>(rows.statement_type, rows.properties, rows.names,
                                                             std::move(replaced), rows.client_properties);
 }
 
 // DuckDB does not sync what it writes, and the old files are about to be removed.
 void sync_files(const Path& folder) {
-  for (const auto& entry : fs::recursive_directory_iterator(folder))
+  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
     OpenFile(entry.path(), OpenFile::Mode::kRead).sync();
+  }
 }
 
 }  // namespace
@@ -58,10 +65,14 @@ Rows run_staged_copy(const duckdb::SQLStatement& statement, Session& session) {
   }
   const CopyOptions options(statement.Cast<duckdb::CopyStatement>(), session);
   std::string target = options.local_target();
-  while (target.size() > 1 && target.ends_with('/')) target.pop_back();
+  while (target.size() > 1 && target.ends_with('/')) {
+    target.pop_back();
+  }
   const bool is_folder = options.has_any({"partition_by", "file_size_bytes", "row_groups_per_file"}) ||
                          options.is_set("per_thread_output");
-  if (target.empty() || options.has_any({"use_tmp_file"})) return nullptr;
+  if (target.empty() || options.has_any({"use_tmp_file"})) {
+    return nullptr;
+  }
 
   // Pipes, devices and links are left to DuckDB. So is a target that cannot be written, for which DuckDB has the right
   // error message.
@@ -73,7 +84,9 @@ Rows run_staged_copy(const duckdb::SQLStatement& statement, Session& session) {
   const OutputFolder output{
       .path = resolved_path(target), .if_not_empty = options.if_not_empty(), .may_have_subfolders = true};
   const Path scratch_parent = is_folder ? output.scratch_parent() : output.path.parent_path();
-  if (::access(scratch_parent.c_str(), W_OK) != 0) return nullptr;
+  if (::access(scratch_parent.c_str(), W_OK) != 0) {
+    return nullptr;
+  }
   is_folder ? output.check() : TableStore::refuse_own_file(output.path);
 
   // The staged file keeps the target's name, because the name implies the format and the compression.
@@ -86,8 +99,12 @@ Rows run_staged_copy(const duckdb::SQLStatement& statement, Session& session) {
   Rows rows = with_paths_replaced(*session.run(std::move(copy)), staged, target);
 
   // With WRITE_EMPTY_FILE false, DuckDB may have written nothing.
-  if (!path_exists(staged)) return rows;
-  if (found != fs::file_type::not_found) sync_files(scratch.path());
+  if (!path_exists(staged)) {
+    return rows;
+  }
+  if (found != fs::file_type::not_found) {
+    sync_files(scratch.path());
+  }
   is_folder ? output.publish(staged) : rename_path(staged, output.path);
   return rows;
 }

@@ -195,7 +195,9 @@ IfExists to_if_exists(duckdb::OnCreateConflict on_conflict) {
 
 void note_reads(const duckdb::LogicalOperator& plan, const TableEntry& table, ReplacedVersion& version,
                 Session& session) {
-  for (const auto& child : plan.children) note_reads(*child, table, version, session);
+  for (const auto& child : plan.children) {
+    note_reads(*child, table, version, session);
+  }
   const auto* scan = dynamic_cast<const duckdb::LogicalGet*>(&plan);
   const auto* bound = scan != nullptr ? dynamic_cast<const duckdb::MultiFileBindData*>(scan->bind_data.get()) : nullptr;
   const auto is_in_table = [&](const duckdb::OpenFileInfo& file) {
@@ -203,7 +205,9 @@ void note_reads(const duckdb::LogicalOperator& plan, const TableEntry& table, Re
     return is_data_file_name(Path(file.path).filename().native()) &&
            std::filesystem::equivalent(std::filesystem::absolute(file.path).parent_path(), table.path(), ignored);
   };
-  if (bound == nullptr || std::ranges::none_of(bound->file_list->GetAllFiles(), is_in_table)) return;
+  if (bound == nullptr || std::ranges::none_of(bound->file_list->GetAllFiles(), is_in_table)) {
+    return;
+  }
   version.snapshot = &session.folder()->snapshot_of(table);
   const auto names_one_file = [](const duckdb::Value& path) {
     return is_data_file_name(Path(path.ToString()).filename().native());

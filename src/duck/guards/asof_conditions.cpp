@@ -14,7 +14,9 @@ duckdb::unique_ptr<duckdb::BoundOrderModifier> nearest_first(const duckdb::Logic
   auto order = duckdb::make_uniq<duckdb::BoundOrderModifier>();
   for (const duckdb::JoinCondition& condition : asof.conditions) {
     const ExpressionType type = condition.comparison;
-    if (type == ExpressionType::COMPARE_EQUAL || type == ExpressionType::COMPARE_NOT_DISTINCT_FROM) continue;
+    if (type == ExpressionType::COMPARE_EQUAL || type == ExpressionType::COMPARE_NOT_DISTINCT_FROM) {
+      continue;
+    }
     const bool looks_back =
         type == ExpressionType::COMPARE_GREATERTHAN || type == ExpressionType::COMPARE_GREATERTHANOREQUALTO;
     order->orders.emplace_back(looks_back ? duckdb::OrderType::DESCENDING : duckdb::OrderType::ASCENDING,
@@ -43,12 +45,16 @@ void replace_asof(duckdb::Binder& binder, OperatorPtr& op, OperatorPtr& plan) {
 
 void guard_asof_conditions(duckdb::Binder& binder, OperatorPtr& plan) {
   for_each_operator(plan, [&](OperatorPtr& op) {
-    if (op->type != OperatorType::LOGICAL_ASOF_JOIN) return;
+    if (op->type != OperatorType::LOGICAL_ASOF_JOIN) {
+      return;
+    }
     const ExpressionPtr& condition = op->Cast<duckdb::LogicalComparisonJoin>().predicate;
     if (condition && condition->HasSubquery()) {
       throw duckdb::NotImplementedException("A condition of an ASOF join that reads both sides cannot have a subquery");
     }
-    if (condition) replace_asof(binder, op, plan);
+    if (condition) {
+      replace_asof(binder, op, plan);
+    }
   });
 }
 

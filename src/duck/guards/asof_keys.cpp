@@ -32,7 +32,9 @@ duckdb::JoinCondition nulls_apart(const duckdb::vector<duckdb::JoinCondition>& c
   apart.left = constant(Value::TINYINT(0));
   apart.right = constant(Value::TINYINT(0));
   for (const duckdb::JoinCondition& condition : conditions) {
-    if (is_null_safe(condition)) continue;
+    if (is_null_safe(condition)) {
+      continue;
+    }
     apart.left = case_when(is_null(condition.left->Copy()), constant(Value::TINYINT(1)), std::move(apart.left));
     apart.right = case_when(is_null(condition.right->Copy()), constant(Value::TINYINT(2)), std::move(apart.right));
   }
@@ -43,7 +45,9 @@ duckdb::JoinCondition nulls_apart(const duckdb::vector<duckdb::JoinCondition>& c
 
 void guard_asof_keys(duckdb::ClientContext& client, OperatorPtr& plan) {
   for_each_operator(plan, [&](OperatorPtr& op) {
-    if (op->type == OperatorType::LOGICAL_ASOF_JOIN) guard_asof_keys(client, op->Cast<duckdb::LogicalComparisonJoin>());
+    if (op->type == OperatorType::LOGICAL_ASOF_JOIN) {
+      guard_asof_keys(client, op->Cast<duckdb::LogicalComparisonJoin>());
+    }
   });
 }
 
@@ -51,7 +55,9 @@ void guard_asof_keys(duckdb::ClientContext& client, duckdb::LogicalComparisonJoi
   duckdb::vector<duckdb::JoinCondition>& conditions = asof.conditions;
   duckdb::JoinCondition apart = nulls_apart(conditions);
   for (duckdb::JoinCondition& key : conditions) {
-    if (!is_equality(key) || has_known_end(key)) continue;
+    if (!is_equality(key) || has_known_end(key)) {
+      continue;
+    }
     for (ExpressionPtr* side : {&key.left, &key.right}) {
       *side = bind_call(client, "hex", expression_list(sort_key_of(client, std::move(*side))));
     }

@@ -24,7 +24,9 @@ std::string bytes_of(string_t text) {
       std::ranges::none_of(std::string_view(text.GetData(), text.GetSize()), duckdb::StringUtil::CharacterIsDigit)) {
     throw duckdb::ConversionException("Could not convert string '%s' to Bignum", text.GetString());
   }
-  if (is_zero || first == end) return Bignum::InitializeBignumZero();
+  if (is_zero || first == end) {
+    return Bignum::InitializeBignumZero();
+  }
   const mpz_class number(std::string(text.GetData() + first, end - first), 10);
   std::vector<std::uint8_t> magnitude(mpz_sizeinbase(number.get_mpz_t(), 256));
   if (magnitude.size() > Bignum::MAX_DATA_SIZE) {
@@ -40,7 +42,9 @@ std::string text_of(bignum_t value) {
   Bignum::GetByteArray(magnitude, is_negative, value.data);
   mpz_class number;
   mpz_import(number.get_mpz_t(), magnitude.size(), kBigEndian, 1, kBigEndian, 0, magnitude.data());
-  if (is_negative) number = -number;
+  if (is_negative) {
+    number = -number;
+  }
   return number.get_str();
 }
 

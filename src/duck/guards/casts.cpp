@@ -20,7 +20,9 @@ bool round_then_narrow(const CastCall& cast) {
   const int scale = DecimalType::GetScale(cast.result.GetType());
   const int dropped = DecimalType::GetScale(cast.source.GetType()) - scale;
   const int safe_width = DecimalType::GetWidth(cast.source.GetType()) - dropped + 1;
-  if (dropped <= 0 || safe_width <= DecimalType::GetWidth(cast.result.GetType())) return cast.run_original();
+  if (dropped <= 0 || safe_width <= DecimalType::GetWidth(cast.result.GetType())) {
+    return cast.run_original();
+  }
   Vector rounded(LogicalType::DECIMAL(safe_width, scale), cast.count);
   duckdb::CastFunctionSet built_in;
   duckdb::GetCastFunctionInput no_context;
@@ -36,8 +38,9 @@ bool text_to_interval(const CastCall& cast) {
     std::string text = value.GetString();
     const std::size_t before_number = text.find_last_not_of("0123456789.");
     if (before_number == std::string::npos || text[before_number] == ' ' ||
-        (text[before_number] == '-' && text.find(':') == std::string::npos))
+        (text[before_number] == '-' && text.find(':') == std::string::npos)) {
       text += ' ';
+    }
     duckdb::interval_t interval{};
     std::string error;
     if (!duckdb::Interval::FromCString(text.data(), text.size(), interval, &error, cast.parameters.strict)) {
@@ -56,7 +59,9 @@ bool text_to_interval(const CastCall& cast) {
 // DuckDB finds a timestamp's day in microseconds. Before 1970, that gives the wrong day for a day's last nanoseconds.
 bool timestamp_to_time_ns(const CastCall& cast) {
   return convert_each<duckdb::timestamp_ns_t, duckdb::dtime_ns_t>(cast, [](duckdb::timestamp_ns_t instant) {
-    if (!duckdb::Timestamp::IsFinite(instant)) return duckdb::Timestamp::GetTimeNs(instant);
+    if (!duckdb::Timestamp::IsFinite(instant)) {
+      return duckdb::Timestamp::GetTimeNs(instant);
+    }
     constexpr std::int64_t kDay = duckdb::Interval::NANOS_PER_DAY;
     return duckdb::dtime_ns_t(((instant.value % kDay) + kDay) % kDay);
   });

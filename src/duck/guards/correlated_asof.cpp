@@ -23,9 +23,13 @@ bool may_be_repeated(OperatorPtr& side) {
 ExpressionPtr outer_column(const duckdb::LogicalDependentJoin& join) {
   const duckdb::CorrelatedColumnInfo* nearest = nullptr;
   for (const duckdb::CorrelatedColumnInfo& column : join.correlated_columns) {
-    if (column.depth > 0 && (nearest == nullptr || column.depth < nearest->depth)) nearest = &column;
+    if (column.depth > 0 && (nearest == nullptr || column.depth < nearest->depth)) {
+      nearest = &column;
+    }
   }
-  if (nearest == nullptr) return nullptr;
+  if (nearest == nullptr) {
+    return nullptr;
+  }
   return duckdb::make_uniq<duckdb::BoundColumnRefExpression>(nearest->type, nearest->binding, nearest->depth);
 }
 
@@ -35,9 +39,13 @@ void correlate_left_sides(Operator& op, const Expression* outer) {
   for (std::size_t i = 0; i < op.children.size(); ++i) {
     correlate_left_sides(*op.children[i], is_dependent && i == 1 ? own.get() : outer);
   }
-  if (op.type != OperatorType::LOGICAL_ASOF_JOIN || outer == nullptr) return;
+  if (op.type != OperatorType::LOGICAL_ASOF_JOIN || outer == nullptr) {
+    return;
+  }
   // DuckDB repeats the preserved side of a right join even if neither side depends on the outer query.
-  if (op.Cast<duckdb::LogicalJoin>().join_type != duckdb::JoinType::RIGHT && !may_be_repeated(op.children[1])) return;
+  if (op.Cast<duckdb::LogicalJoin>().join_type != duckdb::JoinType::RIGHT && !may_be_repeated(op.children[1])) {
+    return;
+  }
   op.children[0] = filter_by(std::move(op.children[0]), compare(duckdb::ExpressionType::COMPARE_EQUAL,
                                                                 is_null(outer->Copy()), is_null(outer->Copy())));
 }

@@ -24,7 +24,9 @@ void mend_distant_dates(DataChunk& arguments, duckdb::ExpressionState& state, Ve
   const idx_t count = arguments.AllConstant() ? 1 : arguments.size();
   for (idx_t row = 0; row < count; ++row) {
     const std::int64_t distance = days(2, row) - days(1, row);
-    if (std::abs(distance) <= kMostSafeDays || result.GetValue(row).IsNull()) continue;
+    if (std::abs(distance) <= kMostSafeDays || result.GetValue(row).IsNull()) {
+      continue;
+    }
     const duckdb::DatePartSpecifier part = duckdb::GetDatePartSpecifier(arguments.GetValue(0, row).ToString());
     if (part == duckdb::DatePartSpecifier::MICROSECONDS) {
       throw duckdb::OutOfRangeException("Overflow in the number of microseconds between two dates");
@@ -38,7 +40,9 @@ void mend_distant_dates(DataChunk& arguments, duckdb::ExpressionState& state, Ve
 // With several formats, strptime reads a row that has no time zone in the zone of an earlier row of its batch.
 void parse_row_by_row(DataChunk& arguments, duckdb::ExpressionState& state, Vector& result,
                       const duckdb::scalar_function_t& original) {
-  if (arguments.AllConstant()) return original(arguments, state, result);
+  if (arguments.AllConstant()) {
+    return original(arguments, state, result);
+  }
   DataChunk one_row;
   one_row.InitializeEmpty(arguments.GetTypes());
   for (idx_t row = 0; row < arguments.size(); ++row) {
@@ -55,7 +59,9 @@ std::atomic<duckdb::bind_scalar_function_t> original_strptime_bind;
 duckdb::unique_ptr<duckdb::FunctionData> bind_strptime(duckdb::ClientContext& client, duckdb::ScalarFunction& function,
                                                        Expressions& arguments) {
   auto data = original_strptime_bind.load()(client, function, arguments);
-  if (function.GetReturnType().id() == duckdb::LogicalTypeId::TIMESTAMP_TZ) wrap_function(function, parse_row_by_row);
+  if (function.GetReturnType().id() == duckdb::LogicalTypeId::TIMESTAMP_TZ) {
+    wrap_function(function, parse_row_by_row);
+  }
   return data;
 }
 
@@ -64,7 +70,9 @@ duckdb::unique_ptr<duckdb::FunctionData> bind_strptime(duckdb::ClientContext& cl
 void guard_date_functions(duckdb::ExtensionLoader& catalog) {
   wrap_functions(catalog, {"date_diff", "datediff"}, duckdb::LogicalTypeId::DATE, mend_distant_dates);
   for_each_overload(catalog, {"strptime", "try_strptime"}, [](duckdb::ScalarFunction& function) {
-    if (function.arguments.back().id() != duckdb::LogicalTypeId::LIST) return;
+    if (function.arguments.back().id() != duckdb::LogicalTypeId::LIST) {
+      return;
+    }
     original_strptime_bind = function.GetBindCallback();
     function.SetBindCallback(bind_strptime);
   });
@@ -75,10 +83,14 @@ void guard_hours_of_day(duckdb::Binder& binder, OperatorPtr& plan) {
   using duckdb::BoundCastExpression;
   using duckdb::LogicalType;
   const auto check_hours = [&](ExpressionPtr& time) {
-    if (time->GetExpressionClass() != duckdb::ExpressionClass::BOUND_CAST || time->return_type != LogicalType::TIME_TZ)
+    if (time->GetExpressionClass() != duckdb::ExpressionClass::BOUND_CAST ||
+        time->return_type != LogicalType::TIME_TZ) {
       return;
+    }
     const auto& cast = time->Cast<BoundCastExpression>();
-    if (cast.child->return_type != LogicalType::VARCHAR || cast.IsVolatile()) return;
+    if (cast.child->return_type != LogicalType::VARCHAR || cast.IsVolatile()) {
+      return;
+    }
     ExpressionPtr is_past_midnight =
         compare(duckdb::ExpressionType::COMPARE_GREATERTHAN,
                 BoundCastExpression::AddCastToType(binder.context, time->Copy(), LogicalType::TIME),

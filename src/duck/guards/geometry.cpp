@@ -58,10 +58,15 @@ void guard_geometry_filters(duckdb::Binder& /*binder*/, OperatorPtr& plan) {
   for_each_operator(plan, [](OperatorPtr& op) {
     for_each_expression(*op, [](ExpressionPtr& expression) {
       const auto* call = as_call(*expression);
-      if (call == nullptr || call->children.empty()) return;
-      if (call->children[0]->return_type.id() != duckdb::LogicalTypeId::GEOMETRY) return;
-      if (call->function.name != "&&" && !duckdb::StringUtil::CIEquals(call->function.name, "st_intersects_extent"))
+      if (call == nullptr || call->children.empty()) {
         return;
+      }
+      if (call->children[0]->return_type.id() != duckdb::LogicalTypeId::GEOMETRY) {
+        return;
+      }
+      if (call->function.name != "&&" && !duckdb::StringUtil::CIEquals(call->function.name, "st_intersects_extent")) {
+        return;
+      }
       auto same = duckdb::make_uniq<duckdb::BoundOperatorExpression>(duckdb::ExpressionType::OPERATOR_COALESCE,
                                                                      duckdb::LogicalType::BOOLEAN);
       same->children = expression_list(std::move(expression), constant(duckdb::Value(duckdb::LogicalType::BOOLEAN)));

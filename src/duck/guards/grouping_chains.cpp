@@ -24,7 +24,9 @@ class ChainCutter {
   // definition, so none of the CTE's columns may pass up through the definition.
   void cut_scope(OperatorPtr& op) {
     if (op->type != OperatorType::LOGICAL_PROJECTION) {
-      for (OperatorPtr& child : op->children) cut_scope(child);
+      for (OperatorPtr& child : op->children) {
+        cut_scope(child);
+      }
       return;
     }
     std::vector<OperatorPtr> ctes;
@@ -46,9 +48,12 @@ class ChainCutter {
         chain = std::max(chain, cut_below(op->children[i], ctes));
       }
     }
-    if (op->type == OperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY || op->type == OperatorType::LOGICAL_WINDOW)
+    if (op->type == OperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY || op->type == OperatorType::LOGICAL_WINDOW) {
       return chain + 1;
-    if (op->type != OperatorType::LOGICAL_PROJECTION || chain <= kLongestChain) return chain;
+    }
+    if (op->type != OperatorType::LOGICAL_PROJECTION || chain <= kLongestChain) {
+      return chain;
+    }
     ctes.push_back(replace_by_reference(op));
     return 0;
   }
@@ -60,7 +65,9 @@ class ChainCutter {
     const duckdb::idx_t table =
         std::exchange(op->Cast<duckdb::LogicalProjection>().table_index, binder_.GenerateTableIndex());
     duckdb::vector<std::string> names;
-    for (const ExpressionPtr& column : op->expressions) names.push_back(column->GetName());
+    for (const ExpressionPtr& column : op->expressions) {
+      names.push_back(column->GetName());
+    }
     const duckdb::idx_t column_count = names.size();
     OperatorPtr reference = duckdb::make_uniq<duckdb::LogicalCTERef>(table, cte, op->types, std::move(names));
     return duckdb::make_uniq<duckdb::LogicalMaterializedCTE>("part of a long chain", cte, column_count,

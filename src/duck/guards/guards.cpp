@@ -29,12 +29,18 @@ constexpr std::array kFlatPlanGuards{guard_asof_conditions, guard_outer_asof, gu
 void after_binding(duckdb::PlannerExtensionInput& input, duckdb::BoundStatement& statement) {
   OperatorPtr& plan = statement.plan;
   // The statement inside a PREPARE or an EXECUTE has already been bound, and guarded, as a statement of its own.
-  if (!plan || plan->type == OperatorType::LOGICAL_PREPARE || plan->type == OperatorType::LOGICAL_EXECUTE) return;
-  for (const auto guard : kBoundPlanGuards) guard(input.binder, plan);
+  if (!plan || plan->type == OperatorType::LOGICAL_PREPARE || plan->type == OperatorType::LOGICAL_EXECUTE) {
+    return;
+  }
+  for (const auto guard : kBoundPlanGuards) {
+    guard(input.binder, plan);
+  }
 
   // If a user disabled the optimizer's extension hooks, DuckDB's faulty passes would run.
   duckdb::DBConfig::GetConfig(input.context).options.disabled_optimizers.erase(duckdb::OptimizerType::EXTENSION);
-  if (duckdb::ClientConfig::GetConfig(input.context).enable_optimizer) return;
+  if (duckdb::ClientConfig::GetConfig(input.context).enable_optimizer) {
+    return;
+  }
   // After PRAGMA disable_optimizer no later hook is called, but the operators have the same faults.
   plan = duckdb::FlattenDependentJoins::DecorrelateIndependent(input.binder, std::move(plan));
   guard_flat_plan(input.binder, plan);
@@ -43,7 +49,9 @@ void after_binding(duckdb::PlannerExtensionInput& input, duckdb::BoundStatement&
 
 void before_optimizing(duckdb::OptimizerExtensionInput& input, OperatorPtr& plan) {
   // A plan of one operator either has nothing to optimise, or has been optimised and hidden by an earlier hook.
-  if (plan->children.empty()) return;
+  if (plan->children.empty()) {
+    return;
+  }
   run_optimizer_passes(input.optimizer, plan, {});
   hide_from_optimizer(plan);
 }
@@ -51,18 +59,24 @@ void before_optimizing(duckdb::OptimizerExtensionInput& input, OperatorPtr& plan
 void after_optimizing(duckdb::OptimizerExtensionInput& input, OperatorPtr& plan) {
   reveal_hidden_plan(plan);
   guard_asof_keys(input.context, plan);
-  if (!input.optimizer.OptimizerDisabled(duckdb::OptimizerType::TOP_N_WINDOW_ELIMINATION)) thin_ranked_rows(plan);
+  if (!input.optimizer.OptimizerDisabled(duckdb::OptimizerType::TOP_N_WINDOW_ELIMINATION)) {
+    thin_ranked_rows(plan);
+  }
 }
 
 }  // namespace
 
 void guard_flat_plan(duckdb::Binder& binder, OperatorPtr& plan) {
-  for (const auto guard : kFlatPlanGuards) guard(binder, plan);
+  for (const auto guard : kFlatPlanGuards) {
+    guard(binder, plan);
+  }
 }
 
 void install_guards(duckdb::DatabaseInstance& database) {
   duckdb::ExtensionLoader catalog(database, "merganser");
-  for (const auto guard : kCatalogGuards) guard(catalog);
+  for (const auto guard : kCatalogGuards) {
+    guard(catalog);
+  }
 
   duckdb::PlannerExtension planner_hook;
   planner_hook.post_bind_function = after_binding;

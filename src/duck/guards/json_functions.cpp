@@ -27,7 +27,9 @@ void refuse_null_keys(DataChunk& arguments, duckdb::ExpressionState& state, Vect
 void keys_of_each_match(DataChunk& arguments, duckdb::ExpressionState& state, Vector& result,
                         const duckdb::scalar_function_t& original) {
   const duckdb::LogicalType& element = duckdb::ListType::GetChildType(result.GetType());
-  if (element.id() != duckdb::LogicalTypeId::LIST) return original(arguments, state, result);
+  if (element.id() != duckdb::LogicalTypeId::LIST) {
+    return original(arguments, state, result);
+  }
   const auto evaluate = [&](const char* function, Expressions operands) {
     duckdb::ClientContext& client = state.GetContext();
     return duckdb::ExpressionExecutor::EvaluateScalar(client, *bind_call(client, function, std::move(operands)));
@@ -45,7 +47,9 @@ void keys_of_each_match(DataChunk& arguments, duckdb::ExpressionState& state, Ve
     }
     result.SetValue(row, Value::LIST(element, std::move(keys)));
   }
-  if (arguments.AllConstant()) result.SetVectorType(duckdb::VectorType::CONSTANT_VECTOR);
+  if (arguments.AllConstant()) {
+    result.SetVectorType(duckdb::VectorType::CONSTANT_VECTOR);
+  }
 }
 
 // If the JSON lacks a part of the statement, json_deserialize_sql raises an internal error, which ends the database.

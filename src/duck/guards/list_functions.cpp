@@ -23,11 +23,15 @@ void check_total_size(DataChunk& arguments, duckdb::ExpressionState& state, Vect
     for (idx_t row = 0; row < arguments.size(); ++row) {
       const idx_t list = columns[0].sel->get_index(row);
       const idx_t count = columns[1].sel->get_index(row);
-      if (!columns[0].validity.RowIsValid(list) || !columns[1].validity.RowIsValid(count)) continue;
+      if (!columns[0].validity.RowIsValid(list) || !columns[1].validity.RowIsValid(count)) {
+        continue;
+      }
       const idx_t length = Multiplies ? columns[0].GetData<duckdb::list_entry_t>()[list].length : 1;
       total += static_cast<double>(length) * std::max(static_cast<double>(columns[1].GetData<Count>()[count]), 0.0);
     }
-    if (total > kMostElements) throw duckdb::OutOfRangeException("The list would be too large");
+    if (total > kMostElements) {
+      throw duckdb::OutOfRangeException("The list would be too large");
+    }
   }
   original(arguments, state, result);
 }
@@ -52,7 +56,9 @@ void pad_empty_lists(DataChunk& arguments, duckdb::ExpressionState& state, Vecto
                      const duckdb::scalar_function_t& original) {
   for (idx_t column = 0; column < arguments.ColumnCount(); ++column) {
     const Vector& lists = arguments.data[column];
-    if (is_list(lists) && ListVector::GetListSize(lists) == 0) add_spare_element(arguments, column, 0);
+    if (is_list(lists) && ListVector::GetListSize(lists) == 0) {
+      add_spare_element(arguments, column, 0);
+    }
   }
   original(arguments, state, result);
 }

@@ -66,8 +66,9 @@ bool misleads_unused_columns(OperatorPtr& plan) {
     bool found = false;
     for_each_expression(op, [&](ExpressionPtr& expression) {
       const duckdb::BoundFunctionExpression* call = as_call(*expression);
-      if (call == nullptr || call->children.empty() || call->function.name.find("_extract") == std::string::npos)
+      if (call == nullptr || call->children.empty() || call->function.name.find("_extract") == std::string::npos) {
         return;
+      }
       const duckdb::LogicalType& type = call->children[0]->return_type;
       found |= type.id() == duckdb::LogicalTypeId::STRUCT && duckdb::StructType::IsUnnamed(type);
     });
@@ -78,11 +79,17 @@ bool misleads_unused_columns(OperatorPtr& plan) {
 // The pass skips the rows of an OFFSET before nextval() has counted them.
 bool misleads_limit_pushdown(OperatorPtr& plan) {
   return any_of_plan(plan, [](Operator& op) {
-    if (op.type != OperatorType::LOGICAL_LIMIT) return false;
-    if (op.Cast<duckdb::LogicalLimit>().offset_val.Type() == duckdb::LimitNodeType::UNSET) return false;
+    if (op.type != OperatorType::LOGICAL_LIMIT) {
+      return false;
+    }
+    if (op.Cast<duckdb::LogicalLimit>().offset_val.Type() == duckdb::LimitNodeType::UNSET) {
+      return false;
+    }
     for (Operator* below = op.children[0].get(); below->type == OperatorType::LOGICAL_PROJECTION;
          below = below->children[0].get()) {
-      if (has_volatile_expression(*below)) return true;
+      if (has_volatile_expression(*below)) {
+        return true;
+      }
     }
     return false;
   });
@@ -106,17 +113,27 @@ bool misleads_common_aggregate(OperatorPtr& plan) {
 // The pass does not notice when two of those conditions read the same value.
 bool misleads_deliminator(OperatorPtr& plan) {
   return any_operator(*plan, [](const Operator& op) {
-    if (op.type != OperatorType::LOGICAL_COMPARISON_JOIN) return false;
+    if (op.type != OperatorType::LOGICAL_COMPARISON_JOIN) {
+      return false;
+    }
     const auto& conditions = op.Cast<duckdb::LogicalComparisonJoin>().conditions;
     for (std::size_t side = 0; side < 2; ++side) {
       const Operator* values = op.children[side].get();
-      if (values->type == OperatorType::LOGICAL_FILTER) values = values->children[0].get();
-      if (values->type != OperatorType::LOGICAL_DELIM_GET) continue;
-      if (values->Cast<duckdb::LogicalDelimGet>().chunk_types.size() != conditions.size()) continue;
+      if (values->type == OperatorType::LOGICAL_FILTER) {
+        values = values->children[0].get();
+      }
+      if (values->type != OperatorType::LOGICAL_DELIM_GET) {
+        continue;
+      }
+      if (values->Cast<duckdb::LogicalDelimGet>().chunk_types.size() != conditions.size()) {
+        continue;
+      }
       duckdb::column_binding_set_t read;
       for (const duckdb::JoinCondition& condition : conditions) {
         const auto* column = as_column(side == 0 ? *condition.left : *condition.right);
-        if (column != nullptr && !read.insert(column->binding).second) return true;
+        if (column != nullptr && !read.insert(column->binding).second) {
+          return true;
+        }
       }
     }
     return false;

@@ -17,7 +17,9 @@ void normalise_in_place(Vector& values, duckdb::idx_t count) {
     case PhysicalType::INTERVAL:
       for (duckdb::idx_t row = 0; row < count; ++row) {
         duckdb::interval_t& interval = duckdb::FlatVector::GetData<duckdb::interval_t>(values)[row];
-        if (!duckdb::FlatVector::IsNull(values, row)) interval = interval.Normalize();
+        if (!duckdb::FlatVector::IsNull(values, row)) {
+          interval = interval.Normalize();
+        }
       }
       break;
     case PhysicalType::LIST:
@@ -27,7 +29,9 @@ void normalise_in_place(Vector& values, duckdb::idx_t count) {
       normalise_in_place(duckdb::ArrayVector::GetEntry(values), count * duckdb::ArrayType::GetSize(values.GetType()));
       break;
     case PhysicalType::STRUCT:
-      for (const auto& field : duckdb::StructVector::GetEntries(values)) normalise_in_place(*field, count);
+      for (const auto& field : duckdb::StructVector::GetEntries(values)) {
+        normalise_in_place(*field, count);
+      }
       break;
     default:
       break;
@@ -37,12 +41,16 @@ void normalise_in_place(Vector& values, duckdb::idx_t count) {
 void normalise(duckdb::DataChunk& arguments, duckdb::ExpressionState& /*state*/, Vector& result) {
   duckdb::VectorOperations::Copy(arguments.data[0], result, arguments.size(), 0, 0);
   normalise_in_place(result, arguments.size());
-  if (arguments.AllConstant()) result.SetVectorType(duckdb::VectorType::CONSTANT_VECTOR);
+  if (arguments.AllConstant()) {
+    result.SetVectorType(duckdb::VectorType::CONSTANT_VECTOR);
+  }
 }
 
 bool collate_nested_intervals(duckdb::ClientContext& client, ExpressionPtr& value, const duckdb::LogicalType& type,
                               duckdb::CollationType /*kind*/) {
-  if (!type.IsNested() || !duckdb::TypeVisitor::Contains(type, duckdb::LogicalTypeId::INTERVAL)) return false;
+  if (!type.IsNested() || !duckdb::TypeVisitor::Contains(type, duckdb::LogicalTypeId::INTERVAL)) {
+    return false;
+  }
   value = bind_call(client, kNormaliser, expression_list(std::move(value)));
   return true;
 }

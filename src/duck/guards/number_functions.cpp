@@ -19,7 +19,9 @@ void refuse_negative_factorial(DataChunk& arguments, duckdb::ExpressionState& st
                                const duckdb::scalar_function_t& original) {
   Vector checked(duckdb::LogicalType::BOOLEAN);
   duckdb::UnaryExecutor::Execute<std::int32_t, bool>(arguments.data[0], checked, arguments.size(), [](std::int32_t n) {
-    if (n < 0) throw duckdb::OutOfRangeException("The factorial of a negative number is undefined");
+    if (n < 0) {
+      throw duckdb::OutOfRangeException("The factorial of a negative number is undefined");
+    }
     return true;
   });
   original(arguments, state, result);
@@ -33,7 +35,9 @@ void pass_null_through(DataChunk& arguments, duckdb::ExpressionState& state, Vec
   result.Flatten(arguments.size());
   arguments.Flatten();
   FlatVector::Validity(result).Combine(FlatVector::Validity(arguments.data[0]), arguments.size());
-  if (is_constant) result.SetVectorType(duckdb::VectorType::CONSTANT_VECTOR);
+  if (is_constant) {
+    result.SetVectorType(duckdb::VectorType::CONSTANT_VECTOR);
+  }
 }
 
 // When two BIGNUMs cancel out, DuckDB's zero keeps the length of the operands, and whatever bytes were there.
@@ -47,7 +51,9 @@ void trim_zero(DataChunk& arguments, duckdb::ExpressionState& state, Vector& res
   for (idx_t row = 0; row < count; ++row) {
     const idx_t at = sums.sel->get_index(row);
     duckdb::string_t& sum = duckdb::UnifiedVectorFormat::GetDataNoConst<duckdb::bignum_t>(sums)[at].data;
-    if (sums.validity.RowIsValid(at) && std::string_view(sum.GetData(), sum.GetSize()).starts_with(zero)) sum = zero;
+    if (sums.validity.RowIsValid(at) && std::string_view(sum.GetData(), sum.GetSize()).starts_with(zero)) {
+      sum = zero;
+    }
   }
 }
 
@@ -62,8 +68,12 @@ void combine_bignum_sums(Vector& sources, Vector& targets, duckdb::AggregateInpu
   for (idx_t i = 0; i < count; ++i) {
     const BignumSum& source = *FlatVector::GetData<const BignumSum*>(sources)[i];
     BignumSum& target = *FlatVector::GetData<BignumSum*>(targets)[i];
-    if (!source.is_set) continue;
-    if (!std::exchange(target.is_set, true)) target.value.Initialize(input.allocator);
+    if (!source.is_set) {
+      continue;
+    }
+    if (!std::exchange(target.is_set, true)) {
+      target.value.Initialize(input.allocator);
+    }
     target.value.AddInPlace(input.allocator, source.value);
   }
 }
@@ -78,11 +88,17 @@ duckdb::AggregateFunctionSet& aggregates_named(duckdb::DatabaseInstance& databas
 
 // arg_min_nulls_last(value, key, n) and its opposite compare floats as C++ does, so NaN has no place in their order.
 void rank_by_sort_key(duckdb::ClientContext& client, ExpressionPtr& expression) {
-  if (expression->GetExpressionClass() != duckdb::ExpressionClass::BOUND_AGGREGATE) return;
+  if (expression->GetExpressionClass() != duckdb::ExpressionClass::BOUND_AGGREGATE) {
+    return;
+  }
   auto& call = expression->Cast<duckdb::BoundAggregateExpression>();
-  if (!call.function.name.ends_with("_nulls_last") || call.children.size() != 3) return;
+  if (!call.function.name.ends_with("_nulls_last") || call.children.size() != 3) {
+    return;
+  }
   ExpressionPtr& key = call.children[1];
-  if (!key->return_type.IsFloating()) return;
+  if (!key->return_type.IsFloating()) {
+    return;
+  }
   ExpressionPtr ordered = sort_key_of(client, key->Copy());
   ExpressionPtr null = constant(duckdb::Value(ordered->return_type));
   key = case_when(is_null(std::move(key)), std::move(null), std::move(ordered));
@@ -104,13 +120,17 @@ void guard_number_functions(duckdb::ExtensionLoader& catalog) {
   wrap_functions(catalog, {"is_histogram_other_bin"}, ANY, pass_null_through);
   wrap_functions(catalog, {"+", "-", "add", "subtract"}, BIGNUM, trim_zero);
   for (duckdb::AggregateFunction& sum : aggregates_named(catalog.GetDatabaseInstance(), "sum").functions) {
-    if (sum.arguments[0].id() == BIGNUM) sum.combine = combine_bignum_sums;
+    if (sum.arguments[0].id() == BIGNUM) {
+      sum.combine = combine_bignum_sums;
+    }
   }
 }
 
 void guard_nan_ranking(duckdb::Binder& binder, OperatorPtr& plan) {
   for_each_operator(plan, [&](OperatorPtr& op) {
-    for (ExpressionPtr& expression : op->expressions) rank_by_sort_key(binder.context, expression);
+    for (ExpressionPtr& expression : op->expressions) {
+      rank_by_sort_key(binder.context, expression);
+    }
   });
 }
 

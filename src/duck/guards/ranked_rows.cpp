@@ -41,7 +41,9 @@ class PhysicalLeaders : public duckdb::PhysicalOperator {
   OperatorResultType Execute(duckdb::ExecutionContext& /*context*/, DataChunk& rows, DataChunk& out,
                              duckdb::GlobalOperatorState& /*shared*/, duckdb::OperatorState& state) const override {
     auto& leaders = state.Cast<Leaders>();
-    if (leaders.is_full() && leaders.release(out)) return OperatorResultType::HAVE_MORE_OUTPUT;
+    if (leaders.is_full() && leaders.release(out)) {
+      return OperatorResultType::HAVE_MORE_OUTPUT;
+    }
     if (leaders.pays()) {
       leaders.add(rows);
     } else {
@@ -67,8 +69,12 @@ class LogicalLeaders : public duckdb::LogicalExtensionOperator {
   // CreatePlan().
   LogicalLeaders(const duckdb::BoundWindowExpression& window, std::uint32_t ranks) {
     ranking_.ranks = ranks;
-    for (const ExpressionPtr& partition : window.partitions) expressions.push_back(partition->Copy());
-    if (expressions.empty()) expressions.push_back(constant(0));
+    for (const ExpressionPtr& partition : window.partitions) {
+      expressions.push_back(partition->Copy());
+    }
+    if (expressions.empty()) {
+      expressions.push_back(constant(0));
+    }
     for (const duckdb::BoundOrderByNode& order : window.orders) {
       expressions.push_back(order.expression->Copy());
       ranking_.directions.emplace_back(order.type, order.null_order);
@@ -107,7 +113,9 @@ std::optional<UpperBound> upper_bound_in(Expression& condition) {
     auto& between = condition.Cast<duckdb::BoundBetweenExpression>();
     return UpperBound{.value = between.input.get(), .bound = between.upper.get()};
   }
-  if (type != COMPARE_EQUAL && type != COMPARE_LESSTHAN && type != COMPARE_LESSTHANOREQUALTO) return std::nullopt;
+  if (type != COMPARE_EQUAL && type != COMPARE_LESSTHAN && type != COMPARE_LESSTHANOREQUALTO) {
+    return std::nullopt;
+  }
   auto& comparison = condition.Cast<duckdb::BoundComparisonExpression>();
   return UpperBound{.value = comparison.left.get(), .bound = comparison.right.get()};
 }
@@ -116,11 +124,15 @@ std::optional<UpperBound> upper_bound_in(Expression& condition) {
 // lie between `source` and that window.
 Operator* numbering_window(Operator& source, Expression& value) {
   const auto* column = as_column(value);
-  if (column == nullptr) return nullptr;
+  if (column == nullptr) {
+    return nullptr;
+  }
   if (source.type == OperatorType::LOGICAL_PROJECTION && !has_volatile_expression(source)) {
     return numbering_window(*source.children[0], *source.expressions[column->binding.column_index]);
   }
-  if (source.type != OperatorType::LOGICAL_WINDOW || source.expressions.size() != 1) return nullptr;
+  if (source.type != OperatorType::LOGICAL_WINDOW || source.expressions.size() != 1) {
+    return nullptr;
+  }
   const auto& window = source.expressions[0]->Cast<duckdb::BoundWindowExpression>();
   const bool fits = column->binding.table_index == source.Cast<duckdb::LogicalWindow>().window_index &&
                     window.GetExpressionType() == duckdb::ExpressionType::WINDOW_ROW_NUMBER && !window.orders.empty() &&
@@ -132,15 +144,23 @@ Operator* numbering_window(Operator& source, Expression& value) {
 
 void thin_ranked_rows(OperatorPtr& plan) {
   for_each_operator(plan, [](OperatorPtr& op) {
-    if (op->type != OperatorType::LOGICAL_FILTER) return;
+    if (op->type != OperatorType::LOGICAL_FILTER) {
+      return;
+    }
     for (const ExpressionPtr& condition : op->expressions) {
       const std::optional<UpperBound> limit = upper_bound_in(*condition);
-      if (!limit || limit->bound->GetExpressionType() != duckdb::ExpressionType::VALUE_CONSTANT) continue;
+      if (!limit || limit->bound->GetExpressionType() != duckdb::ExpressionType::VALUE_CONSTANT) {
+        continue;
+      }
       Operator* window = numbering_window(*op->children[0], *limit->value);
       const duckdb::Value& bound = limit->bound->Cast<duckdb::BoundConstantExpression>().value;
-      if (window == nullptr || bound.IsNull()) continue;
+      if (window == nullptr || bound.IsNull()) {
+        continue;
+      }
       const auto ranks = bound.GetValue<std::int64_t>();
-      if (ranks < 1 || ranks > kMostRanks) continue;
+      if (ranks < 1 || ranks > kMostRanks) {
+        continue;
+      }
       OperatorPtr leaders =
           duckdb::make_uniq<LogicalLeaders>(window->expressions[0]->Cast<duckdb::BoundWindowExpression>(), ranks);
       leaders->children.push_back(std::move(window->children[0]));

@@ -24,7 +24,9 @@ LogicalType compared_type(const Operator& op, std::size_t column) {
     return op.type == OperatorType::LOGICAL_DISTINCT ? compared_type(*op.children[0], column) : op.types[column];
   }
   for (const OperatorPtr& child : op.children) {
-    if (LogicalType type = compared_type(*child, column); is_collated(type)) return type;
+    if (LogicalType type = compared_type(*child, column); is_collated(type)) {
+      return type;
+    }
   }
   return op.types[column];
 }
@@ -41,7 +43,9 @@ void number_copies(duckdb::Binder& binder, OperatorPtr& side, Expressions& keys)
                                                                  LogicalType::BIGINT, nullptr, nullptr);
   number->start = duckdb::WindowBoundary::UNBOUNDED_PRECEDING;
   number->end = duckdb::WindowBoundary::CURRENT_ROW_ROWS;
-  for (const ExpressionPtr& key : keys) number->partitions.push_back(key->Copy());
+  for (const ExpressionPtr& key : keys) {
+    number->partitions.push_back(key->Copy());
+  }
   OperatorPtr window = duckdb::make_uniq<duckdb::LogicalWindow>(binder.GenerateTableIndex());
   window->expressions.push_back(std::move(number));
   window->children.push_back(std::move(side));
@@ -59,7 +63,9 @@ OperatorPtr as_join(duckdb::Binder& binder, duckdb::LogicalSetOperation& op, con
       duckdb::ExpressionBinder::PushCollation(binder.context, keys[side][column], types[column]);
       outputs[column]->return_type = types[column];
     }
-    if (op.setop_all) number_copies(binder, op.children[side], keys[side]);
+    if (op.setop_all) {
+      number_copies(binder, op.children[side], keys[side]);
+    }
   }
   auto join = duckdb::make_uniq<duckdb::LogicalComparisonJoin>(
       op.type == OperatorType::LOGICAL_EXCEPT ? duckdb::JoinType::ANTI : duckdb::JoinType::SEMI);
@@ -77,11 +83,15 @@ OperatorPtr as_join(duckdb::Binder& binder, duckdb::LogicalSetOperation& op, con
 
 void guard_set_operations(duckdb::Binder& binder, OperatorPtr& plan) {
   for_each_operator(plan, [&](OperatorPtr& op) {
-    if (op->type != OperatorType::LOGICAL_EXCEPT && op->type != OperatorType::LOGICAL_INTERSECT) return;
+    if (op->type != OperatorType::LOGICAL_EXCEPT && op->type != OperatorType::LOGICAL_INTERSECT) {
+      return;
+    }
     op->ResolveOperatorTypes();
     std::vector<LogicalType> types;
     types.reserve(op->types.size());
-    for (std::size_t column = 0; column < op->types.size(); ++column) types.push_back(compared_type(*op, column));
+    for (std::size_t column = 0; column < op->types.size(); ++column) {
+      types.push_back(compared_type(*op, column));
+    }
     if (std::ranges::any_of(types,
                             [&](const auto& type) { return has_equal_values_that_differ(binder.context, type); })) {
       op = as_join(binder, op->Cast<duckdb::LogicalSetOperation>(), types);

@@ -15,9 +15,13 @@ namespace {
 std::string unambiguous_zone(const std::string& zone) {
   static const std::regex offset_pattern(R"(UTC([+-])(\d{1,2}?):?(\d\d)?)");
   std::smatch offset;
-  if (!std::regex_match(zone, offset, offset_pattern)) return zone;
+  if (!std::regex_match(zone, offset, offset_pattern)) {
+    return zone;
+  }
   const int hours = std::stoi(offset[2]);
-  if (offset[3].matched && offset[3] != "00") return std::format("GMT{}{:02}:{}", offset.str(1), hours, offset.str(3));
+  if (offset[3].matched && offset[3] != "00") {
+    return std::format("GMT{}{:02}:{}", offset.str(1), hours, offset.str(3));
+  }
   // The sign is reversed, because the names of the Etc/GMT zones count westwards.
   return std::format("Etc/GMT{}{}", offset[1] == "+" && hours != 0 ? '-' : '+', hours);
 }
@@ -36,14 +40,20 @@ bool needs_value(const std::string& name) {
 }  // namespace
 
 void guard_settings(duckdb::Binder& /*binder*/, OperatorPtr& plan) {
-  if (plan->type != OperatorType::LOGICAL_SET) return;
+  if (plan->type != OperatorType::LOGICAL_SET) {
+    return;
+  }
   auto& set = plan->Cast<duckdb::LogicalSet>();
-  if (set.scope == duckdb::SetScope::VARIABLE) return;
+  if (set.scope == duckdb::SetScope::VARIABLE) {
+    return;
+  }
   const std::string name = duckdb::StringUtil::Lower(set.name);
   if (set.value.IsNull() && needs_value(name)) {
     throw duckdb::InvalidInputException("%s cannot be NULL. RESET gives it its default.", set.name);
   }
-  if (name == "timezone") set.value = unambiguous_zone(set.value.ToString());
+  if (name == "timezone") {
+    set.value = unambiguous_zone(set.value.ToString());
+  }
 }
 
 }  // namespace merganser

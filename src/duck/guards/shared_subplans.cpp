@@ -15,16 +15,24 @@ constexpr duckdb::idx_t kFewRows = 2048;
 
 // Holding a subplan's rows pays if they are far fewer than the rows that were read to make them.
 bool is_worth_holding(const Operator& op) {
-  if (duckdb::CTEInlining::EndsInAggregateOrDistinct(op)) return true;
+  if (duckdb::CTEInlining::EndsInAggregateOrDistinct(op)) {
+    return true;
+  }
   int sources = 0;
   duckdb::idx_t largest_source = 0;
   for (std::vector<const Operator*> pending{&op}; !pending.empty();) {
     const Operator& next = *pending.back();
     pending.pop_back();
-    for (const OperatorPtr& child : next.children) pending.push_back(child.get());
-    if (!next.children.empty()) continue;
+    for (const OperatorPtr& child : next.children) {
+      pending.push_back(child.get());
+    }
+    if (!next.children.empty()) {
+      continue;
+    }
     ++sources;
-    if (next.has_estimated_cardinality) largest_source = std::max(largest_source, next.estimated_cardinality);
+    if (next.has_estimated_cardinality) {
+      largest_source = std::max(largest_source, next.estimated_cardinality);
+    }
   }
   return sources > 1 && op.has_estimated_cardinality &&
          (op.estimated_cardinality <= kFewRows || op.estimated_cardinality < largest_source / 2);
@@ -40,9 +48,13 @@ class Sharing {
     for_each_operator(plan_, [&](OperatorPtr& parent) {
       for (const OperatorPtr& child : parent->children) {
         const auto found = numbers_.find(child.get());
-        if (found == numbers_.end() || child->children.empty()) continue;
+        if (found == numbers_.end() || child->children.empty()) {
+          continue;
+        }
         Candidate& candidate = by_number[found->second.number];
-        if (candidate.copies == 0 && numbers_.contains(parent.get())) candidate.parent = numbers_[parent.get()].number;
+        if (candidate.copies == 0 && numbers_.contains(parent.get())) {
+          candidate.parent = numbers_[parent.get()].number;
+        }
         candidate.number = found->second.number;
         candidate.size = found->second.operator_count;
         ++candidate.copies;
@@ -53,10 +65,14 @@ class Sharing {
       // If the parent repeats too, and covers at least as much of the plan, only the parent is considered.
       const auto parent = candidate.parent ? by_number.find(*candidate.parent) : by_number.end();
       const bool is_covered = parent != by_number.end() && parent->second.cover() >= candidate.cover();
-      if (candidate.copies > 1 && !is_covered) repeated.push_back(candidate);
+      if (candidate.copies > 1 && !is_covered) {
+        repeated.push_back(candidate);
+      }
     }
     std::ranges::stable_sort(repeated, std::greater(), &Candidate::size);
-    for (const Candidate& candidate : repeated) share(candidate.number);
+    for (const Candidate& candidate : repeated) {
+      share(candidate.number);
+    }
   }
 
  private:
@@ -84,22 +100,30 @@ class Sharing {
     for (OperatorPtr& child : op->children) {
       const std::size_t count = copies.places.size();
       find_copies(child, number, copies);
-      if (copies.places.size() > count) ++children_with_copies;
+      if (copies.places.size() > count) {
+        ++children_with_copies;
+      }
     }
-    if (found_before == 0 && children_with_copies > 1) copies.common_ancestor = &op;
+    if (found_before == 0 && children_with_copies > 1) {
+      copies.common_ancestor = &op;
+    }
   }
 
   void share(std::size_t number) {
     Copies copies;
     find_copies(plan_, number, copies);
-    if (copies.places.size() < 2) return;
+    if (copies.places.size() < 2) {
+      return;
+    }
     const auto columns_at = [&](const OperatorPtr* place) { return numbers_.at(place->get()).columns; };
     OperatorPtr* widest = *std::ranges::max_element(copies.places, {},
                                                     [&](const OperatorPtr* place) { return columns_at(place).size(); });
     const std::vector<std::size_t> held = columns_at(widest);
     const auto is_held = [&](std::size_t column) { return std::ranges::count(held, column) != 0; };
     const auto is_served = [&](const OperatorPtr* place) { return std::ranges::all_of(columns_at(place), is_held); };
-    if (!is_worth_holding(**widest) || !std::ranges::all_of(copies.places, is_served)) return;
+    if (!is_worth_holding(**widest) || !std::ranges::all_of(copies.places, is_served)) {
+      return;
+    }
 
     const duckdb::idx_t cte = binder_.GenerateTableIndex();
     Expressions columns = columns_of(**widest);
@@ -122,13 +146,18 @@ class Sharing {
                        const std::vector<std::size_t>& held, const Operator& copy) {
     OperatorPtr rows = duckdb::make_uniq<duckdb::LogicalCTERef>(binder_.GenerateTableIndex(), cte, types,
                                                                 duckdb::vector<std::string>(types.size(), "shared"));
-    if (copy.has_estimated_cardinality) rows->SetEstimatedCardinality(copy.estimated_cardinality);
+    if (copy.has_estimated_cardinality) {
+      rows->SetEstimatedCardinality(copy.estimated_cardinality);
+    }
     const std::vector<std::size_t>& wanted = numbers_.at(&copy).columns;
-    if (wanted == held) return rows;
+    if (wanted == held) {
+      return rows;
+    }
     const Expressions all = columns_of(*rows);
     Expressions chosen;
-    for (const std::size_t column : wanted)
+    for (const std::size_t column : wanted) {
       chosen.push_back(all[std::ranges::find(held, column) - held.begin()]->Copy());
+    }
     return project(std::move(rows), binder_.GenerateTableIndex(), std::move(chosen));
   }
 
@@ -142,7 +171,9 @@ class Sharing {
 }  // namespace
 
 void share_subplans(duckdb::Binder& binder, OperatorPtr& plan) {
-  if (any_operator(*plan, [](const Operator& op) { return op.children.size() > 1; })) Sharing(binder, plan).run();
+  if (any_operator(*plan, [](const Operator& op) { return op.children.size() > 1; })) {
+    Sharing(binder, plan).run();
+  }
 }
 
 }  // namespace merganser

@@ -12,7 +12,9 @@ namespace {
 
 template <class Info>
 Info* alteration(duckdb::SQLStatement& statement) {
-  if (statement.type != duckdb::StatementType::ALTER_STATEMENT) return nullptr;
+  if (statement.type != duckdb::StatementType::ALTER_STATEMENT) {
+    return nullptr;
+  }
   return dynamic_cast<Info*>(statement.Cast<duckdb::AlterStatement>().info.get());
 }
 
@@ -20,17 +22,23 @@ Info* alteration(duckdb::SQLStatement& statement) {
 // default. If IF NOT EXISTS skips the first statement, the second overwrites the existing column. So the three are
 // merged into one statement again.
 void keep_existing_column(duckdb::vector<duckdb::unique_ptr<duckdb::SQLStatement>>& statements) {
-  if (statements.size() != 3) return;
+  if (statements.size() != 3) {
+    return;
+  }
   auto* addition = alteration<duckdb::AddColumnInfo>(*statements[0]);
   auto* new_default = alteration<duckdb::SetDefaultInfo>(*statements[2]);
-  if (addition == nullptr || new_default == nullptr || !addition->if_column_not_exists) return;
+  if (addition == nullptr || new_default == nullptr || !addition->if_column_not_exists) {
+    return;
+  }
   addition->new_column.SetDefaultValue(std::move(new_default->expression));
   statements.resize(1);
 }
 
 // With ON CONFLICT, DuckDB gives a column its default if the statement spells its name in another case.
 void spell_columns_as_declared(duckdb::ClientContext& client, duckdb::InsertStatement& insert) {
-  if (!insert.on_conflict_info || insert.columns.empty()) return;
+  if (!insert.on_conflict_info || insert.columns.empty()) {
+    return;
+  }
   client.RunFunctionInTransaction([&] {
     std::string catalog = insert.catalog;
     std::string schema = insert.schema;
@@ -38,10 +46,14 @@ void spell_columns_as_declared(duckdb::ClientContext& client, duckdb::InsertStat
     const auto entry =
         duckdb::Catalog::GetEntry(client, catalog, schema, {duckdb::CatalogType::TABLE_ENTRY, insert.table},
                                   duckdb::OnEntryNotFound::RETURN_NULL);
-    if (!entry || entry->type != duckdb::CatalogType::TABLE_ENTRY) return;
+    if (!entry || entry->type != duckdb::CatalogType::TABLE_ENTRY) {
+      return;
+    }
     const duckdb::ColumnList& declared = entry->Cast<duckdb::TableCatalogEntry>().GetColumns();
     for (std::string& name : insert.columns) {
-      if (declared.ColumnExists(name)) name = declared.GetColumn(name).Name();
+      if (declared.ColumnExists(name)) {
+        name = declared.GetColumn(name).Name();
+      }
     }
   });
 }

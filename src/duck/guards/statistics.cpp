@@ -19,8 +19,12 @@ constexpr auto kBoundedDateParts = std::to_array<std::string_view>(
 // reads the first entry of an empty list.
 void keep_extremes_from_statistics(duckdb::LogicalAggregate& aggregate) {
   Operator* source = aggregate.children[0].get();
-  while (source->type == OperatorType::LOGICAL_PROJECTION) source = source->children[0].get();
-  if (!aggregate.groups.empty() || source->type != OperatorType::LOGICAL_GET) return;
+  while (source->type == OperatorType::LOGICAL_PROJECTION) {
+    source = source->children[0].get();
+  }
+  if (!aggregate.groups.empty() || source->type != OperatorType::LOGICAL_GET) {
+    return;
+  }
   auto& scan = source->Cast<duckdb::LogicalGet>();
   for (const ExpressionPtr& expression : aggregate.expressions) {
     const std::string& name = expression->Cast<duckdb::BoundAggregateExpression>().function.name;

@@ -8,7 +8,9 @@ namespace {
 // DuckDB's DELETE ... RETURNING deletes a row that its own transaction has inserted, but does not return that row. This
 // guard makes the statement fail instead.
 void refuse_uncommitted_rows(duckdb::ClientContext& client, duckdb::LogicalDelete& deletion) {
-  if (!deletion.return_chunk || !deletion.table.IsDuckTable()) return;
+  if (!deletion.return_chunk || !deletion.table.IsDuckTable()) {
+    return;
+  }
   ExpressionPtr is_uncommitted =
       compare(duckdb::ExpressionType::COMPARE_GREATERTHANOREQUALTO, deletion.expressions[0]->Copy(),
               constant(duckdb::Value::BIGINT(duckdb::MAX_ROW_ID)));

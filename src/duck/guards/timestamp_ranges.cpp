@@ -35,7 +35,9 @@ struct TimestampRange {
       }
       duckdb::TableFunctionInput inner_call(call.bind_data, state.inner.get(), call.global_state);
       produce.load()(context, inner_call, state.arguments, out);
-      if (out.size() > 0) return OperatorResultType::HAVE_MORE_OUTPUT;
+      if (out.size() > 0) {
+        return OperatorResultType::HAVE_MORE_OUTPUT;
+      }
       state.inner.reset();
     }
     state.row = 0;
@@ -44,7 +46,9 @@ struct TimestampRange {
 
   static void guard(duckdb::TableFunctionSet& overloads) {
     for (duckdb::TableFunction& function : overloads.functions) {
-      if (function.arguments[0].id() != duckdb::LogicalTypeId::TIMESTAMP) continue;
+      if (function.arguments[0].id() != duckdb::LogicalTypeId::TIMESTAMP) {
+        continue;
+      }
       start = function.init_local;
       produce = std::exchange(function.in_out_function, produce_by_row);
       function.init_local =

@@ -6,9 +6,13 @@ namespace merganser {
 
 void guard_top_n_keys(duckdb::ClientContext& client, OperatorPtr& plan) {
   for_each_operator(plan, [&](OperatorPtr& op) {
-    if (op->type != OperatorType::LOGICAL_TOP_N) return;
+    if (op->type != OperatorType::LOGICAL_TOP_N) {
+      return;
+    }
     for (duckdb::BoundOrderByNode& order : op->Cast<duckdb::LogicalTopN>().orders) {
-      if (!order.expression->return_type.IsNested()) continue;
+      if (!order.expression->return_type.IsNested()) {
+        continue;
+      }
       order.expression = sort_key_of(client, std::move(order.expression), order.GetOrderModifier().c_str());
       order.type = duckdb::OrderType::ASCENDING;
     }

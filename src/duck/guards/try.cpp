@@ -72,18 +72,26 @@ bool is_input(Expression& part) {
 void move_try_into_function(ExpressionPtr& expression) {
   if (const auto* call = as_call(*expression)) {
     auto* lambda = dynamic_cast<duckdb::ListLambdaBindData*>(call->bind_info.get());
-    if (lambda != nullptr && lambda->lambda_expr) for_each_part(lambda->lambda_expr, move_try_into_function);
+    if (lambda != nullptr && lambda->lambda_expr) {
+      for_each_part(lambda->lambda_expr, move_try_into_function);
+    }
   }
-  if (expression->GetExpressionType() != duckdb::ExpressionType::OPERATOR_TRY) return;
+  if (expression->GetExpressionType() != duckdb::ExpressionType::OPERATOR_TRY) {
+    return;
+  }
   const std::string name = expression->GetName();
   Expressions arguments;
   for_each_part(expression, [&](ExpressionPtr& part) {
-    if (!is_input(*part)) return;
+    if (!is_input(*part)) {
+      return;
+    }
     ExpressionPtr argument = duckdb::make_uniq<duckdb::BoundReferenceExpression>(part->return_type, arguments.size());
     arguments.push_back(std::exchange(part, std::move(argument)));
   });
   // A TRY with no inputs has the same value in every row, so selecting the wrong rows does no harm.
-  if (arguments.empty()) return;
+  if (arguments.empty()) {
+    return;
+  }
   const duckdb::LogicalType type = expression->return_type;
   duckdb::ScalarFunction function = try_function();
   function.SetReturnType(type);

@@ -18,7 +18,9 @@ bool is_unique_on(Operator& op, const ColumnSet& keys) {
     case OperatorType::LOGICAL_PROJECTION: {
       ColumnSet below;
       for (const duckdb::ColumnBinding& key : keys) {
-        if (const auto* column = as_column(*op.expressions[key.column_index])) below.insert(column->binding);
+        if (const auto* column = as_column(*op.expressions[key.column_index])) {
+          below.insert(column->binding);
+        }
       }
       return is_unique_on(*op.children[0], below);
     }
@@ -46,17 +48,25 @@ struct Use {
 
 // Returns the child that can take the join's place, or null if neither can.
 OperatorPtr* sufficient_side(Operator& op, const Use& use) {
-  if (op.type != OperatorType::LOGICAL_COMPARISON_JOIN || use.reads_all) return nullptr;
+  if (op.type != OperatorType::LOGICAL_COMPARISON_JOIN || use.reads_all) {
+    return nullptr;
+  }
   auto& join = op.Cast<duckdb::LogicalComparisonJoin>();
   const bool keeps_left = join.join_type == duckdb::JoinType::LEFT;
-  if (!keeps_left && join.join_type != duckdb::JoinType::RIGHT) return nullptr;
+  if (!keeps_left && join.join_type != duckdb::JoinType::RIGHT) {
+    return nullptr;
+  }
   Operator& optional_side = *join.children[keeps_left ? 1 : 0];
   const auto is_read = [&](const duckdb::ColumnBinding& column) { return use.columns.contains(column); };
-  if (std::ranges::any_of(optional_side.GetColumnBindings(), is_read)) return nullptr;
+  if (std::ranges::any_of(optional_side.GetColumnBindings(), is_read)) {
+    return nullptr;
+  }
   ColumnSet keys;
   for (const duckdb::JoinCondition& condition : join.conditions) {
     const auto* key = as_column(keeps_left ? *condition.right : *condition.left);
-    if (key != nullptr && condition.comparison == duckdb::ExpressionType::COMPARE_EQUAL) keys.insert(key->binding);
+    if (key != nullptr && condition.comparison == duckdb::ExpressionType::COMPARE_EQUAL) {
+      keys.insert(key->binding);
+    }
   }
   return use.ignores_duplicates || is_unique_on(optional_side, keys) ? &join.children[keeps_left ? 0 : 1] : nullptr;
 }
@@ -84,15 +94,21 @@ Use use_of_children(Operator& op, Use use) {
   use.reads_all |= op.HasProjectionMap();
   use.ignores_duplicates &= !has_volatile_expression(op);
   for_each_expression(op, [&](ExpressionPtr& expression) {
-    if (const auto* column = as_column(*expression)) use.columns.insert(column->binding);
+    if (const auto* column = as_column(*expression)) {
+      use.columns.insert(column->binding);
+    }
   });
   return use;
 }
 
 void remove_joins_for(OperatorPtr& op, const Use& use) {
-  while (OperatorPtr* side = sufficient_side(*op, use)) op = std::exchange(*side, nullptr);
+  while (OperatorPtr* side = sufficient_side(*op, use)) {
+    op = std::exchange(*side, nullptr);
+  }
   const Use below = use_of_children(*op, use);
-  for (OperatorPtr& child : op->children) remove_joins_for(child, below);
+  for (OperatorPtr& child : op->children) {
+    remove_joins_for(child, below);
+  }
 }
 
 }  // namespace

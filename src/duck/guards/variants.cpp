@@ -40,7 +40,9 @@ void extract_through_list(duckdb::DataChunk& arguments, duckdb::ExpressionState&
       duckdb::VectorOperations::Copy(duckdb::ListVector::GetEntry(lists), result, element + 1, element, row);
     }
   }
-  if (arguments.AllConstant()) result.SetVectorType(duckdb::VectorType::CONSTANT_VECTOR);
+  if (arguments.AllConstant()) {
+    result.SetVectorType(duckdb::VectorType::CONSTANT_VECTOR);
+  }
 }
 
 bool has_nested_variant(const LogicalType& type) {
@@ -49,7 +51,9 @@ bool has_nested_variant(const LogicalType& type) {
 
 // DuckDB ignores which rows are selected when it reads a variant inside another value. A copy has no selection.
 bool cast_compact_copy(const CastCall& cast) {
-  if (!has_nested_variant(cast.source.GetType())) return cast.run_original();
+  if (!has_nested_variant(cast.source.GetType())) {
+    return cast.run_original();
+  }
   Vector copy(cast.source.GetType(), cast.count);
   duckdb::VectorOperations::Copy(cast.source, copy, cast.count, 0, 0);
   const bool converted_all = cast.original(copy, cast.result, cast.count, cast.parameters);
@@ -68,7 +72,9 @@ LogicalType with_json_for_variant(const LogicalType& type) {
 // DuckDB gets two casts wrong, and both come out right by way of a third type. A variant inside another value has no
 // cast to JSON. A cast from a variant to an array gives NULL for an element that does not convert.
 void add_intermediate_cast(duckdb::ClientContext& client, ExpressionPtr& expression) {
-  if (expression->GetExpressionClass() != duckdb::ExpressionClass::BOUND_CAST) return;
+  if (expression->GetExpressionClass() != duckdb::ExpressionClass::BOUND_CAST) {
+    return;
+  }
   auto& cast = expression->Cast<duckdb::BoundCastExpression>();
   const LogicalType source = cast.child->return_type;
   const LogicalType target = cast.return_type;

@@ -9,9 +9,13 @@ namespace merganser {
 
 void guard_volatile_groups(duckdb::Binder& binder, OperatorPtr& plan) {
   for_each_operator(plan, [&](OperatorPtr& op) {
-    if (op->type != OperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY) return;
+    if (op->type != OperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY) {
+      return;
+    }
     Expressions& groups = op->Cast<duckdb::LogicalAggregate>().groups;
-    if (std::ranges::none_of(groups, &Expression::IsVolatile)) return;
+    if (std::ranges::none_of(groups, &Expression::IsVolatile)) {
+      return;
+    }
 
     const duckdb::idx_t table = binder.GenerateTableIndex();
     Expressions inputs;
@@ -23,7 +27,9 @@ void guard_volatile_groups(duckdb::Binder& binder, OperatorPtr& plan) {
     std::ranges::for_each(groups, compute_below);
     for (ExpressionPtr& aggregate : op->expressions) {
       for_each_part(aggregate, [&](ExpressionPtr& part) {
-        if (as_column(*part) != nullptr) compute_below(part);
+        if (as_column(*part) != nullptr) {
+          compute_below(part);
+        }
       });
     }
     op->children[0] = project(std::move(op->children[0]), table, std::move(inputs));

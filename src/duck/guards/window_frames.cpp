@@ -35,7 +35,9 @@ void sort_nulls_away(BoundWindowExpression& window) {
 void clamp_underflow(OperatorPtr& plan, const duckdb::column_binding_set_t& distributions) {
   for_each_operator(plan, [&](OperatorPtr& op) {
     for_each_expression(*op, [&](ExpressionPtr& value) {
-      if (as_column(*value) == nullptr || !distributions.contains(as_column(*value)->binding)) return;
+      if (as_column(*value) == nullptr || !distributions.contains(as_column(*value)->binding)) {
+        return;
+      }
       ExpressionPtr has_underflowed = compare(ExpressionType::COMPARE_GREATERTHAN, value->Copy(), constant(1.0));
       value = case_when(std::move(has_underflowed), constant(0.0), std::move(value));
     });
@@ -47,7 +49,9 @@ void clamp_underflow(OperatorPtr& plan, const duckdb::column_binding_set_t& dist
 void guard_window_frames(duckdb::Binder& /*binder*/, OperatorPtr& plan) {
   duckdb::column_binding_set_t distributions;
   for_each_operator(plan, [&](OperatorPtr& op) {
-    if (op->type != OperatorType::LOGICAL_WINDOW) return;
+    if (op->type != OperatorType::LOGICAL_WINDOW) {
+      return;
+    }
     for (std::size_t i = 0; i < op->expressions.size(); ++i) {
       auto& window = op->expressions[i]->Cast<BoundWindowExpression>();
       if (window.start == duckdb::WindowBoundary::EXPR_FOLLOWING_RANGE) {
@@ -56,14 +60,20 @@ void guard_window_frames(duckdb::Binder& /*binder*/, OperatorPtr& plan) {
       if (window.end == duckdb::WindowBoundary::EXPR_PRECEDING_RANGE) {
         include_peers(window.end_expr, *window.orders[0].expression);
       }
-      if (window.arg_orders.empty()) continue;
-      if (window.ignore_nulls) sort_nulls_away(window);
+      if (window.arg_orders.empty()) {
+        continue;
+      }
+      if (window.ignore_nulls) {
+        sort_nulls_away(window);
+      }
       if (window.GetExpressionType() == ExpressionType::WINDOW_CUME_DIST) {
         distributions.emplace(op->Cast<duckdb::LogicalWindow>().window_index, i);
       }
     }
   });
-  if (!distributions.empty()) clamp_underflow(plan, distributions);
+  if (!distributions.empty()) {
+    clamp_underflow(plan, distributions);
+  }
 }
 
 }  // namespace merganser

@@ -4,9 +4,9 @@
 #include <mutex>
 
 #include "duck/exact_cast.h"
-#include "duck/sql_text.h"
 #include "duck/readers/text_binding.h"
 #include "duck/readers/text_values.h"
+#include "duck/sql_text.h"
 #include "duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp"
 #include "duckdb/common/multi_file/multi_file_function.hpp"
 #include "duckdb/common/type_visitor.hpp"
@@ -32,29 +32,41 @@ class DisguisedFiles : public duckdb::SimpleMultiFileList {
   DisguisedFiles(const MultiFileList& files, const PartitionTypes& partitions)
       : SimpleMultiFileList(disguise(files.GetAllFiles(), partitions)) {
     for (idx_t i = 0; const OpenFileInfo& file : files.GetAllFiles()) {
-      if (const std::string& shown = paths[i++].path; shown != file.path) real_.emplace(shown, file);
+      if (const std::string& shown = paths[i++].path; shown != file.path) {
+        real_.emplace(shown, file);
+      }
     }
   }
 
   // `keep` is given a list and its options, and returns the files that pass a filter, or null for all.
   template <class Keep>
   static FileList prune(const MultiFileList& files, MultiFileOptions options, const Keep& keep) {
-    if (!options.hive_partitioning) return keep(files, options);
+    if (!options.hive_partitioning) {
+      return keep(files, options);
+    }
     const DisguisedFiles disguised(files, options.hive_types_schema);
-    if (disguised.real_.empty()) return keep(files, options);
+    if (disguised.real_.empty()) {
+      return keep(files, options);
+    }
     options.filename = false;
     const FileList kept = keep(disguised, options);
-    if (!kept) return nullptr;
+    if (!kept) {
+      return nullptr;
+    }
     duckdb::vector<OpenFileInfo> result = kept->GetAllFiles();
     for (OpenFileInfo& file : result) {
-      if (const auto found = disguised.real_.find(file.path); found != disguised.real_.end()) file = found->second;
+      if (const auto found = disguised.real_.find(file.path); found != disguised.real_.end()) {
+        file = found->second;
+      }
     }
     return duckdb::make_uniq<duckdb::SimpleMultiFileList>(std::move(result));
   }
 
  private:
   static duckdb::vector<OpenFileInfo> disguise(duckdb::vector<OpenFileInfo> files, const PartitionTypes& partitions) {
-    for (OpenFileInfo& file : files) file.path = with_only_partitions(file.path, partitions);
+    for (OpenFileInfo& file : files) {
+      file.path = with_only_partitions(file.path, partitions);
+    }
     return files;
   }
 
@@ -110,9 +122,13 @@ void add_cast(duckdb::MultiFileReaderData& file, idx_t output, const LogicalType
   const idx_t read = expression->Cast<duckdb::BoundReferenceExpression>().index;
   expression = cast_values(duckdb::make_uniq<duckdb::BoundReferenceExpression>(source.type, filter ? 0 : read), type,
                            source.cast);
-  if (filter == nullptr) return;
+  if (filter == nullptr) {
+    return;
+  }
   duckdb::BaseFileReader& reader = *file.reader;
-  if (!reader.filters) reader.filters = duckdb::make_uniq<duckdb::TableFilterSet>();
+  if (!reader.filters) {
+    reader.filters = duckdb::make_uniq<duckdb::TableFilterSet>();
+  }
   reader.filters->filters[read] = filter->Copy();
   reader.expression_map[reader.column_indexes[read].GetPrimaryIndex()] =
       std::exchange(expression, duckdb::make_uniq<duckdb::BoundReferenceExpression>(type, read));
@@ -136,11 +152,15 @@ duckdb::shared_ptr<MultiFileList> FileListReader::CreateFileList(duckdb::ClientC
   if (std::ranges::any_of(patterns, duckdb::FileSystem::HasGlob)) {
     for (const std::string& pattern : patterns) {
       const std::optional<std::string> path = only_match_of(pattern);
-      if (!path || !path->starts_with('/') || !duckdb::FileSystem::GetFileSystem(client).FileExists(*path)) break;
+      if (!path || !path->starts_with('/') || !duckdb::FileSystem::GetFileSystem(client).FileExists(*path)) {
+        break;
+      }
       files.emplace_back(*path);
     }
   }
-  if (files.empty() || files.size() < patterns.size()) return MultiFileReader::CreateFileList(client, patterns, glob);
+  if (files.empty() || files.size() < patterns.size()) {
+    return MultiFileReader::CreateFileList(client, patterns, glob);
+  }
   return duckdb::make_shared_ptr<duckdb::SimpleMultiFileList>(std::move(files));
 }
 
@@ -151,9 +171,15 @@ bool FileListReader::ParseOption(const std::string& key, const duckdb::Value& va
     partitions_are_settled_ = true;
     return MultiFileReader::ParseOption("hive_types", value, options, client);
   }
-  if (key != kNotationsOption) return MultiFileReader::ParseOption(key, value, options, client);
-  if (value.IsNull()) return true;
-  for (const duckdb::Value& notation : duckdb::ListValue::GetChildren(value)) notations.push_back(notation.ToString());
+  if (key != kNotationsOption) {
+    return MultiFileReader::ParseOption(key, value, options, client);
+  }
+  if (value.IsNull()) {
+    return true;
+  }
+  for (const duckdb::Value& notation : duckdb::ListValue::GetChildren(value)) {
+    notations.push_back(notation.ToString());
+  }
   return true;
 }
 
@@ -163,7 +189,9 @@ bool FileListReader::Bind(MultiFileOptions& options, MultiFileList& /*files*/, T
   partitions_are_settled_ |= !has_options_ && !options.auto_detect_hive_partitioning;
   given_options_ = options;
   options.hive_types_autocast = false;
-  if (options.union_by_name) file_types_ = std::make_shared<FileTypes>();
+  if (options.union_by_name) {
+    file_types_ = std::make_shared<FileTypes>();
+  }
   return false;
 }
 
@@ -176,7 +204,9 @@ duckdb::shared_ptr<duckdb::BaseFileReader> FileListReader::CreateReader(duckdb::
   if (file_types_) {
     const std::scoped_lock lock(file_types_->mutex);
     auto& stored = file_types_->by_path[file.path];
-    for (const MultiFileColumnDefinition& column : reader->GetColumns()) stored.emplace_back(column.name, column.type);
+    for (const MultiFileColumnDefinition& column : reader->GetColumns()) {
+      stored.emplace_back(column.name, column.type);
+    }
   }
   return reader;
 }
@@ -190,14 +220,18 @@ void FileListReader::widen_types(const MultiFileList& files, Types& types, const
       known = wider_type(known, type);
     }
   }
-  for (idx_t i = 0; i < names.size(); ++i) types[i] = widest.try_emplace(names[i], types[i]).first->second;
+  for (idx_t i = 0; i < names.size(); ++i) {
+    types[i] = widest.try_emplace(names[i], types[i]).first->second;
+  }
 }
 
 // Afterwards hive_types_schema lists exactly the partition columns, and it travels with the plan.
 void FileListReader::choose_partitions(MultiFileOptions& options, const MultiFileList& files,
                                        const Names& names) const {
   std::vector<std::string> paths;
-  for (const OpenFileInfo& file : files.Files()) paths.push_back(file.path);
+  for (const OpenFileInfo& file : files.Files()) {
+    paths.push_back(file.path);
+  }
   PartitionTypes found = partition_types(paths);
   // A folder that merely holds the files must not overwrite one of their columns.
   for (const std::string& column : columns_above(paths, /*far_only=*/!given_options_.auto_detect_hive_partitioning)) {
@@ -212,14 +246,20 @@ void FileListReader::choose_partitions(MultiFileOptions& options, const MultiFil
 
 void FileListReader::BindOptions(MultiFileOptions& options, MultiFileList& files, Types& types, Names& names,
                                  duckdb::MultiFileReaderBindData& bound) {
-  if (file_types_) widen_types(files, types, names);
+  if (file_types_) {
+    widen_types(files, types, names);
+  }
   if (!notations.empty() && notations.size() != names.size()) {
     throw duckdb::BinderException("%s needs one entry for each column", kNotationsOption);
   }
-  if (options.hive_partitioning && !partitions_are_settled_) choose_partitions(options, files, names);
+  if (options.hive_partitioning && !partitions_are_settled_) {
+    choose_partitions(options, files, names);
+  }
   options.auto_detect_hive_partitioning = false;
   options.hive_partitioning = !options.hive_types_schema.empty();
-  if (!options.hive_partitioning) return MultiFileReader::BindOptions(options, files, types, names, bound);
+  if (!options.hive_partitioning) {
+    return MultiFileReader::BindOptions(options, files, types, names, bound);
+  }
   DisguisedFiles disguised(files, options.hive_types_schema);
   MultiFileReader::BindOptions(options, disguised, types, names, bound);
 }
@@ -248,10 +288,14 @@ duckdb::ReaderInitializeType FileListReader::InitializeReader(duckdb::MultiFileR
                                                               duckdb::ClientContext& client,
                                                               duckdb::MultiFileGlobalState& state) {
   duckdb::BaseFileReader& reader = *file.reader;
-  if (!notations.empty()) allow_mixed_line_ends(client, reader);
+  if (!notations.empty()) {
+    allow_mixed_line_ends(client, reader);
+  }
   const auto& partitions = scan.reader_bind.hive_partitioning_indexes;
   duckdb::case_insensitive_map_t<MultiFileColumnDefinition*> stored;
-  for (MultiFileColumnDefinition& column : reader.columns) stored.emplace(column.name, &column);
+  for (MultiFileColumnDefinition& column : reader.columns) {
+    stored.emplace(column.name, &column);
+  }
 
   // What DuckDB is asked to map: the columns in the file's own types, and only the filters that suit those.
   Columns asked_columns = columns;
@@ -264,8 +308,12 @@ duckdb::ReaderInitializeType FileListReader::InitializeReader(duckdb::MultiFileR
   for (idx_t output = 0; output < column_ids.size(); ++output) {
     const idx_t id = column_ids[output].GetPrimaryIndex();
     const duckdb::TableFilter* filter = filter_on(output);
-    if (filter != nullptr) asked_filters.filters[output] = filter->Copy();
-    if (id >= columns.size() || scan.reader_bind.filename_idx == id) continue;
+    if (filter != nullptr) {
+      asked_filters.filters[output] = filter->Copy();
+    }
+    if (id >= columns.size() || scan.reader_bind.filename_idx == id) {
+      continue;
+    }
     const LogicalType& type = columns[id].type;
     const auto found = stored.find(columns[id].name);
     if (const auto partition = std::ranges::find(partitions, id, &duckdb::HivePartitioningIndex::index);
@@ -275,7 +323,9 @@ duckdb::ReaderInitializeType FileListReader::InitializeReader(duckdb::MultiFileR
                             duckdb::HivePartitioning::GetValue(client, partition->value, value, type));
     } else if (found == stored.end()) {
       // DuckDB cannot test a field of the NULL that stands for a missing struct, except as an expression.
-      if (filter == nullptr || !type.IsNested() || !scan.reader_bind.schema.empty()) continue;
+      if (filter == nullptr || !type.IsNested() || !scan.reader_bind.schema.empty()) {
+        continue;
+      }
       asked_filters.filters[output] =
           duckdb::make_uniq<duckdb::ExpressionFilter>(filter->ToExpression(duckdb::BoundReferenceExpression(type, 0)));
     } else if (Source source = source_of(client, scan, reader, id, found->second - reader.columns.data());
@@ -286,7 +336,9 @@ duckdb::ReaderInitializeType FileListReader::InitializeReader(duckdb::MultiFileR
       // With no children listed, DuckDB hands a struct over as it is.
       asked_columns[id] = MultiFileColumnDefinition(columns[id].name, source.type);
       // JSON's reader makes whatever type it is told that the file has.
-      if (!reader.UseCastMap() && found->second->type != source.type) *found->second = asked_columns[id];
+      if (!reader.UseCastMap() && found->second->type != source.type) {
+        *found->second = asked_columns[id];
+      }
       asked_ids[output] = duckdb::ColumnIndex(id);
       asked_filters.filters.erase(output);
       sources.emplace(output, std::move(source));
@@ -314,7 +366,9 @@ void FileListReader::FinalizeChunk(duckdb::ClientContext& client, const duckdb::
                                    duckdb::DataChunk& in, duckdb::DataChunk& out, duckdb::ExpressionExecutor& executor,
                                    duckdb::optional_ptr<duckdb::MultiFileReaderGlobalState> state) {
   const auto is_ours = [](const auto* column) { return column->type == duckdb::ExpressionType::BOUND_FUNCTION; };
-  if (std::ranges::any_of(executor.expressions, is_ours)) return executor.Execute(in, out);
+  if (std::ranges::any_of(executor.expressions, is_ours)) {
+    return executor.Execute(in, out);
+  }
   MultiFileReader::FinalizeChunk(client, scan, reader, file, in, out, executor, state);
 }
 
@@ -334,8 +388,12 @@ void install_file_list_reader(duckdb::DatabaseInstance& database) {
     for (duckdb::TableFunction& function : loader.GetTableFunction(name).functions.functions) {
       function.get_multi_file_reader = make_file_list_reader;
       function.named_parameters[kPartitionsOption] = LogicalType::ANY;
-      if (name.starts_with("read_csv")) correct_csv_binding(function);
-      if (function.named_parameters.contains("map_inference_threshold")) correct_json_binding(function);
+      if (name.starts_with("read_csv")) {
+        correct_csv_binding(function);
+      }
+      if (function.named_parameters.contains("map_inference_threshold")) {
+        correct_json_binding(function);
+      }
     }
   }
 }

@@ -32,21 +32,27 @@ class LocalFiles : public duckdb::LocalFileSystem {
 
   duckdb::timestamp_t GetLastModifiedTime(FileHandle& file) override {
     const std::optional<struct stat> status = status_of(file);
-    if (!status) return LocalFileSystem::GetLastModifiedTime(file);
+    if (!status) {
+      return LocalFileSystem::GetLastModifiedTime(file);
+    }
     return duckdb::timestamp_t(std::chrono::floor<std::chrono::microseconds>(since_epoch(status->st_mtim)).count());
   }
 
   std::string GetVersionTag(FileHandle& file) override {
     const std::optional<struct stat> status = status_of(file);
     // An "unsettled" tag equals no other tag, so nothing that is cached under it is used again.
-    if (!status || changed_within_this_tick(*status)) return std::format("unsettled {}", ++unsettled_tags_);
+    if (!status || changed_within_this_tick(*status)) {
+      return std::format("unsettled {}", ++unsettled_tags_);
+    }
     return std::format("{} {} {} {} {}", status->st_dev, status->st_ino, status->st_size,
                        since_epoch(status->st_mtim).count(), since_epoch(status->st_ctim).count());
   }
 
   duckdb::unique_ptr<FileHandle> OpenFile(const std::string& path, duckdb::FileOpenFlags flags,
                                           Opener opener) override {
-    if (flags.OpenForWriting()) check(path, opener);
+    if (flags.OpenForWriting()) {
+      check(path, opener);
+    }
     return LocalFileSystem::OpenFile(path, flags, opener);
   }
 
@@ -63,13 +69,17 @@ class LocalFiles : public duckdb::LocalFileSystem {
 
   // All the files are checked first, so none is removed if any of them must stay.
   void RemoveFiles(const duckdb::vector<std::string>& paths, Opener opener) override {
-    for (const std::string& path : paths) check(path, opener);
+    for (const std::string& path : paths) {
+      check(path, opener);
+    }
     LocalFileSystem::RemoveFiles(paths, opener);
   }
 
  private:
   void check(const std::string& path, Opener opener) {
-    if (check_ != nullptr) check_(ExpandPath(path, opener));
+    if (check_ != nullptr) {
+      check_(ExpandPath(path, opener));
+    }
   }
 
   // DuckDB hides a file's descriptor, so the status is read by path. Returns nothing if the path no longer leads to the
@@ -78,7 +88,9 @@ class LocalFiles : public duckdb::LocalFileSystem {
     // DuckDB's own tag starts with the open file's device and inode.
     const std::string opened = LocalFileSystem::GetVersionTag(file);
     struct stat status{};
-    if (::stat(file.path.c_str(), &status) != 0) return std::nullopt;
+    if (::stat(file.path.c_str(), &status) != 0) {
+      return std::nullopt;
+    }
     const std::array<std::uint64_t, 2> named{status.st_dev, status.st_ino};
     return std::memcmp(opened.data(), named.data(), sizeof named) == 0 ? std::optional(status) : std::nullopt;
   }

@@ -47,25 +47,35 @@ bool is_bytes(const ParquetColumnSchema& column) {
 // Whether the writer omits a float column's bounds if the column holds NaN. DuckDB has done so since version 1.3.
 bool omits_bounds_with_nan(std::string_view writer) {
   constexpr std::string_view kDuckDb = "DuckDB version v";
-  if (!writer.starts_with(kDuckDb)) return false;
+  if (!writer.starts_with(kDuckDb)) {
+    return false;
+  }
   writer.remove_prefix(kDuckDb.size());
   return std::ranges::none_of(std::array{"0.", "1.0.", "1.1.", "1.2."},
                               [&](std::string_view older) { return writer.starts_with(older); });
 }
 
 bool has_usable_order(const ParquetColumnSchema& column, std::string_view writer) {
-  if (column.parquet_type == Stored::INT96 || column.type.id() == LogicalTypeId::TIME_TZ) return false;
-  if (is_float(column) && is_bytes(column)) return false;
+  if (column.parquet_type == Stored::INT96 || column.type.id() == LogicalTypeId::TIME_TZ) {
+    return false;
+  }
+  if (is_float(column) && is_bytes(column)) {
+    return false;
+  }
   // Before Arrow 4, Arrow's writer was named parquet-cpp, and compared such decimals as unsigned bytes.
   return column.type_info != ParquetExtraTypeInfo::DECIMAL_BYTE_ARRAY || !writer.starts_with("parquet-cpp version");
 }
 
 bool are_ordered(const ParquetColumnSchema& column, const std::string& least, const std::string& greatest) {
-  if (column.type.InternalType() == duckdb::PhysicalType::VARCHAR) return least <= greatest;
+  if (column.type.InternalType() == duckdb::PhysicalType::VARCHAR) {
+    return least <= greatest;
+  }
   try {
     const duckdb::Value min = duckdb::ParquetStatisticsUtils::ConvertValue(column.type, column, least);
     const duckdb::Value max = duckdb::ParquetStatisticsUtils::ConvertValue(column.type, column, greatest);
-    if (min.IsNull() || max.IsNull()) return true;
+    if (min.IsNull() || max.IsNull()) {
+      return true;
+    }
     return min <= max && !(is_float(column) && std::isnan(max.GetValue<double>()));
   } catch (const duckdb::Exception&) {
     return false;
@@ -79,9 +89,15 @@ bool has_false_bounds(const ParquetColumnSchema& column, const Statistics& stats
   if (!is_read || column.type.id() == LogicalTypeId::INTERVAL || column.type.id() == LogicalTypeId::TIME_NS) {
     return false;
   }
-  if (!has.min_value && !has.max_value && !has.min && !has.max) return false;
-  if (!has_usable_order(column, writer)) return true;
-  if (has.min_value && has.max_value) return !are_ordered(column, stats.min_value, stats.max_value);
+  if (!has.min_value && !has.max_value && !has.min && !has.max) {
+    return false;
+  }
+  if (!has_usable_order(column, writer)) {
+    return true;
+  }
+  if (has.min_value && has.max_value) {
+    return !are_ordered(column, stats.min_value, stats.max_value);
+  }
   return !has.min || !has.max || has.min_value || has.max_value || is_bytes(column) || column.type.IsUnsigned() ||
          !are_ordered(column, stats.min, stats.max);
 }
@@ -99,15 +115,25 @@ Footer without_faults(duckdb::ParquetReader& reader) {
       const bool drops_bloom =
           chunk.__isset.bloom_filter_offset && (is_float(column) || column.type.id() == LogicalTypeId::BLOB);
       const bool drops_bounds = has_false_bounds(column, chunk.statistics, file.created_by);
-      if (!drops_bloom && !drops_bounds) continue;
-      if (!copy) copy = duckdb::make_uniq<FileMetaData>(file);
+      if (!drops_bloom && !drops_bounds) {
+        continue;
+      }
+      if (!copy) {
+        copy = duckdb::make_uniq<FileMetaData>(file);
+      }
       auto& vetted = copy->row_groups[group].columns[column.column_index].meta_data;
-      if (drops_bloom) vetted.__isset.bloom_filter_offset = false;
+      if (drops_bloom) {
+        vetted.__isset.bloom_filter_offset = false;
+      }
       auto& has = vetted.statistics.__isset;
-      if (drops_bounds) has.min = has.max = has.min_value = has.max_value = false;
+      if (drops_bounds) {
+        has.min = has.max = has.min_value = has.max_value = false;
+      }
     }
   });
-  if (!copy) return nullptr;
+  if (!copy) {
+    return nullptr;
+  }
   const auto& encryption = reader.metadata->crypto_metadata;
   // The description of geometries is needed only to find the columns' types, which the reader has done.
   return duckdb::make_shared_ptr<duckdb::ParquetFileMetadataCache>(
@@ -134,7 +160,9 @@ void vet_footer(duckdb::ClientContext& client, duckdb::ParquetReader& reader) {
     known = duckdb::make_shared_ptr<VettedFooter>(reader.metadata, without_faults(reader));
     cache.Put(key, known);
   }
-  if (known->vetted) reader.metadata = known->vetted;
+  if (known->vetted) {
+    reader.metadata = known->vetted;
+  }
 }
 
 }  // namespace merganser

@@ -14,10 +14,14 @@ constexpr std::uint64_t kUsualHeaderBytes = 256;
 
 PageHeader read_header(duckdb::ThriftFileTransport& file, duckdb::ParquetReaderScanState& scan) {
   const bool fetches = !file.HasPrefetch();
-  if (fetches) file.Prefetch(file.GetLocation(), std::min(kUsualHeaderBytes, file.GetSize() - file.GetLocation()));
+  if (fetches) {
+    file.Prefetch(file.GetLocation(), std::min(kUsualHeaderBytes, file.GetSize() - file.GetLocation()));
+  }
   PageHeader header;
   header.read(scan.thrift_file_proto.get());
-  if (fetches) file.ClearPrefetch();
+  if (fetches) {
+    file.ClearPrefetch();
+  }
   return header;
 }
 
@@ -26,10 +30,14 @@ bool pages_are_sound(const duckdb_parquet::ColumnMetaData& chunk, duckdb::Parque
   std::vector<std::uint8_t> stored;
   file.SetLocation(first_page_of(chunk));
   for (std::int64_t values = 0; values < chunk.num_values;) {
-    if (file.GetLocation() >= file.GetSize()) return false;
+    if (file.GetLocation() >= file.GetSize()) {
+      return false;
+    }
     const PageHeader header = read_header(file, scan);
     const auto size = static_cast<std::uint32_t>(header.compressed_page_size);
-    if (!has_sound_lengths(header) || size > file.GetSize() - file.GetLocation()) return false;
+    if (!has_sound_lengths(header) || size > file.GetSize() - file.GetLocation()) {
+      return false;
+    }
     values += header.data_page_header.num_values + header.data_page_header_v2.num_values;
     if (!header.__isset.crc) {
       file.Skip(size);
@@ -37,7 +45,9 @@ bool pages_are_sound(const duckdb_parquet::ColumnMetaData& chunk, duckdb::Parque
     }
     stored.resize(size);
     file.read(stored.data(), size);
-    if (!checksum_matches(header, stored)) return false;
+    if (!checksum_matches(header, stored)) {
+      return false;
+    }
   }
   return true;
 }
@@ -68,8 +78,12 @@ std::uint64_t first_page_of(const duckdb_parquet::ColumnMetaData& chunk) {
 
 void for_each_leaf(const duckdb::ParquetColumnSchema& column,
                    const std::function<void(const duckdb::ParquetColumnSchema&)>& visit) {
-  if (column.children.empty() && column.schema_type == duckdb::ParquetColumnSchemaType::COLUMN) visit(column);
-  for (const duckdb::ParquetColumnSchema& child : column.children) for_each_leaf(child, visit);
+  if (column.children.empty() && column.schema_type == duckdb::ParquetColumnSchemaType::COLUMN) {
+    visit(column);
+  }
+  for (const duckdb::ParquetColumnSchema& child : column.children) {
+    for_each_leaf(child, visit);
+  }
 }
 
 void throw_damaged_page(duckdb::ColumnReader& column) {
@@ -80,10 +94,14 @@ void throw_damaged_page(duckdb::ColumnReader& column) {
 void check_pages(duckdb::ColumnReader& column, duckdb::ParquetReaderScanState& scan, duckdb::idx_t group) {
   const duckdb_parquet::FileMetaData& file = *column.Reader().GetFileMetadata();
   // An encrypted file needs no check here, because decryption checks each page.
-  if (column.Reader().parquet_options.encryption_config) return;
+  if (column.Reader().parquet_options.encryption_config) {
+    return;
+  }
   for_each_leaf(column.Schema(), [&](const duckdb::ParquetColumnSchema& leaf) {
     try {
-      if (pages_are_sound(file.row_groups[group].columns[leaf.column_index].meta_data, scan)) return;
+      if (pages_are_sound(file.row_groups[group].columns[leaf.column_index].meta_data, scan)) {
+        return;
+      }
     } catch (const duckdb_apache::thrift::TException&) {  // A header that does not parse is damaged too.
     }
     throw_damaged_page(column);

@@ -42,7 +42,9 @@ class CheckedReader : public ParquetReader {
 
   bool TryInitializeScan(ClientContext& /*client*/, SharedState& shared, OwnState& own) override {
     idx_t& next_group = shared.Cast<PlaceInFile>().next_group;
-    if (next_group >= NumRowGroups()) return false;
+    if (next_group >= NumRowGroups()) {
+      return false;
+    }
     own.Cast<PlaceInGroup>().group = next_group++;
     return true;
   }
@@ -79,7 +81,9 @@ struct CheckedFormat : duckdb::ParquetMultiFileInfo {
 
   void FinalizeBindData(MultiFileBindData& bound) override {
     ParquetMultiFileInfo::FinalizeBindData(bound);
-    if (bound.initial_reader) options = bound.initial_reader->Cast<ParquetReader>().parquet_options;
+    if (bound.initial_reader) {
+      options = bound.initial_reader->Cast<ParquetReader>().parquet_options;
+    }
   }
 
   duckdb::unique_ptr<duckdb::TableFunctionData> InitializeBindData(
@@ -182,7 +186,9 @@ class WholeFile : public duckdb::PartitionRowGroup {
 duckdb::vector<duckdb::PartitionStatistics> file_statistics(ClientContext& client,
                                                             duckdb::GetPartitionStatsInput& input) {
   const auto& bound = input.bind_data->Cast<MultiFileBindData>();
-  if (!bound.initial_reader || bound.file_list->GetExpandResult() != duckdb::FileExpandResult::SINGLE_FILE) return {};
+  if (!bound.initial_reader || bound.file_list->GetExpandResult() != duckdb::FileExpandResult::SINGLE_FILE) {
+    return {};
+  }
   duckdb::PartitionStatistics whole;
   whole.row_start = whole.count = 0;
   whole.count_type = duckdb::CountType::COUNT_EXACT;

@@ -35,7 +35,9 @@ std::vector<Folder> folders_of(const std::string& path) {
 std::map<std::string, std::string> partition_values(const std::string& path) {
   std::map<std::string, std::string> values;
   for (const Folder& folder : folders_of(path)) {
-    if (!folder.column.empty()) values.emplace(folder.column, folder.value);
+    if (!folder.column.empty()) {
+      values.emplace(folder.column, folder.value);
+    }
   }
   return values;
 }
@@ -59,7 +61,9 @@ PartitionTypes partition_types(const std::vector<std::string>& paths) {
     }
   }
   PartitionTypes types;
-  for (const auto& [name, column] : columns) types[name] = column.best().type;
+  for (const auto& [name, column] : columns) {
+    types[name] = column.best().type;
+  }
   return types;
 }
 

@@ -25,7 +25,9 @@ class Pattern {
   // Returns a pattern that matches the text literally.
   [[nodiscard]] static std::string quote(std::string_view text) {
     std::string quoted;
-    for (const char c : text) quoted.append(std::ispunct(static_cast<unsigned char>(c)) != 0 ? "\\" : "") += c;
+    for (const char c : text) {
+      quoted.append(std::ispunct(static_cast<unsigned char>(c)) != 0 ? "\\" : "") += c;
+    }
     return quoted;
   }
 

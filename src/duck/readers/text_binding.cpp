@@ -49,7 +49,9 @@ BoundCall bind_csv(ClientContext& client, TableFunctionBindInput& input, FileLis
       !is_given(input, {"decimal_separator", "thousands", "force_not_null"})) {
     const auto& typed = options.sql_types_per_column;
     for (duckdb::idx_t column = typed.empty() ? options.sql_type_list.size() : 0; column < names.size(); ++column) {
-      if (!typed.contains(names[column])) FileListReader::of(scan).guessed_columns.insert(column);
+      if (!typed.contains(names[column])) {
+        FileListReader::of(scan).guessed_columns.insert(column);
+      }
     }
   }
   return call;
@@ -59,7 +61,9 @@ void take_casts(ClientContext& client, duckdb::optional_ptr<duckdb::FunctionData
                 const duckdb::unordered_map<duckdb::idx_t, duckdb::LogicalType>& types) {
   FileListReader& reader = FileListReader::of(call->Cast<MultiFileBindData>());
   for (const auto& [column, type] : types) {
-    if (type == call->Cast<MultiFileBindData>().types[column]) continue;
+    if (type == call->Cast<MultiFileBindData>().types[column]) {
+      continue;
+    }
     reader.guessed_columns.erase(column);
     reader.has_taken_casts = true;
   }
@@ -84,7 +88,9 @@ BoundCall bind_json(ClientContext& client, TableFunctionBindInput& input, FileLi
     json.key_names.assign(reader.notations.begin(), reader.notations.end());
     json.transform_options.error_unknown_key = true;
   } else if (json.options.auto_detect && !json.options.ignore_errors) {
-    for (duckdb::idx_t column = 0; column < names.size(); ++column) reader.guessed_columns.insert(column);
+    for (duckdb::idx_t column = 0; column < names.size(); ++column) {
+      reader.guessed_columns.insert(column);
+    }
   }
   return call;
 }
@@ -95,10 +101,13 @@ std::string line_with(ClientContext& client, duckdb::BaseFileReader& file, duckd
                       const std::string& value) {
   const bool is_csv = file.UseCastMap();
   // A pipe cannot be read again, and RE2 allows no repeat count above 1000.
-  if (duckdb::FileSystem::GetFileSystem(client).IsPipe(file.GetFileName()) || (is_csv && column > 1000))
+  if (duckdb::FileSystem::GetFileSystem(client).IsPipe(file.GetFileName()) || (is_csv && column > 1000)) {
     return "A record";
+  }
   duckdb::CSVReaderOptions options = is_csv ? file.Cast<duckdb::CSVFileScan>().options : duckdb::CSVReaderOptions();
-  if (!is_csv) options.compression = file.Cast<duckdb::JSONReader>().GetOptions().compression;
+  if (!is_csv) {
+    options.compression = file.Cast<duckdb::JSONReader>().GetOptions().compression;
+  }
   const Pattern pattern(
       is_csv ? std::format(R"((?:^|[\r\n])(?:(?: ?"(?:[^"]|"")*"|[^{0}\r\n]*){0}){{{1}}} *"? *{2} *"?(?:{0}|\r|\n|$))",
                            Pattern::quote(options.GetDelimiter().empty() ? "," : options.GetDelimiter()), column,
@@ -112,9 +121,13 @@ std::string line_with(ClientContext& client, duckdb::BaseFileReader& file, duckd
     rest = size == 0 ? "" : lines.substr(lines.find_last_of("\r\n") + 1);
     lines.resize(lines.size() - rest.size());
     const std::optional<std::size_t> start = pattern.find_in(lines);
-    if (start) lines.resize(*start + 1);
+    if (start) {
+      lines.resize(*start + 1);
+    }
     line += std::max(std::ranges::count(lines, '\n'), std::ranges::count(lines, '\r'));
-    if (start) return std::format("Line {}", line);
+    if (start) {
+      return std::format("Line {}", line);
+    }
   }
   return "A record";
 }
@@ -141,7 +154,9 @@ bool has_records(const MultiFileBindData& scan) {
 }
 
 void allow_mixed_line_ends(ClientContext& client, duckdb::BaseFileReader& file) {
-  if (!file.UseCastMap() || file.Cast<duckdb::CSVFileScan>().options.parallel) return;
+  if (!file.UseCastMap() || file.Cast<duckdb::CSVFileScan>().options.parallel) {
+    return;
+  }
   auto& csv = file.Cast<duckdb::CSVFileScan>();
   duckdb::CSVStateMachineOptions grammar = csv.options.dialect_options.state_machine_options;
   grammar.new_line = duckdb::NewLineIdentifier::NOT_SET;

@@ -2,8 +2,8 @@
 
 #include <charconv>
 
-#include "duck/sql_text.h"
 #include "duck/readers/text_binding.h"
+#include "duck/sql_text.h"
 #include "duckdb/common/operator/cast_operators.hpp"
 #include "duckdb/common/type_visitor.hpp"
 
@@ -25,7 +25,9 @@ bool parse_as(std::string_view text, void* value) {
 std::string significant_digits(std::string_view number) {
   std::string digits;
   for (const char c : number.substr(0, std::min(number.find('e'), number.find('E')))) {
-    if (c > '0' || (c == '0' && !digits.empty())) digits += c;
+    if (c > '0' || (c == '0' && !digits.empty())) {
+      digits += c;
+    }
   }
   return digits.erase(digits.find_last_not_of('0') + 1);
 }
@@ -33,19 +35,35 @@ std::string significant_digits(std::string_view number) {
 bool read_number(std::string_view text, duckdb::LogicalTypeId type, char mark, void* value) {
   const std::string_view size = text.substr(text.starts_with('-') ? 1 : 0);
   // A number with a leading zero, such as 007, is a code.
-  if (size.size() > 1 && size[0] == '0' && std::isdigit(size[1]) != 0) return false;
-  if (type == BIGINT) return parse_as<std::int64_t>(text, value);
-  if (type == HUGEINT) return std::ranges::all_of(size, ::isdigit) && parse_as<duckdb::hugeint_t>(text, value);
+  if (size.size() > 1 && size[0] == '0' && std::isdigit(size[1]) != 0) {
+    return false;
+  }
+  if (type == BIGINT) {
+    return parse_as<std::int64_t>(text, value);
+  }
+  if (type == HUGEINT) {
+    return std::ranges::all_of(size, ::isdigit) && parse_as<duckdb::hugeint_t>(text, value);
+  }
   const std::size_t point = std::min(size.find('.'), size.size()), fraction = size.size() - point;
-  if (mark == ',' ? fraction > 0 : mark == '?' && fraction == 4 && point < 4 && size[0] != '0') return false;
+  if (mark == ',' ? fraction > 0 : mark == '?' && fraction == 4 && point < 4 && size[0] != '0') {
+    return false;
+  }
   std::string with_point;
-  if (mark == ',') text = with_point = duckdb::StringUtil::Replace(std::string(text), ",", ".");
-  if (!parse_as<double>(text, value)) return false;
+  if (mark == ',') {
+    text = with_point = duckdb::StringUtil::Replace(std::string(text), ",", ".");
+  }
+  if (!parse_as<double>(text, value)) {
+    return false;
+  }
   // The double must give back all the digits. A number of up to 17 digits, most of them decimals, is accepted without
   // that test, as it was printed from a double anyway.
-  if (text.size() <= 15 || (fraction > 9 && size.size() <= (size[0] == '0' ? 19U : 18U))) return true;
+  if (text.size() <= 15 || (fraction > 9 && size.size() <= (size[0] == '0' ? 19U : 18U))) {
+    return true;
+  }
   const std::size_t digits = significant_digits(text).size();
-  if (digits <= 15 || (digits <= 17 && text.find('.') < text.size() - 9)) return true;
+  if (digits <= 15 || (digits <= 17 && text.find('.') < text.size() - 9)) {
+    return true;
+  }
   const double read = *static_cast<double*>(value);
   return significant_digits(text) == significant_digits(std::format("{:.{}e}", read, digits - 1)) &&
          (point < size.size() || mark == 'g' || std::abs(read) <= 0x1p53);
@@ -66,17 +84,25 @@ bool read_timestamp(std::string_view text, duckdb::LogicalTypeId type, char mark
 }  // namespace
 
 Reading::Reading(duckdb::LogicalTypeId type, const std::string& date_format) : type(type) {
-  if (!date_format.empty()) duckdb::StrTimeFormat::ParseFormatSpecifier(date_format, format);
+  if (!date_format.empty()) {
+    duckdb::StrTimeFormat::ParseFormatSpecifier(date_format, format);
+  }
 }
 
 bool Reading::read(std::string_view text, char mark, void* value) const {
   if (type == BIGINT || type == HUGEINT || type == DOUBLE) {
     return read_number(text, type, mark, value) || (mark == 'g' && casts_as_written(text, type, value));
   }
-  if (type == VARCHAR) return mark != '0';
+  if (type == VARCHAR) {
+    return mark != '0';
+  }
   // Short words such as F and NO may mean anything, so they are not read as booleans.
-  if (type == BOOLEAN) return text.size() > 3 && parse_as<bool>(text, value);
-  if (type == TIME) return text.size() > 3 && text.size() < 16 && parse_as<duckdb::dtime_t>(text, value);
+  if (type == BOOLEAN) {
+    return text.size() > 3 && parse_as<bool>(text, value);
+  }
+  if (type == TIME) {
+    return text.size() > 3 && text.size() < 16 && parse_as<duckdb::dtime_t>(text, value);
+  }
   auto& time = *static_cast<duckdb::timestamp_t*>(value);
   if (text.size() >= 10 && text[4] == '-' && text[7] == '-') {
     return type == DATE ? text.size() == 10 && parse_as<duckdb::date_t>(text, value)
@@ -115,10 +141,14 @@ ValueCast text_cast(duckdb::ClientContext& client, duckdb::BaseFileReader& file,
     const std::size_t width = duckdb::GetTypeIdSize(to.GetType().InternalType());
     is_text ? to.Reference(from) : FlatVector::Validity(to).Copy(FlatVector::Validity(from), count);
     for (duckdb::idx_t row = 0; row < count && (is_csv || !is_text); ++row) {
-      if (FlatVector::IsNull(from, row)) continue;
+      if (FlatVector::IsNull(from, row)) {
+        continue;
+      }
       duckdb::string_t& cell = FlatVector::GetData<duckdb::string_t>(from)[row];
       std::string_view text(cell.GetData(), cell.GetSize());
-      if (is_csv && mark != '-') text = trim(text);
+      if (is_csv && mark != '-') {
+        text = trim(text);
+      }
       if (is_csv && text.empty()) {
         FlatVector::SetNull(to, row, true);
       } else if (is_text && mark == ' ') {

@@ -12,16 +12,22 @@ constexpr std::uint64_t kLargestPacked = std::uint64_t{16} << 20;
 }  // namespace
 
 std::uint64_t compress(Bytes& bytes) {
-  if (bytes.empty() || bytes.size() > kLargestPacked) return 0;
+  if (bytes.empty() || bytes.size() > kLargestPacked) {
+    return 0;
+  }
   Bytes packed(bytes.size());
   const std::size_t size = duckdb_zstd::ZSTD_compress(packed.data(), packed.size(), bytes.data(), bytes.size(), kLevel);
-  if (duckdb_zstd::ZSTD_isError(size) != 0) return 0;
+  if (duckdb_zstd::ZSTD_isError(size) != 0) {
+    return 0;
+  }
   packed.resize(size);
   return std::exchange(bytes, std::move(packed)).size();
 }
 
 Bytes decompress(ByteSpan packed, std::uint64_t size) {
-  if (size > kLargestPacked) throw DecodeError("A compressed reply is too large");
+  if (size > kLargestPacked) {
+    throw DecodeError("A compressed reply is too large");
+  }
   Bytes bytes(size);
   if (duckdb_zstd::ZSTD_decompress(bytes.data(), size, packed.data(), packed.size()) != size) {
     throw DecodeError("A compressed reply is damaged");

@@ -14,7 +14,9 @@ void check_takes(const Fetch& fetch) {
   const auto is_sound = [](const Take& take) {
     return take.buckets.begin <= take.buckets.end && take.buckets.end <= kBucketsInBlock && take.parts > 0;
   };
-  if (fetch.stride == 0 || !std::ranges::all_of(fetch.takes, is_sound)) throw DecodeError("A fetch is malformed");
+  if (fetch.stride == 0 || !std::ranges::all_of(fetch.takes, is_sound)) {
+    throw DecodeError("A fetch is malformed");
+  }
 }
 
 void cut_blocks(const Hold& hold, const Fetch& fetch, FetchReply& reply, Bytes& blocks) {
@@ -25,18 +27,22 @@ void cut_blocks(const Hold& hold, const Fetch& fetch, FetchReply& reply, Bytes& 
   for (; block < hold.block_count() && blocks.size() < kFullReplyBytes; block += fetch.stride) {
     for (const Take& take : fetch.takes) {
       const RowRange rows = hold.rows_of(block, take);
-      if (rows.size() == 0) continue;
+      if (rows.size() == 0) {
+        continue;
+      }
       hold.cut(block, rows, blocks);
       reply.first_ids.push_back(hold.first_id(block, rows, take));
     }
   }
-  if (block < hold.block_count()) reply.next_cursor = block;
+  if (block < hold.block_count()) {
+    reply.next_cursor = block;
+  }
 }
 
 }  // namespace
 
-Exchange::Exchange(Transport& transport, const Cancellation& cancellation, std::string thread_name)
-    : transport_(transport), cancellation_(cancellation), server_(std::move(thread_name)) {}
+Exchange::Exchange(Transport& transport, QueryId query, const Cancellation& cancellation)
+    : transport_(transport), query_(query), cancellation_(cancellation) {}
 
 void Exchange::put(HoldId id, std::shared_ptr<Hold> hold) {
   const std::scoped_lock lock(mutex_);
@@ -46,7 +52,9 @@ void Exchange::put(HoldId id, std::shared_ptr<Hold> hold) {
 std::shared_ptr<Hold> Exchange::hold(HoldId id) const {
   const std::scoped_lock lock(mutex_);
   const auto found = holds_.find(id);
-  if (found == holds_.end()) throw duckdb::ExecutorException("The rows of an earlier stage are no longer held");
+  if (found == holds_.end()) {
+    throw duckdb::ExecutorException("The rows of an earlier stage are no longer held");
+  }
   return found->second;
 }
 
@@ -63,11 +71,15 @@ void Exchange::drop_all() {
 }
 
 std::unique_ptr<SliceSource> Exchange::open(const HoldRead& read, std::atomic<std::uint64_t>* moved) {
-  if (read.ordered) return std::make_unique<OrderedHoldReader>(*this, read, moved);
+  if (read.ordered) {
+    return std::make_unique<OrderedHoldReader>(*this, read, moved);
+  }
   // Each reader starts with its neighbour, so that no owner is asked by all at once.
   std::vector<int> owners;
   owners.reserve(segment_count());
-  for (int i = 0; i < segment_count(); ++i) owners.push_back((segment() + i) % segment_count());
+  for (int i = 0; i < segment_count(); ++i) {
+    owners.push_back((segment() + i) % segment_count());
+  }
   return std::make_unique<HoldReader>(*this, read, owners, moved);
 }
 
@@ -78,22 +90,19 @@ std::unique_ptr<SliceSource> Exchange::open_owner(const HoldRead& read, int owne
 std::shared_ptr<FetchWindow> Exchange::add_reader(std::vector<std::pair<int, Fetch>> lanes, std::size_t window) {
   const std::scoped_lock lock(mutex_);
   std::erase_if(readers_, [](const auto& reader) { return reader.second.expired(); });
-  auto reader = std::make_shared<FetchWindow>(transport_, ++last_reader_, std::move(lanes), window);
+  auto reader = std::make_shared<FetchWindow>(transport_, query_, ++last_reader_, std::move(lanes), window);
   readers_[last_reader_] = reader;
   return reader;
 }
 
-void Exchange::on_fetch(int from, Fetch fetch) {
-  has_served_ = true;
-  server_.post([this, from, fetch = std::move(fetch)] { serve(from, fetch); });
-}
-
 void Exchange::serve(int reader, const Fetch& fetch) const {
-  FetchReply reply{.reader = fetch.reader, .lane = fetch.lane};
+  FetchReply reply{.query = query_, .reader = fetch.reader, .lane = fetch.lane};
   Bytes blocks;
   try {
     cut_blocks(*hold(fetch.hold), fetch, reply, blocks);
-    if (compresses_) reply.unpacked_bytes = compress(blocks);
+    if (compresses_) {
+      reply.unpacked_bytes = compress(blocks);
+    }
   } catch (const std::exception& error) {
     reply.error =
         "Segment " + std::to_string(segment()) + " cannot serve its rows: " + duckdb::ErrorData(error).RawMessage();
@@ -110,13 +119,19 @@ void Exchange::on_reply(FetchReply reply, Bytes blocks) {
   const std::shared_ptr<FetchWindow> reader = found != readers_.end() ? found->second.lock() : nullptr;
   lock.unlock();
   // A reader that has seen enough, as under a LIMIT, is gone.
-  if (reader) reader->deliver({.reply = std::move(reply), .blocks = std::move(blocks)});
+  if (reader) {
+    reader->deliver({.reply = std::move(reply), .blocks = std::move(blocks)});
+  }
 }
 
 void Exchange::wake_readers() {
-  const std::scoped_lock lock(mutex_);
-  for (const auto& [id, weak] : readers_) {
-    if (const auto reader = weak.lock()) reader->wake();
+  std::unique_lock lock(mutex_);
+  const auto readers = readers_;
+  lock.unlock();
+  for (const auto& [id, weak] : readers) {
+    if (const auto reader = weak.lock()) {
+      reader->wake();
+    }
   }
 }
 

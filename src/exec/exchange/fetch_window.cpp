@@ -2,10 +2,11 @@
 
 namespace merganser {
 
-FetchWindow::FetchWindow(Transport& transport, std::uint64_t reader, std::vector<std::pair<int, Fetch>> lanes,
-                         std::size_t window)
+FetchWindow::FetchWindow(Transport& transport, QueryId query, std::uint64_t reader,
+                         std::vector<std::pair<int, Fetch>> lanes, std::size_t window)
     : transport_(transport), window_(window), lanes_(std::move(lanes)) {
   for (std::uint32_t lane = 0; lane < lanes_.size(); ++lane) {
+    lanes_[lane].second.query = query;
     lanes_[lane].second.reader = reader;
     lanes_[lane].second.lane = lane;
     idle_lanes_.push_back(lane);
@@ -15,7 +16,9 @@ FetchWindow::FetchWindow(Transport& transport, std::uint64_t reader, std::vector
 void FetchWindow::refill() {
   while (true) {
     std::unique_lock lock(mutex_);
-    if (idle_lanes_.empty() || in_flight_ + arrived_.size() >= window_) return;
+    if (idle_lanes_.empty() || in_flight_ + arrived_.size() >= window_) {
+      return;
+    }
     const auto [owner, fetch] = lanes_[idle_lanes_.front()];
     idle_lanes_.pop_front();
     ++in_flight_;
@@ -32,20 +35,28 @@ void FetchWindow::deliver(Delivery delivery) {
       lanes_.at(reply.lane).second.cursor = *reply.next_cursor;
       idle_lanes_.push_back(reply.lane);
     }
-    if (!delivery.blocks.empty() || !delivery.reply.error.empty()) arrived_.push_back(std::move(delivery));
+    if (!delivery.blocks.empty() || !delivery.reply.error.empty()) {
+      arrived_.push_back(std::move(delivery));
+    }
   }
-  changed_.notify_all();
   refill();
+  wake();
 }
 
 void FetchWindow::wake() {
-  const std::scoped_lock lock(mutex_);
-  changed_.notify_all();
+  std::unique_lock lock(mutex_);
+  const std::vector<Waker> wakers = std::exchange(wakers_, {});
+  lock.unlock();
+  for (const Waker& waker : wakers) {
+    waker();
+  }
 }
 
 std::optional<FetchWindow::Delivery> FetchWindow::try_take() {
   std::unique_lock lock(mutex_);
-  if (arrived_.empty()) return std::nullopt;
+  if (arrived_.empty()) {
+    return std::nullopt;
+  }
   Delivery delivery = std::move(arrived_.front());
   arrived_.pop_front();
   lock.unlock();
@@ -53,14 +64,23 @@ std::optional<FetchWindow::Delivery> FetchWindow::try_take() {
   return delivery;
 }
 
-std::optional<FetchWindow::Delivery> FetchWindow::take(const Cancellation& cancellation) {
+Polled FetchWindow::poll(Delivery& delivery, const Waker& waker, const Cancellation& cancellation) {
   while (true) {
-    if (std::optional<Delivery> delivery = try_take()) return delivery;
-    std::unique_lock lock(mutex_);
-    const auto ended = [this] { return arrived_.empty() && in_flight_ == 0 && idle_lanes_.empty(); };
-    changed_.wait(lock, [&] { return !arrived_.empty() || ended() || cancellation.is_set(); });
+    if (std::optional<Delivery> taken = try_take()) {
+      delivery = *std::move(taken);
+      return Polled::kRows;
+    }
+    const std::scoped_lock lock(mutex_);
+    // A cancel sets its flag before it takes this lock to collect the wakers, so it misses none.
     cancellation.check();
-    if (ended()) return std::nullopt;
+    if (!arrived_.empty()) {
+      continue;
+    }
+    if (in_flight_ == 0 && idle_lanes_.empty()) {
+      return Polled::kEnd;
+    }
+    wakers_.push_back(waker);
+    return Polled::kBlocked;
   }
 }
 

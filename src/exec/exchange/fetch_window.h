@@ -2,11 +2,11 @@
 // Fetches in flight and replies not yet taken never number more than the window.
 #pragma once
 
-#include <condition_variable>
 #include <deque>
 #include <mutex>
 
 #include "duck/cancellation.h"
+#include "exec/hold/slice.h"
 #include "protocol/messages.h"
 #include "transport/transport.h"
 
@@ -20,7 +20,8 @@ class FetchWindow {
     Bytes blocks;
   };
 
-  FetchWindow(Transport& transport, std::uint64_t reader, std::vector<std::pair<int, Fetch>> lanes, std::size_t window);
+  FetchWindow(Transport& transport, QueryId query, std::uint64_t reader, std::vector<std::pair<int, Fetch>> lanes,
+              std::size_t window);
 
   // Sends what fetches there is room for.
   void refill();
@@ -28,15 +29,15 @@ class FetchWindow {
   void wake();
 
   [[nodiscard]] std::optional<Delivery> try_take();
-  // Nothing when every lane has ended.
-  [[nodiscard]] std::optional<Delivery> take(const Cancellation& cancellation);
+  // Keeps the waker only if it returns kBlocked. Throws if the query is cancelled.
+  [[nodiscard]] Polled poll(Delivery& delivery, const Waker& waker, const Cancellation& cancellation);
 
  private:
   Transport& transport_;
   std::size_t window_;
 
   std::mutex mutex_;  // guards the rest
-  std::condition_variable changed_;
+  std::vector<Waker> wakers_;
   std::vector<std::pair<int, Fetch>> lanes_;  // the owner, and what to ask it next
   std::deque<std::uint32_t> idle_lanes_;
   std::size_t in_flight_ = 0;

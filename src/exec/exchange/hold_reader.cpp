@@ -20,7 +20,9 @@ HoldReader::HoldReader(Exchange& exchange, const HoldRead& read, const std::vect
   for (std::uint32_t cursor = 0; cursor < stride; ++cursor) {
     for (const int owner : owners) {
       std::vector<Take> takes = takes_of(read, exchange.segment(), owner, exchange.segment_count());
-      if (takes.empty()) continue;
+      if (takes.empty()) {
+        continue;
+      }
       if (owner != exchange.segment()) {
         lanes.emplace_back(owner,
                            Fetch{.hold = read.hold, .takes = std::move(takes), .cursor = cursor, .stride = stride});
@@ -29,7 +31,9 @@ HoldReader::HoldReader(Exchange& exchange, const HoldRead& read, const std::vect
       }
     }
   }
-  if (lanes.empty()) return;
+  if (lanes.empty()) {
+    return;
+  }
   MemoryBudget& memory = own_hold_->memory();
   const std::size_t affordable = memory.available(MemoryUse::kBuffer) / (2 * kBlockBytes);
   const std::size_t window = std::clamp<std::size_t>(std::min(affordable, 2 * lanes.size()), 1, kLargestWindow);
@@ -39,34 +43,49 @@ HoldReader::HoldReader(Exchange& exchange, const HoldRead& read, const std::vect
   window_->refill();
 }
 
-std::optional<Slice> HoldReader::next() {
+Polled HoldReader::poll(Slice& slice, const Waker& waker) {
   cancellation_.check();
-  while (window_) {
-    if (std::optional<Slice> slice = take_opened()) return slice;
+  const auto take_own = [&] { return own_rows_ && own_rows_->poll(slice, waker) == Polled::kRows; };
+  if (!window_) {
+    return take_own() ? Polled::kRows : Polled::kEnd;
+  }
+  while (!take_opened(slice)) {
     std::optional<FetchWindow::Delivery> delivery = window_->try_take();
-    if (!delivery && own_rows_) {
-      // Own rows fill the time while replies are on their way.
-      if (std::optional<Slice> slice = own_rows_->next()) return slice;
+    if (!delivery) {
+      // The segment's own rows fill the time while replies are on their way.
+      if (take_own()) {
+        break;
+      }
+      const Polled polled = window_->poll(delivery.emplace(), waker, cancellation_);
+      if (polled != Polled::kRows) {
+        return polled;
+      }
     }
-    if (!delivery) delivery = window_->take(cancellation_);
-    if (!delivery) return take_opened();
     open_blocks(std::move(*delivery));
   }
-  return own_rows_ ? own_rows_->next() : std::nullopt;
+  return Polled::kRows;
 }
 
-std::optional<Slice> HoldReader::take_opened() {
+bool HoldReader::take_opened(Slice& slice) {
   const std::scoped_lock lock(mutex_);
-  if (opened_.empty()) return std::nullopt;
-  Slice slice = std::move(opened_.front());
+  if (opened_.empty()) {
+    return false;
+  }
+  slice = std::move(opened_.front());
   opened_.pop_front();
-  return slice;
+  return true;
 }
 
 void HoldReader::open_blocks(FetchWindow::Delivery delivery) {
-  if (!delivery.reply.error.empty()) throw duckdb::IOException("%s", delivery.reply.error);
-  if (moved_ != nullptr) *moved_ += delivery.blocks.size();
-  if (delivery.reply.unpacked_bytes != 0) delivery.blocks = decompress(delivery.blocks, delivery.reply.unpacked_bytes);
+  if (!delivery.reply.error.empty()) {
+    throw duckdb::IOException("%s", delivery.reply.error);
+  }
+  if (moved_ != nullptr) {
+    *moved_ += delivery.blocks.size();
+  }
+  if (delivery.reply.unpacked_bytes != 0) {
+    delivery.blocks = decompress(delivery.blocks, delivery.reply.unpacked_bytes);
+  }
   const auto bytes = std::make_shared<const Bytes>(std::move(delivery.blocks));
   ByteSpan rest = *bytes;
   for (const RowId first_id : delivery.reply.first_ids) {
@@ -74,17 +93,23 @@ void HoldReader::open_blocks(FetchWindow::Delivery delivery) {
     rest = rest.subspan(block->layout().bytes());
     const RowRange rows{.begin = 0, .end = block->layout().rows()};
     const std::scoped_lock lock(mutex_);
-    if (rows.size() != 0) opened_.push_back({.block = std::move(block), .rows = rows, .first_id = first_id});
+    if (rows.size() != 0) {
+      opened_.push_back({.block = std::move(block), .rows = rows, .first_id = first_id});
+    }
   }
 }
 
-std::optional<Slice> OrderedHoldReader::next() {
+Polled OrderedHoldReader::poll(Slice& slice, const Waker& waker) {
   while (true) {
     while (open_.size() < kOwnersAhead && next_owner_ < exchange_.segment_count()) {
       open_.push_back(exchange_.open_owner(read_, next_owner_++, moved_));
     }
-    if (open_.empty()) return std::nullopt;
-    if (std::optional<Slice> slice = open_.front()->next()) return slice;
+    if (open_.empty()) {
+      return Polled::kEnd;
+    }
+    if (const Polled polled = open_.front()->poll(slice, waker); polled != Polled::kEnd) {
+      return polled;
+    }
     open_.pop_front();
   }
 }

@@ -1,4 +1,5 @@
-// The rows that a motion gives one segment. Its own pass by reference; the rest are fetched ahead of need.
+// The rows that a motion gives one segment. The segment's own rows pass by reference, and the rest
+// are fetched ahead of need.
 #pragma once
 
 #include <deque>
@@ -8,15 +9,15 @@
 
 namespace merganser {
 
-// In no order, unless there is one owner.
+// Yields the rows in no order, unless they have only one owner.
 class HoldReader : public SliceSource {
  public:
   HoldReader(Exchange& exchange, const HoldRead& read, const std::vector<int>& owners,
              std::atomic<std::uint64_t>* moved);
-  std::optional<Slice> next() override;
+  Polled poll(Slice& slice, const Waker& waker) override;
 
  private:
-  std::optional<Slice> take_opened();
+  bool take_opened(Slice& slice);
   void open_blocks(FetchWindow::Delivery delivery);
 
   const Cancellation& cancellation_;
@@ -30,12 +31,12 @@ class HoldReader : public SliceSource {
   std::deque<Slice> opened_;
 };
 
-// Owner by owner. Calls of next() must not overlap.
+// Yields all of one owner's rows before the next owner's. Only one thread at a time may poll it.
 class OrderedHoldReader : public SliceSource {
  public:
   OrderedHoldReader(Exchange& exchange, HoldRead read, std::atomic<std::uint64_t>* moved)
       : exchange_(exchange), read_(std::move(read)), moved_(moved) {}
-  std::optional<Slice> next() override;
+  Polled poll(Slice& slice, const Waker& waker) override;
 
  private:
   static constexpr std::size_t kOwnersAhead = 4;

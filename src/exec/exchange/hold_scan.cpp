@@ -21,26 +21,41 @@ bool HoldScan::has_rows() {
   return peeked_.has_value();
 }
 
-bool HoldScan::advance(Cursor& cursor) {
+Polled HoldScan::advance(Cursor& cursor, const Waker& waker) {
   if (cursor.rest_.rows.size() == 0) {
     std::unique_lock lock(mutex_);
-    cursor.sequence_ = next_sequence_++;
+    const std::uint64_t sequence = next_sequence_++;
     std::optional<Slice> slice = std::exchange(peeked_, std::nullopt);
-    if (!ordered_) lock.unlock();
-    if (!slice) slice = source_->next();
-    if (!slice) return false;
+    if (!ordered_) {
+      lock.unlock();
+    }
+    const Polled polled = slice ? Polled::kRows : source_->poll(slice.emplace(), waker);
+    if (polled != Polled::kRows) {
+      return polled;
+    }
+    cursor.sequence_ = sequence;
     cursor.rest_ = std::move(*slice);
   }
   cursor.batch_ = cursor.rest_.take_batch();
-  return true;
+  return Polled::kRows;
+}
+
+Polled HoldScan::poll(Cursor& cursor, DataChunk& out, const Waker& waker) {
+  if (merge_) {
+    return merge_->poll(out, waker);
+  }
+  if (const Polled polled = advance(cursor, waker); polled != Polled::kRows) {
+    return polled;
+  }
+  read_batch(cursor.batch_, out.ColumnCount() - (appends_row_ids_ ? 1 : 0), out);
+  if (appends_row_ids_) {
+    read_row_ids(cursor.batch_, out.data.back());
+  }
+  return Polled::kRows;
 }
 
 bool HoldScan::next(Cursor& cursor, DataChunk& out) {
-  if (merge_) return merge_->next(out);
-  if (!advance(cursor)) return false;
-  read_batch(cursor.batch_, out.ColumnCount() - (appends_row_ids_ ? 1 : 0), out);
-  if (appends_row_ids_) read_row_ids(cursor.batch_, out.data.back());
-  return true;
+  return wait_for_rows([&](const Waker& waker) { return poll(cursor, out, waker); });
 }
 
 }  // namespace merganser

@@ -34,12 +34,14 @@ class HoldScan {
   HoldScan(Exchange& exchange, const HoldScanSpec& spec, std::atomic<std::uint64_t>* moved = nullptr);
 
   [[nodiscard]] bool is_parallel() const { return !merge_; }
-  // Whether there is any row. Call it before the first next(), or not at all.
+  // Waits to see whether there is any row. Call it before any row is read, or not at all.
   [[nodiscard]] bool has_rows();
-  // Fills a freshly reset chunk. Returns false at the end.
+  // Fills a freshly reset chunk.
+  Polled poll(Cursor& cursor, DataChunk& out, const Waker& waker);
+  // Does the same, but waits for the rows. Returns false at the end.
   bool next(Cursor& cursor, DataChunk& out);
-  // Likewise, but only moves the cursor's batch.
-  bool advance(Cursor& cursor);
+  // Only moves the cursor to its next batch.
+  Polled advance(Cursor& cursor, const Waker& waker);
 
  private:
   bool ordered_;

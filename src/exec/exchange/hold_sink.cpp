@@ -9,6 +9,7 @@ namespace {
 struct SinkState : duckdb::LocalSinkState {
   SinkState(Hold& hold, const HoldSpec& spec) : writer(hold, spec) {}
   HoldWriter writer;
+  std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
 };
 
 }  // namespace
@@ -51,13 +52,20 @@ duckdb::SinkNextBatchType HoldSink::NextBatch(duckdb::ExecutionContext& /*contex
 duckdb::SinkCombineResultType HoldSink::Combine(duckdb::ExecutionContext& /*context*/,
                                                 duckdb::OperatorSinkCombineInput& input) const {
   hold_->memory().sample_peak();
-  input.local_state.Cast<SinkState>().writer.finish();
+  auto& own = input.local_state.Cast<SinkState>();
+  own.writer.finish();
+  const std::chrono::duration<double> lasted = std::chrono::steady_clock::now() - own.start;
+  ++tasks_;
+  *lone_task_seconds_ = lasted.count();
   return duckdb::SinkCombineResultType::FINISHED;
 }
 
 duckdb::SinkFinalizeType HoldSink::Finalize(duckdb::Pipeline& /*pipeline*/, duckdb::Event& /*event*/,
                                             duckdb::ClientContext& /*client*/,
                                             duckdb::OperatorSinkFinalizeInput& /*input*/) const {
+  if (tasks_ != 1) {
+    *lone_task_seconds_ = 0;
+  }
   hold_->seal();
   return duckdb::SinkFinalizeType::READY;
 }

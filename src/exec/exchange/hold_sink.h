@@ -1,8 +1,8 @@
-// The end of a DuckDB pipeline that fills a hold. As a source it has no rows.
+// The end of a DuckDB pipeline that fills a hold. The operator itself yields no rows.
 #pragma once
 
-#include "duckdb/execution/physical_operator.hpp"
 #include "duck/cancellation.h"
+#include "duckdb/execution/physical_operator.hpp"
 #include "exec/hold/hold.h"
 
 namespace merganser {
@@ -12,6 +12,9 @@ class HoldSink : public duckdb::PhysicalOperator {
   // The hold is sealed when the input ends.
   HoldSink(duckdb::PhysicalPlan& plan, duckdb::ClientContext& client, std::shared_ptr<Hold> hold, HoldSpec spec,
            const Cancellation& cancellation, PhysicalOperator& input);
+
+  // How long the pipeline took if it ran as a single task, as one that must keep its order may. Otherwise this is 0.
+  [[nodiscard]] std::shared_ptr<const std::atomic<double>> lone_task_seconds() const { return lone_task_seconds_; }
 
   [[nodiscard]] std::string GetName() const override { return "MERGANSER_HOLD"; }
 
@@ -43,6 +46,8 @@ class HoldSink : public duckdb::PhysicalOperator {
   const Cancellation& cancellation_;
   bool keeps_order_;
   bool by_batch_index_;
+  mutable std::atomic<int> tasks_{0};
+  std::shared_ptr<std::atomic<double>> lone_task_seconds_ = std::make_shared<std::atomic<double>>(0);
 };
 
 }  // namespace merganser

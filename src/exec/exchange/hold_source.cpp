@@ -56,8 +56,12 @@ duckdb::ProgressData HoldSource::GetProgress(duckdb::ClientContext& /*client*/,
 duckdb::SourceResultType HoldSource::GetDataInternal(duckdb::ExecutionContext& /*context*/, DataChunk& out,
                                                      duckdb::OperatorSourceInput& input) const {
   auto& shared = input.global_state.Cast<SharedState>();
+  const Waker waker = waker_of(input);
   while (out.size() == 0) {
-    if (!read(shared.scan, input.local_state.Cast<OwnState>().cursor, out)) return duckdb::SourceResultType::FINISHED;
+    const Polled polled = read(shared.scan, input.local_state.Cast<OwnState>().cursor, out, waker);
+    if (polled != Polled::kRows) {
+      return source_result_of(polled);
+    }
   }
   shared.rows_read.fetch_add(out.size(), std::memory_order_relaxed);
   return duckdb::SourceResultType::HAVE_MORE_OUTPUT;

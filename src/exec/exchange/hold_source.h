@@ -1,10 +1,24 @@
-// The start of a DuckDB pipeline that reads a hold.
+// The start of a DuckDB pipeline that reads a hold. While rows are on their way it returns BLOCKED, and keeps no
+// thread.
 #pragma once
 
 #include "duckdb/execution/physical_operator.hpp"
 #include "exec/exchange/hold_scan.h"
 
 namespace merganser {
+
+// The waker that has DuckDB run a blocked source again.
+[[nodiscard]] inline Waker waker_of(const duckdb::OperatorSourceInput& input) {
+  return [task = input.interrupt_state] { task.Callback(); };
+}
+
+[[nodiscard]] inline duckdb::SourceResultType source_result_of(Polled polled) {
+  using enum duckdb::SourceResultType;
+  if (polled == Polled::kBlocked) {
+    return BLOCKED;
+  }
+  return polled == Polled::kRows ? HAVE_MORE_OUTPUT : FINISHED;
+}
 
 class HoldSource : public duckdb::PhysicalOperator {
  public:
@@ -29,8 +43,10 @@ class HoldSource : public duckdb::PhysicalOperator {
  protected:
   duckdb::SourceResultType GetDataInternal(duckdb::ExecutionContext& context, DataChunk& out,
                                            duckdb::OperatorSourceInput& input) const override;
-  // Fills a freshly reset chunk, which may stay empty. Returns false at the end.
-  virtual bool read(HoldScan& scan, HoldScan::Cursor& cursor, DataChunk& out) const { return scan.next(cursor, out); }
+  // Fills a freshly reset chunk, which may stay empty.
+  virtual Polled read(HoldScan& scan, HoldScan::Cursor& cursor, DataChunk& out, const Waker& waker) const {
+    return scan.poll(cursor, out, waker);
+  }
 
  private:
   Exchange& exchange_;

@@ -19,25 +19,35 @@ SortedMerge::SortedMerge(const Types& types, std::vector<SortColumn> order,
     run.rows.Initialize(duckdb::Allocator::DefaultAllocator(), types);
     drained_.push_back(&run);
   }
+  std::ranges::reverse(drained_);  // They are loaded from the back.
 }
 
-void SortedMerge::load(Run& run) {
+Polled SortedMerge::load(Run& run, const Waker& waker) {
   run.position = run.copied = 0;
-  const Slice* batch = run.batches.next();
-  if (batch == nullptr) return;
+  const Polled polled = run.rest.rows.size() == 0 ? run.source->poll(run.rest, waker) : Polled::kRows;
+  if (polled != Polled::kRows) {
+    return polled;
+  }
   run.rows.Reset();
-  read_batch(*batch, run.rows.ColumnCount(), run.rows);
+  read_batch(run.rest.take_batch(), run.rows.ColumnCount(), run.rows);
   DataChunk sort_columns;
-  for (const SortColumn& by : order_) sort_columns.data.emplace_back(run.rows.data[by.column]);
+  for (const SortColumn& by : order_) {
+    sort_columns.data.emplace_back(run.rows.data[by.column]);
+  }
   sort_columns.SetCardinality(run.rows);
   run.keys = std::make_unique<Vector>(LogicalType::BLOB);
   duckdb::CreateSortKeyHelpers::CreateSortKey(sort_columns, modifiers_, *run.keys);
   heap_.push_back(&run);
   std::ranges::push_heap(heap_, sorts_later);
+  return Polled::kRows;
 }
 
-bool SortedMerge::next(DataChunk& out) {
-  for (Run* run : std::exchange(drained_, {})) load(*run);
+Polled SortedMerge::poll(DataChunk& out, const Waker& waker) {
+  for (; !drained_.empty(); drained_.pop_back()) {
+    if (load(*drained_.back(), waker) == Polled::kBlocked) {
+      return Polled::kBlocked;
+    }
+  }
 
   // A chunk ends where a run's batch does, so each run gives it one range of rows.
   Batch<Run*> from;
@@ -62,9 +72,11 @@ bool SortedMerge::next(DataChunk& out) {
     place += run->position - std::exchange(run->copied, run->position);
   }
   SelectionVector merged(kBatchRows);
-  for (idx_t i = 0; i < count; ++i) merged.set_index(i, from[i]->place++);
+  for (idx_t i = 0; i < count; ++i) {
+    merged.set_index(i, from[i]->place++);
+  }
   out.Slice(merged, count);
-  return count > 0;
+  return count > 0 ? Polled::kRows : Polled::kEnd;
 }
 
 }  // namespace merganser

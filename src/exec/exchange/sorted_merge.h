@@ -1,4 +1,4 @@
-// Merges sorted runs, comparing the sort keys that DuckDB's own sort compares. For one thread.
+// Merges sorted runs, comparing the sort keys that DuckDB's own sort compares. Only one thread may use it.
 #pragma once
 
 #include <memory>
@@ -21,16 +21,16 @@ class SortedMerge {
  public:
   SortedMerge(const Types& types, std::vector<SortColumn> order, std::vector<std::unique_ptr<SliceSource>> runs);
 
-  // Fills a freshly reset chunk with the first of the columns. Returns false at the end.
-  bool next(DataChunk& out);
+  // Fills a freshly reset chunk with as many of the first columns as it has.
+  Polled poll(DataChunk& out, const Waker& waker);
 
  private:
   struct Run {
-    explicit Run(std::unique_ptr<SliceSource> slices) : source(std::move(slices)), batches(*source) {}
+    explicit Run(std::unique_ptr<SliceSource> slices) : source(std::move(slices)) {}
     [[nodiscard]] const string_t& key() const { return FlatVector::GetData<string_t>(*keys)[position]; }
 
     std::unique_ptr<SliceSource> source;
-    BatchCursor batches;
+    Slice rest;
     DataChunk rows;
     std::unique_ptr<Vector> keys;
     idx_t position = 0;
@@ -38,7 +38,7 @@ class SortedMerge {
     idx_t place = 0;   // where its rows go in this chunk
   };
 
-  void load(Run& run);
+  Polled load(Run& run, const Waker& waker);
   static bool sorts_later(const Run* a, const Run* b) { return b->key() < a->key(); }
 
   std::vector<SortColumn> order_;

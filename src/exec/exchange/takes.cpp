@@ -9,10 +9,14 @@ std::vector<Take> takes_of(const HoldRead& read, int reader, int owner, int segm
   for (const auto& [motion, buckets] : read.routes) {
     switch (motion) {
       case Motion::kLocal:
-        if (reader == owner) takes.push_back({.buckets = buckets});
+        if (reader == owner) {
+          takes.push_back({.buckets = buckets});
+        }
         break;
       case Motion::kGather:
-        if (reader == 0) takes.push_back({.buckets = buckets});
+        if (reader == 0) {
+          takes.push_back({.buckets = buckets});
+        }
         break;
       case Motion::kBroadcast:
         takes.push_back({.buckets = buckets, .copied = true});
@@ -25,7 +29,9 @@ std::vector<Take> takes_of(const HoldRead& read, int reader, int owner, int segm
       case Motion::kRedistribute: {
         const BucketRange own = adapt::buckets_of(reader, segment_count, read.bucket_count);
         const BucketRange both{.begin = std::max(own.begin, buckets.begin), .end = std::min(own.end, buckets.end)};
-        if (both.begin < both.end) takes.push_back({.buckets = both});
+        if (both.begin < both.end) {
+          takes.push_back({.buckets = both});
+        }
         break;
       }
     }

@@ -49,8 +49,12 @@ void use_batch_sum(duckdb::BoundAggregateExpression& call) {
     return;
   }
   const PhysicalType input = call.children[0]->return_type.InternalType();
-  if (input == PhysicalType::INT32) call.function.simple_update = add_batch<std::int32_t>;
-  if (input == PhysicalType::INT64) call.function.simple_update = add_batch<std::int64_t>;
+  if (input == PhysicalType::INT32) {
+    call.function.simple_update = add_batch<std::int32_t>;
+  }
+  if (input == PhysicalType::INT64) {
+    call.function.simple_update = add_batch<std::int64_t>;
+  }
 }
 
 }  // namespace merganser

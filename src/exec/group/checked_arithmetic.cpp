@@ -51,14 +51,20 @@ const T* flat_values(Vector& column, idx_t count, Batch<T>& scratch, Batch<std::
   column.ToUnifiedFormat(count, format);
   Batch<std::uint8_t> own_nulls;
   const bool own_has_nulls = find_nulls(format, nullptr, count, own_nulls.data());
-  if (column.GetVectorType() == VectorType::FLAT_VECTOR && !own_has_nulls) return FlatVector::GetData<T>(column);
+  if (column.GetVectorType() == VectorType::FLAT_VECTOR && !own_has_nulls) {
+    return FlatVector::GetData<T>(column);
+  }
   if (column.GetVectorType() == VectorType::CONSTANT_VECTOR) {
     std::fill_n(scratch.data(), count, *duckdb::ConstantVector::GetData<T>(column));
   } else {
     for_each_value<T>(format, nullptr, count, [&](idx_t i, T value) { scratch[i] = value; });
   }
-  if (!own_has_nulls) return scratch.data();
-  if (!std::exchange(has_nulls, true)) nulls.fill(0);
+  if (!own_has_nulls) {
+    return scratch.data();
+  }
+  if (!std::exchange(has_nulls, true)) {
+    nulls.fill(0);
+  }
   for (idx_t i = 0; i < count; ++i) {
     scratch[i] &= static_cast<T>(own_nulls[i]) - 1;
     nulls[i] |= own_nulls[i];
@@ -71,7 +77,9 @@ const T* flat_values(Vector& column, idx_t count, Batch<T>& scratch, Batch<std::
 template <class T, class Operation>
 bool try_batch(DataChunk& arguments, T limit, Vector& result) {
   const idx_t count = arguments.size();
-  if (count > kBatchRows || arguments.AllConstant()) return false;
+  if (count > kBatchRows || arguments.AllConstant()) {
+    return false;
+  }
   Batch<T> left_scratch;
   Batch<T> right_scratch;
   Batch<std::uint8_t> nulls;
@@ -81,13 +89,21 @@ bool try_batch(DataChunk& arguments, T limit, Vector& result) {
   result.SetVectorType(VectorType::FLAT_VECTOR);
   T* __restrict out = FlatVector::GetData<T>(result);
   T overflow = 0;
-  for (idx_t i = 0; i < count; ++i) out[i] = Operation::apply(left[i], right[i], overflow);
+  for (idx_t i = 0; i < count; ++i) {
+    out[i] = Operation::apply(left[i], right[i], overflow);
+  }
   // The OR of all the magnitudes is a cheap upper bound: it is at least the greatest magnitude less one.
   T magnitudes = 0;
-  for (idx_t i = 0; limit != 0 && i < count; ++i) magnitudes |= out[i] ^ (out[i] >> std::numeric_limits<T>::digits);
-  if (overflow != 0 || (limit != 0 && magnitudes >= limit)) return false;
+  for (idx_t i = 0; limit != 0 && i < count; ++i) {
+    magnitudes |= out[i] ^ (out[i] >> std::numeric_limits<T>::digits);
+  }
+  if (overflow != 0 || (limit != 0 && magnitudes >= limit)) {
+    return false;
+  }
   FlatVector::Validity(result).Reset(kBatchRows);
-  if (has_nulls) apply_nulls(nulls.data(), count, result);
+  if (has_nulls) {
+    apply_nulls(nulls.data(), count, result);
+  }
   return true;
 }
 
@@ -97,14 +113,20 @@ void swap_in(duckdb::BoundFunctionExpression& call) {
   const T limit = is_decimal ? duckdb::NumericHelper::POWERS_OF_TEN[duckdb::DecimalWidth<T>::max] - 1 : 0;
   call.function.function = [limit, checked = call.function.function](DataChunk& arguments,
                                                                      duckdb::ExpressionState& state, Vector& result) {
-    if (!try_batch<T, Operation>(arguments, limit, result)) checked(arguments, state, result);
+    if (!try_batch<T, Operation>(arguments, limit, result)) {
+      checked(arguments, state, result);
+    }
   };
 }
 
 template <class Operation>
 void swap_in_by_width(duckdb::BoundFunctionExpression& call) {
-  if (call.return_type.InternalType() == PhysicalType::INT32) swap_in<std::int32_t, Operation>(call);
-  if (call.return_type.InternalType() == PhysicalType::INT64) swap_in<std::int64_t, Operation>(call);
+  if (call.return_type.InternalType() == PhysicalType::INT32) {
+    swap_in<std::int32_t, Operation>(call);
+  }
+  if (call.return_type.InternalType() == PhysicalType::INT64) {
+    swap_in<std::int64_t, Operation>(call);
+  }
 }
 
 }  // namespace
@@ -114,10 +136,18 @@ void use_batch_arithmetic(duckdb::BoundFunctionExpression& call) {
   const auto is_alike = [&](const auto& operand) {
     return operand->return_type.id() == type.id() && operand->return_type.InternalType() == type.InternalType();
   };
-  if (!type.IsNumeric() || call.children.size() != 2 || !std::ranges::all_of(call.children, is_alike)) return;
-  if (call.function.name == "+") swap_in_by_width<Add>(call);
-  if (call.function.name == "-") swap_in_by_width<Subtract>(call);
-  if (call.function.name == "*") swap_in_by_width<Multiply>(call);
+  if (!type.IsNumeric() || call.children.size() != 2 || !std::ranges::all_of(call.children, is_alike)) {
+    return;
+  }
+  if (call.function.name == "+") {
+    swap_in_by_width<Add>(call);
+  }
+  if (call.function.name == "-") {
+    swap_in_by_width<Subtract>(call);
+  }
+  if (call.function.name == "*") {
+    swap_in_by_width<Multiply>(call);
+  }
 }
 
 }  // namespace merganser

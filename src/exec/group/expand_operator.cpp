@@ -28,10 +28,12 @@ duckdb::OperatorResultType ExpandOperator::Execute(duckdb::ExecutionContext& /*c
                                                    duckdb::OperatorState& own) const {
   std::size_t& next = own.Cast<NextSet>().index;
   const SetKeys& keys = sets_[next];
-  for (std::size_t k = 0; k < keys.size(); ++k)
+  for (std::size_t k = 0; k < keys.size(); ++k) {
     keys[k] ? out.data[k].Reference(*keys[k]) : out.data[k].Reference(in.data[k]);
-  for (std::size_t c = input_keys_; c < in.ColumnCount(); ++c)
+  }
+  for (std::size_t c = input_keys_; c < in.ColumnCount(); ++c) {
     out.data[c - input_keys_ + keys.size()].Reference(in.data[c]);
+  }
   out.SetCardinality(in);
   next = (next + 1) % sets_.size();
   return next == 0 ? duckdb::OperatorResultType::NEED_MORE_INPUT : duckdb::OperatorResultType::HAVE_MORE_OUTPUT;

@@ -1,8 +1,8 @@
 #include "exec/group/group_operator.h"
 
+#include "duck/parallel_for.h"
 #include "exec/group/group_table.h"
 #include "exec/hold/hold_writer.h"
-#include "duck/parallel_for.h"
 
 namespace merganser {
 namespace {
@@ -49,8 +49,12 @@ struct OwnSinkState : duckdb::LocalSinkState {
   void finish(const GroupShape& shape, SharedSinkState& shared) {
     empty_table(shape.partial_types);
     writer.finish();
-    if (overflow) overflow->finish();
-    if (shape.has_plain_states) return table->clear(true);
+    if (overflow) {
+      overflow->finish();
+    }
+    if (shape.has_plain_states) {
+      return table->clear(true);
+    }
     const std::scoped_lock lock(shared.mutex);
     shared.kept_bytes += table->bytes();
     shared.kept_tables.push_back(std::move(table));
@@ -95,7 +99,9 @@ GroupOperator::GroupOperator(duckdb::PhysicalPlan& plan, Types output_types, Gro
 
 // A table may reserve twice the memory that it uses, so each thread's share is halved.
 std::uint64_t GroupOperator::table_bytes(duckdb::ClientContext& client, std::uint64_t wanted) const {
-  if (memory_.spill_is_forced()) return kForcedTableBytes;
+  if (memory_.spill_is_forced()) {
+    return kForcedTableBytes;
+  }
   return std::min(wanted, memory_.share(MemoryUse::kBuffer) / (2 * thread_count(client)));
 }
 
@@ -106,7 +112,9 @@ duckdb::unique_ptr<duckdb::GlobalSinkState> GroupOperator::GetGlobalSinkState(du
   for (const std::vector<duckdb::Value>& group : certain_groups_) {
     DataChunk keys;
     keys.Initialize(duckdb::Allocator::DefaultAllocator(), shape_.key_types, 1);
-    for (std::size_t k = 0; k < group.size(); ++k) keys.SetValue(k, 0, group[k]);
+    for (std::size_t k = 0; k < group.size(); ++k) {
+      keys.SetValue(k, 0, group[k]);
+    }
     keys.SetCardinality(1);
     const auto own = std::make_unique<OwnSinkState>(shape_, *state, 0);
     own->table->add_keys(keys);
@@ -137,8 +145,12 @@ duckdb::SinkResultType GroupOperator::Sink(duckdb::ExecutionContext& context, Da
   }
   own.table->add_input(rows);
   own.rows_in_table += rows.size();
-  if (2 * own.table->bytes() < own.limit) own.rows_in_first_half = own.rows_in_table;
-  if (own.table->bytes() < own.limit) return duckdb::SinkResultType::NEED_MORE_INPUT;
+  if (2 * own.table->bytes() < own.limit) {
+    own.rows_in_first_half = own.rows_in_table;
+  }
+  if (own.table->bytes() < own.limit) {
+    return duckdb::SinkResultType::NEED_MORE_INPUT;
+  }
   if (!shape_.has_plain_states) {
     own.overflow.emplace(*input.global_state.Cast<SharedSinkState>().ungrouped_rows,
                          HoldSpec{.keys = shape_.key_specs, .bucketing = Bucketing::kForSpilling});
@@ -155,7 +167,9 @@ duckdb::SinkResultType GroupOperator::Sink(duckdb::ExecutionContext& context, Da
   const bool reduced_little =
       static_cast<double>(std::exchange(own.rows_in_table, 0)) < kPoorReduction * own.table->size();
   const bool shrinks = reduced_little && own.limit > kSmallTableBytes;
-  if (shrinks) own.limit = kSmallTableBytes;
+  if (shrinks) {
+    own.limit = kSmallTableBytes;
+  }
   own.table->clear(shrinks);
   return duckdb::SinkResultType::NEED_MORE_INPUT;
 }
@@ -199,12 +213,16 @@ duckdb::SourceResultType GroupOperator::GetDataInternal(duckdb::ExecutionContext
     const std::uint32_t unit = input.global_state.Cast<SharedSourceState>().next_unit++;
     own.table.clear(unit >= sunk.units);
     own.emitted = 0;
-    if (unit >= sunk.units) return duckdb::SourceResultType::FINISHED;
+    if (unit >= sunk.units) {
+      return duckdb::SourceResultType::FINISHED;
+    }
     const BucketRange buckets{.begin = adapt::kBuckets * unit / sunk.units,
                               .end = adapt::kBuckets * (unit + 1) / sunk.units};
     for (const auto& [hold, add] :
          {std::pair{sunk.partials, &GroupTable::add_partial}, std::pair{sunk.ungrouped_rows, &GroupTable::add_input}}) {
-      if (hold->block_count() == 0) continue;
+      if (hold->block_count() == 0) {
+        continue;
+      }
       LocalSlices slices(hold, {{.buckets = buckets}});
       BatchCursor batches(slices);
       DataChunk rows;

@@ -7,9 +7,9 @@
 // merged, its ungrouped rows are added to its groups.
 #pragma once
 
+#include "duck/cancellation.h"
 #include "duckdb/execution/physical_operator.hpp"
 #include "exec/group/group_shape.h"
-#include "duck/cancellation.h"
 #include "exec/hold/memory.h"
 
 namespace merganser {

@@ -17,7 +17,9 @@ GroupShape::GroupShape(Types group_types, std::vector<Call> aggregates, bool sta
       function.initialize(function, fresh_states.data() + fresh_states.size() - bytes);
     }
     call.first_argument = std::exchange(column, column + call.aggregate->children.size());
-    if (call.aggregate->filter) call.filter = column++;
+    if (call.aggregate->filter) {
+      call.filter = column++;
+    }
     call.offset = std::exchange(stride, stride + bytes);
   }
   const std::size_t words = has_plain_states ? fresh_states.size() / sizeof(std::uint64_t) : 1;
@@ -27,7 +29,9 @@ GroupShape::GroupShape(Types group_types, std::vector<Call> aggregates, bool sta
     key_specs.push_back({.column = k, .null_safe = true});
     keys.push_back({.offset = std::exchange(stride, stride + width), .width = width});
   }
-  for (Key& key : keys) key.null_offset = stride++;
+  for (Key& key : keys) {
+    key.null_offset = stride++;
+  }
   stride = duckdb::AlignValue(stride);
 }
 

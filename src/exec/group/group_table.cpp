@@ -24,7 +24,9 @@ bool same_value(const T& a, const T& b) {
 
 template <class Use>
 void with_key_type(const LogicalType& type, std::size_t width, Use&& use) {
-  if (type.InternalType() == PhysicalType::VARCHAR) return use(string_t("", 0));
+  if (type.InternalType() == PhysicalType::VARCHAR) {
+    return use(string_t("", 0));
+  }
   with_width(width, use);
 }
 
@@ -36,7 +38,9 @@ std::uint64_t bytes_of(Vector& values, idx_t count) {
       values.ToUnifiedFormat(count, format);
       std::uint64_t bytes = count * sizeof(string_t);
       for_each_value<string_t>(format, nullptr, count, [&](idx_t i, const string_t& text) {
-        if (format.validity.RowIsValid(format.sel->get_index(i))) bytes += text.GetSize();
+        if (format.validity.RowIsValid(format.sel->get_index(i))) {
+          bytes += text.GetSize();
+        }
       });
       return bytes;
     }
@@ -46,7 +50,9 @@ std::uint64_t bytes_of(Vector& values, idx_t count) {
       return count * duckdb::ArrayType::GetSize(values.GetType()) * kWord;
     case PhysicalType::STRUCT: {
       std::uint64_t bytes = 0;
-      for (const auto& field : duckdb::StructVector::GetEntries(values)) bytes += bytes_of(*field, count);
+      for (const auto& field : duckdb::StructVector::GetEntries(values)) {
+        bytes += bytes_of(*field, count);
+      }
       return bytes;
     }
     default:
@@ -70,11 +76,15 @@ std::uint64_t GroupTable::bytes() const {
 
 void GroupTable::destroy_states() {
   for (const GroupShape::Call& call : shape_.calls) {
-    if (!call.aggregate->function.HasStateDestructorCallback()) continue;
+    if (!call.aggregate->function.HasStateDestructorCallback()) {
+      continue;
+    }
     duckdb::AggregateInputData bound(call.aggregate->bind_info.get(), arena_);
     for (std::uint32_t first = 0; first < size_; first += kBatchRows) {
       const idx_t count = std::min<idx_t>(kBatchRows, size_ - first);
-      for (idx_t i = 0; i < count; ++i) found_[i] = row(first + i);
+      for (idx_t i = 0; i < count; ++i) {
+        found_[i] = row(first + i);
+      }
       point_at_states(call.offset, count);
       call.aggregate->function.destructor(states_, bound, count);
     }
@@ -92,18 +102,26 @@ void GroupTable::clear(bool frees_memory) {
     reservation_ = {};
   }
   strings_.Destroy();
-  if (capacity_ != 0) std::memset(slots_.data(), 0, slots_.size());
+  if (capacity_ != 0) {
+    std::memset(slots_.data(), 0, slots_.size());
+  }
 }
 
 void GroupTable::make_room(idx_t new_groups) {
-  if (size_ + new_groups <= capacity_) return;
-  if (size_ + new_groups > kMostGroups) throw duckdb::OutOfMemoryException("One bucket has too many groups");
+  if (size_ + new_groups <= capacity_) {
+    return;
+  }
+  if (size_ + new_groups > kMostGroups) {
+    throw duckdb::OutOfMemoryException("One bucket has too many groups");
+  }
   capacity_ = std::bit_ceil(size_ + new_groups);
   const std::size_t slot_count = std::size_t{capacity_} * 2;
   reservation_ =
       memory_.reserve(MemoryUse::kBuffer, (std::size_t{capacity_} * shape_.stride) + (slot_count * sizeof(Slot)));
   Pages rows(std::size_t{capacity_} * shape_.stride);
-  if (size_ != 0) std::memcpy(rows.data(), rows_.data(), std::size_t{size_} * shape_.stride);
+  if (size_ != 0) {
+    std::memcpy(rows.data(), rows_.data(), std::size_t{size_} * shape_.stride);
+  }
   rows_ = std::move(rows);
   slots_ = Pages(slot_count * sizeof(Slot));
   std::memset(slots_.data(), 0, slots_.size());
@@ -111,7 +129,9 @@ void GroupTable::make_room(idx_t new_groups) {
   for (std::uint32_t group = 0; group < size_; ++group) {
     const auto hash = load<std::uint64_t>(row(group));
     std::size_t slot = hash & (slot_count - 1);
-    while (slots[slot].group != 0) slot = (slot + 1) & (slot_count - 1);
+    while (slots[slot].group != 0) {
+      slot = (slot + 1) & (slot_count - 1);
+    }
     slots[slot] = {.tag = static_cast<std::uint32_t>(hash >> 32), .group = group + 1};
   }
 }
@@ -126,7 +146,9 @@ idx_t GroupTable::claim_slots(const std::uint64_t* hashes, idx_t count) {
   const bool is_far = kAllRows && size_ > kGroupsInCache;
   std::uint32_t size = size_;
   for (idx_t n = 0; n < count; ++n) {
-    if (is_far && n + kPrefetchDistance < count) prefetch(slots + (hashes[n + kPrefetchDistance] & mask));
+    if (is_far && n + kPrefetchDistance < count) {
+      prefetch(slots + (hashes[n + kPrefetchDistance] & mask));
+    }
     const idx_t i = kAllRows ? n : retries_[n];
     const std::uint64_t hash = hashes[i];
     const auto tag = static_cast<std::uint32_t>(hash >> 32);
@@ -134,14 +156,18 @@ idx_t GroupTable::claim_slots(const std::uint64_t* hashes, idx_t count) {
     const auto is_its = [&](Slot taken) {
       return taken.tag == tag && (kAllRows || load<std::uint64_t>(rows + ((taken.group - 1) * stride)) == hash);
     };
-    while (slots[slot].group != 0 && !is_its(slots[slot])) slot = (slot + 1) & mask;
+    while (slots[slot].group != 0 && !is_its(slots[slot])) {
+      slot = (slot + 1) & mask;
+    }
     if (slots[slot].group == 0) {
       fresh_[size - size_] = i;
       store(rows + (size * stride), hash);
       slots[slot] = {.tag = tag, .group = ++size};
     }
     found_[i] = rows + ((slots[slot].group - 1) * stride);
-    if (is_far) prefetch(found_[i] + stride - 1);
+    if (is_far) {
+      prefetch(found_[i] + stride - 1);
+    }
   }
   return size - std::exchange(size_, size);
 }
@@ -151,7 +177,9 @@ void GroupTable::store_keys(idx_t fresh_count) {
   const std::size_t stride = shape_.stride;
   for (std::size_t at = 0; at < shape_.fresh_states.size(); at += kWord) {
     const auto word = load<std::uint64_t>(shape_.fresh_states.data() + at);
-    for (idx_t n = 0; n < fresh_count; ++n) store(first + (n * stride) + kWord + at, word);
+    for (idx_t n = 0; n < fresh_count; ++n) {
+      store(first + (n * stride) + kWord + at, word);
+    }
   }
   for (idx_t n = 0; !shape_.has_plain_states && n < fresh_count; ++n) {
     for (const GroupShape::Call& call : shape_.calls) {
@@ -164,9 +192,13 @@ void GroupTable::store_keys(idx_t fresh_count) {
     with_key_type(shape_.key_types[k], key.width, [&]<class T>(T blank) {
       for_each_value<T>(key_columns_[k], fresh_.data(), fresh_count, [&](idx_t n, T value) {
         const std::uint8_t is_null = nulls != nullptr ? nulls[fresh_[n]] : 0;
-        if (is_null != 0) value = blank;
+        if (is_null != 0) {
+          value = blank;
+        }
         if constexpr (std::is_same_v<T, string_t>) {
-          if (!value.IsInlined()) value = strings_.AddBlob(value);
+          if (!value.IsInlined()) {
+            value = strings_.AddBlob(value);
+          }
         }
         store(first + (n * stride) + key.offset, value);
         first[(n * stride) + key.null_offset] = is_null;
@@ -197,21 +229,29 @@ void GroupTable::find_groups(DataChunk& rows) {
   const idx_t count = rows.size();
   make_room(count);
   keys_.read(rows);
-  for (std::size_t k = 0; k < key_columns_.size(); ++k) rows.data[k].ToUnifiedFormat(count, key_columns_[k]);
+  for (std::size_t k = 0; k < key_columns_.size(); ++k) {
+    rows.data[k].ToUnifiedFormat(count, key_columns_[k]);
+  }
   const std::uint64_t* hashes = keys_.hash();
   store_keys(claim_slots<true>(hashes, count));
 
   std::vector<std::uint64_t> again;
   for (idx_t strangers = find_strangers(count); strangers > 0; strangers = find_strangers(count)) {
-    for (idx_t n = 0; !again.empty() && n < strangers; ++n) again[retries_[n]] = mix(again[retries_[n]] + kHashChain);
-    if (again.empty()) again.assign(hashes, hashes + count);
+    for (idx_t n = 0; !again.empty() && n < strangers; ++n) {
+      again[retries_[n]] = mix(again[retries_[n]] + kHashChain);
+    }
+    if (again.empty()) {
+      again.assign(hashes, hashes + count);
+    }
     store_keys(claim_slots<false>(again.data(), strangers));
   }
 }
 
 void GroupTable::point_at_states(std::uint32_t offset, idx_t count) {
   auto* __restrict states = FlatVector::GetData<std::uint8_t*>(states_);
-  for (idx_t i = 0; i < count; ++i) states[i] = found_[i] + offset;
+  for (idx_t i = 0; i < count; ++i) {
+    states[i] = found_[i] + offset;
+  }
 }
 
 void GroupTable::update(const GroupShape::Call& call, Vector* arguments, idx_t count) {
@@ -234,7 +274,9 @@ void GroupTable::update_filtered(const GroupShape::Call& call, DataChunk& input)
   for (std::size_t column = call.first_argument; column < *call.filter; ++column) {
     arguments.emplace_back(input.data[column], passed, count);
   }
-  if (count > 0) update(call, arguments.data(), count);
+  if (count > 0) {
+    update(call, arguments.data(), count);
+  }
 }
 
 void GroupTable::add_input(DataChunk& input) {
@@ -270,12 +312,18 @@ void GroupTable::add_partial(DataChunk& partial) {
       incoming_states_.resize(std::max(incoming_states_.size(), count * words));
       for (std::size_t word = 0; word < words; ++word) {
         const std::uint64_t* values = words_at((call.offset / kWord) - 1 + word);
-        for (idx_t i = 0; i < count; ++i) incoming_states_[(i * words) + word] = values[i];
+        for (idx_t i = 0; i < count; ++i) {
+          incoming_states_[(i * words) + word] = values[i];
+        }
       }
-      for (idx_t i = 0; i < count; ++i) sources[i] = reinterpret_cast<std::uint8_t*>(&incoming_states_[i * words]);
+      for (idx_t i = 0; i < count; ++i) {
+        sources[i] = reinterpret_cast<std::uint8_t*>(&incoming_states_[i * words]);
+      }
     } else {
       std::memcpy(static_cast<void*>(sources.data()), words_at(0), count * kWord);
-      for (idx_t i = 0; i < count; ++i) sources[i] += call.offset;
+      for (idx_t i = 0; i < count; ++i) {
+        sources[i] += call.offset;
+      }
     }
     duckdb::AggregateInputData bound(call.aggregate->bind_info.get(), arena_);
     point_at_states(call.offset, count);
@@ -291,10 +339,14 @@ void GroupTable::read_keys(RowRange groups, DataChunk& out) const {
     const GroupShape::Key key = shape_.keys[k];
     with_width(key.width, [&]<class T>(T) {
       auto* values = reinterpret_cast<T*>(FlatVector::GetData(out.data[k]));
-      for (idx_t i = 0; i < count; ++i) values[i] = load<T>(first + (i * stride) + key.offset);
+      for (idx_t i = 0; i < count; ++i) {
+        values[i] = load<T>(first + (i * stride) + key.offset);
+      }
     });
     Batch<std::uint8_t> nulls;
-    for (idx_t i = 0; i < count; ++i) nulls[i] = first[(i * stride) + key.null_offset];
+    for (idx_t i = 0; i < count; ++i) {
+      nulls[i] = first[(i * stride) + key.null_offset];
+    }
     apply_nulls(nulls.data(), count, out.data[k]);
   }
   out.SetCardinality(count);
@@ -304,20 +356,26 @@ void GroupTable::read_partial(RowRange groups, DataChunk& out) const {
   read_keys(groups, out);
   if (!shape_.has_plain_states) {
     auto* addresses = FlatVector::GetData<std::uint64_t>(out.data.back());
-    for (idx_t i = 0; i < groups.size(); ++i) addresses[i] = reinterpret_cast<std::uintptr_t>(row(groups.begin + i));
+    for (idx_t i = 0; i < groups.size(); ++i) {
+      addresses[i] = reinterpret_cast<std::uintptr_t>(row(groups.begin + i));
+    }
     return;
   }
   const std::size_t stride = shape_.stride;
   for (std::size_t c = shape_.keys.size(); c < out.ColumnCount(); ++c) {
     const std::uint8_t* first = row(groups.begin) + ((c - shape_.keys.size() + 1) * kWord);
     auto* words = FlatVector::GetData<std::uint64_t>(out.data[c]);
-    for (idx_t i = 0; i < groups.size(); ++i) words[i] = load<std::uint64_t>(first + (i * stride));
+    for (idx_t i = 0; i < groups.size(); ++i) {
+      words[i] = load<std::uint64_t>(first + (i * stride));
+    }
   }
 }
 
 void GroupTable::read_final(RowRange groups, DataChunk& out) {
   read_keys(groups, out);
-  for (idx_t i = 0; i < groups.size(); ++i) found_[i] = row(groups.begin + i);
+  for (idx_t i = 0; i < groups.size(); ++i) {
+    found_[i] = row(groups.begin + i);
+  }
   std::size_t column = shape_.keys.size();
   for (const GroupShape::Call& call : shape_.calls) {
     duckdb::AggregateInputData bound(call.aggregate->bind_info.get(), arena_);

@@ -36,19 +36,29 @@ BlockLayout::BlockLayout(std::uint32_t rows, std::vector<ColumnShape> columns)
 }
 
 BlockLayout BlockLayout::read_header(ByteSpan bytes, std::span<const std::uint32_t> widths) {
-  if (bytes.size() < header_bytes(widths.size())) throw DecodeError("A block is cut short");
+  if (bytes.size() < header_bytes(widths.size())) {
+    throw DecodeError("A block is cut short");
+  }
   Header header;
   std::memcpy(header.data(), bytes.data(), sizeof header);
   const auto [version, rows, column_count] = header;
-  if (version != kBlockVersion) throw DecodeError("A block has an unknown version");
-  if (column_count != widths.size()) throw DecodeError("A block has the wrong number of columns");
+  if (version != kBlockVersion) {
+    throw DecodeError("A block has an unknown version");
+  }
+  if (column_count != widths.size()) {
+    throw DecodeError("A block has the wrong number of columns");
+  }
   std::vector<ColumnShape> columns(widths.size());
   for (std::size_t c = 0; c < columns.size(); ++c) {
     std::memcpy(&columns[c], bytes.data() + header_bytes(c), sizeof(ColumnShape));
-    if (columns[c].width != widths[c]) throw DecodeError("A block has a column of the wrong width");
+    if (columns[c].width != widths[c]) {
+      throw DecodeError("A block has a column of the wrong width");
+    }
   }
   BlockLayout layout(rows, std::move(columns));
-  if (layout.bytes() > bytes.size()) throw DecodeError("A block is cut short");
+  if (layout.bytes() > bytes.size()) {
+    throw DecodeError("A block is cut short");
+  }
   return layout;
 }
 
@@ -58,7 +68,9 @@ void BlockLayout::write_header(std::uint8_t* block) const {
   clear_padding(block, header_bytes(columns_.size()));
   for (std::size_t c = 0; c < columns_.size(); ++c) {
     std::memcpy(block + header_bytes(c), &columns_[c], sizeof(ColumnShape));
-    if (columns_[c].has_nulls != 0) clear_padding(block, sections_[c].nulls + rows_);
+    if (columns_[c].has_nulls != 0) {
+      clear_padding(block, sections_[c].nulls + rows_);
+    }
     clear_padding(block, sections_[c].values + value_bytes(columns_[c], rows_));
     clear_padding(block, sections_[c].heap + columns_[c].heap_bytes);
   }
@@ -69,11 +81,14 @@ std::shared_ptr<const Block> Block::open(ByteSpan bytes, std::span<const std::ui
   auto block = std::make_shared<const Block>(BlockLayout::read_header(bytes, widths), bytes.data(), std::move(owner));
   const std::uint32_t rows = block->layout().rows();
   for (std::size_t c = 0; c < widths.size(); ++c) {
-    if (widths[c] != 0) continue;
+    if (widths[c] != 0) {
+      continue;
+    }
     const std::uint32_t* offsets = block->offsets(c);
     std::uint32_t descends = 0;
-    for (std::size_t row = 0; row < rows; ++row)
+    for (std::size_t row = 0; row < rows; ++row) {
       descends |= static_cast<std::uint32_t>(offsets[row] > offsets[row + 1]);
+    }
     if (descends != 0 || offsets[rows] - offsets[0] != block->layout().columns()[c].heap_bytes) {
       throw DecodeError("A block has offsets outside its heap");
     }
@@ -90,7 +105,9 @@ BlockLayout cut_block(const BlockLayout& whole, const ReadBlockBytes& read, RowR
   std::vector<ColumnShape> columns = whole.columns();
   std::vector<std::uint32_t> heap_starts(columns.size());  // a stored block's offsets start at 0
   for (std::size_t c = 0; c < columns.size(); ++c) {
-    if (columns[c].width != 0) continue;
+    if (columns[c].width != 0) {
+      continue;
+    }
     heap_starts[c] = offset_of(c, rows.begin);
     columns[c].heap_bytes = offset_of(c, rows.end) - heap_starts[c];
   }
@@ -105,9 +122,13 @@ BlockLayout cut_block(const BlockLayout& whole, const ReadBlockBytes& read, RowR
     const BlockLayout::Sections& from = whole.sections(c);
     const BlockLayout::Sections& to = cut.sections(c);
     const std::size_t stride = column.width != 0 ? column.width : kOffsetBytes;
-    if (column.has_nulls != 0) read(from.nulls + rows.begin, rows.size(), block + to.nulls);
+    if (column.has_nulls != 0) {
+      read(from.nulls + rows.begin, rows.size(), block + to.nulls);
+    }
     read(from.values + (rows.begin * stride), value_bytes(column, rows.size()), block + to.values);
-    if (column.heap_bytes != 0) read(from.heap + heap_starts[c], column.heap_bytes, block + to.heap);
+    if (column.heap_bytes != 0) {
+      read(from.heap + heap_starts[c], column.heap_bytes, block + to.heap);
+    }
   }
   return cut;
 }

@@ -10,7 +10,9 @@ Hold::Hold(Types types, int origin, MemoryBudget& memory)
 std::uint64_t Hold::spill(ByteSpan block) {
   {
     const std::scoped_lock lock(mutex_);
-    if (!file_) file_ = std::make_unique<SpillFile>(memory_.spill_folder(), memory_.spill_space());
+    if (!file_) {
+      file_ = std::make_unique<SpillFile>(memory_.spill_folder(), memory_.spill_space());
+    }
   }
   memory_.count_spilled(block.size());
   return file_->append(block);
@@ -46,7 +48,9 @@ adapt::Sizes Hold::sizes() const {
 
 std::uint64_t Hold::rows_in(BucketRange buckets) const {
   std::uint64_t rows = 0;
-  for (std::size_t block = 0; block < blocks_.size(); ++block) rows += rows_of(block, {.buckets = buckets}).size();
+  for (std::size_t block = 0; block < blocks_.size(); ++block) {
+    rows += rows_of(block, {.buckets = buckets}).size();
+  }
   return rows;
 }
 
@@ -92,12 +96,23 @@ BlockLayout Hold::cut(std::size_t block, RowRange rows, Bytes& out) const {
   return cut_block(stored.layout, read, rows, out);
 }
 
+Polled LocalSlices::poll(Slice& slice, const Waker& /*waker*/) {
+  std::optional<Slice> found = next();
+  if (!found) {
+    return Polled::kEnd;
+  }
+  slice = *std::move(found);
+  return Polled::kRows;
+}
+
 std::optional<Slice> LocalSlices::next() {
   for (std::size_t at = position_++; at < hold_->block_count() * takes_.size(); at = position_++) {
     const std::size_t block = at / takes_.size();
     const Take& take = takes_[at % takes_.size()];
     const RowRange rows = hold_->rows_of(block, take);
-    if (rows.size() != 0) return hold_->slice(block, rows, take);
+    if (rows.size() != 0) {
+      return hold_->slice(block, rows, take);
+    }
   }
   return std::nullopt;
 }

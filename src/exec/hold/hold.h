@@ -1,5 +1,5 @@
-// A stage's output on one segment: blocks in memory or in a spill file. Written by many threads, sealed, then only
-// read.
+// A stage's output on one segment: blocks in memory or in a spill file. Many threads write to a hold. It is then
+// sealed, and from then on only read.
 #pragma once
 
 #include <memory>
@@ -70,6 +70,7 @@ class LocalSlices : public SliceSource {
  public:
   LocalSlices(std::shared_ptr<const Hold> hold, std::vector<Take> takes)
       : hold_(std::move(hold)), takes_(std::move(takes)) {}
+  Polled poll(Slice& slice, const Waker& waker) override;
   std::optional<Slice> next() override;
 
  private:

@@ -15,9 +15,13 @@ constexpr std::uint64_t kLongestStride = 256;
 void add_words(const std::int64_t* words, const std::uint8_t* nulls, idx_t count, adapt::ColumnBounds& bounds) {
   idx_t i = 0;
   for (; i < count && bounds.values; ++i) {
-    if (nulls == nullptr || nulls[i] == 0) bounds.add(words[i]);
+    if (nulls == nullptr || nulls[i] == 0) {
+      bounds.add(words[i]);
+    }
   }
-  if (!bounds.min || !bounds.max) return;
+  if (!bounds.min || !bounds.max) {
+    return;
+  }
   std::int64_t min = *bounds.min;
   std::int64_t max = *bounds.max;
   for (; i < count; ++i) {
@@ -34,7 +38,9 @@ void widen_bounds(const KeyColumn& key, const LogicalType& type, idx_t count, ad
     add_words(reinterpret_cast<const std::int64_t*>(key.words()), key.nulls(), count, bounds);
   } else if (has_ordered_prefix(type)) {
     Batch<std::int64_t> prefixes;
-    for (idx_t i = 0; i < count; ++i) prefixes[i] = prefix_word({key.bytes()[i].GetData(), key.bytes()[i].GetSize()});
+    for (idx_t i = 0; i < count; ++i) {
+      prefixes[i] = prefix_word({key.bytes()[i].GetData(), key.bytes()[i].GetSize()});
+    }
     add_words(prefixes.data(), key.nulls(), count, bounds);
   }
 }
@@ -43,11 +49,16 @@ void widen_bounds(const KeyColumn& key, const LogicalType& type, idx_t count, ad
 
 KeyObserver::KeyObserver(const HoldSpec& spec, const Types& types, std::uint64_t seed)
     : keys_(spec.keys), types_(types), random_(seed) {
-  for (const std::uint32_t column : spec.sketched)
+  for (const std::uint32_t column : spec.sketched) {
     sketched_.emplace_back(column, std::make_unique<KeyColumn>(types[column]));
+  }
   sketches_.columns.resize(sketched_.size());
-  if (spec.observe_bounds) bounds_.emplace().columns.resize(keys_.size());
-  if (spec.observe_skew) skew_ = Skew{};
+  if (spec.observe_bounds) {
+    bounds_.emplace().columns.resize(keys_.size());
+  }
+  if (spec.observe_skew) {
+    skew_ = Skew{};
+  }
 }
 
 void KeyObserver::add_bounds(const KeyBatch& keys, idx_t count) {
@@ -66,42 +77,61 @@ void KeyObserver::add_to_sketches(DataChunk& rows) {
     values->hash_into(hashes.data(), true);
     const std::uint8_t* nulls = values->nulls();
     for (idx_t i = 0; i < count; ++i) {
-      if (nulls == nullptr || nulls[i] == 0) sketch.add(hashes[i]);
+      if (nulls == nullptr || nulls[i] == 0) {
+        sketch.add(hashes[i]);
+      }
     }
     widen_bounds(*values, types_[column], count, sketch.bounds);
   }
 }
 
 void KeyObserver::sample(DataChunk& rows, const std::uint64_t* hashes, const std::uint8_t* unmatchable) {
-  if (!skew_) return;
+  if (!skew_) {
+    return;
+  }
   const idx_t stride = std::clamp<std::uint64_t>(rows_seen_ / kRowsPerStrideStep, 1, kLongestStride);
   rows_seen_ += rows.size();
   for (idx_t start = 0; start < rows.size(); start += stride) {
     const idx_t run = std::min(stride, rows.size() - start);
     random_ += kHashChain;
     const idx_t row = start + slot_of(mix(random_), run);
-    if (unmatchable != nullptr && unmatchable[row] != 0) continue;
+    if (unmatchable != nullptr && unmatchable[row] != 0) {
+      continue;
+    }
     skew_->counts.add(hashes[row], run);
-    if (skew_->heavy.add(hashes[row], run)) skew_->heavy.set_label(hashes[row], key_text(rows, row));
+    if (skew_->heavy.add(hashes[row], run)) {
+      skew_->heavy.set_label(hashes[row], key_text(rows, row));
+    }
   }
 }
 
 std::string KeyObserver::key_text(DataChunk& rows, idx_t row) const {
   std::string text;
-  for (const KeySpec& key : keys_)
+  for (const KeySpec& key : keys_) {
     text += (&key == keys_.data() ? "" : ", ") + rows.GetValue(key.column, row).ToString();
+  }
   return keys_.size() > 1 ? "(" + text + ")" : text;
 }
 
 void KeyObserver::add_buckets(std::span<const std::uint32_t> bucket_starts) {
-  if (!skew_) return;
-  for (std::uint32_t b = 0; b < adapt::kBuckets; ++b) skew_->buckets.rows[b] += bucket_starts[b + 1] - bucket_starts[b];
+  if (!skew_) {
+    return;
+  }
+  for (std::uint32_t b = 0; b < adapt::kBuckets; ++b) {
+    skew_->buckets.rows[b] += bucket_starts[b + 1] - bucket_starts[b];
+  }
 }
 
 void KeyObserver::report(adapt::Summary& summary) {
-  if (bounds_) summary.add(std::move(*bounds_));
-  if (!sketched_.empty()) summary.add(std::move(sketches_));
-  if (!skew_) return;
+  if (bounds_) {
+    summary.add(std::move(*bounds_));
+  }
+  if (!sketched_.empty()) {
+    summary.add(std::move(sketches_));
+  }
+  if (!skew_) {
+    return;
+  }
   summary.add(std::move(skew_->buckets));
   summary.add(std::move(skew_->counts));
   summary.add(std::move(skew_->heavy));

@@ -24,10 +24,14 @@ void raise_to(std::atomic<std::uint64_t>& peak, std::uint64_t value) {
 void* map_aligned(std::size_t bytes) {
   const std::size_t length = duckdb::AlignValue<std::size_t, kPage>(bytes);
   void* mapped = mmap(nullptr, length + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) return nullptr;
+  if (mapped == MAP_FAILED) {
+    return nullptr;
+  }
   auto* start = static_cast<std::uint8_t*>(mapped);
   const std::size_t lead = (kHugePage - (reinterpret_cast<std::uintptr_t>(start) % kHugePage)) % kHugePage;
-  if (lead != 0) munmap(start, lead);
+  if (lead != 0) {
+    munmap(start, lead);
+  }
   munmap(start + lead + length, kHugePage - lead);
   madvise(start + lead, length, MADV_HUGEPAGE);
   return start + lead;
@@ -36,21 +40,27 @@ void* map_aligned(std::size_t bytes) {
 }  // namespace
 
 Reservation::Reservation(Reservation&& other) noexcept
-    : budget_(std::exchange(other.budget_, nullptr)), use_(other.use_), bytes_(std::exchange(other.bytes_, 0)) {}
+    : memory_(std::exchange(other.memory_, nullptr)), use_(other.use_), bytes_(std::exchange(other.bytes_, 0)) {}
 
 Reservation& Reservation::operator=(Reservation&& other) noexcept {
-  std::swap(budget_, other.budget_);
+  std::swap(memory_, other.memory_);
   std::swap(use_, other.use_);
   std::swap(bytes_, other.bytes_);
   return *this;
 }
 
 Reservation::~Reservation() {
-  if (budget_ != nullptr) budget_->release(use_, bytes_);
+  if (memory_ == nullptr) {
+    return;
+  }
+  memory_->database_.GetBufferManager().FreeReservedMemory(bytes_);
+  memory_->used(use_) -= bytes_;
 }
 
 std::optional<Reservation> MemoryBudget::try_reserve(MemoryUse use, std::uint64_t bytes) {
-  if (bytes > available(use)) return std::nullopt;
+  if (bytes > available(use)) {
+    return std::nullopt;
+  }
   try {
     return reserve(use, bytes);
   } catch (const duckdb::OutOfMemoryException&) {
@@ -60,14 +70,9 @@ std::optional<Reservation> MemoryBudget::try_reserve(MemoryUse use, std::uint64_
 
 Reservation MemoryBudget::reserve(MemoryUse use, std::uint64_t bytes) {
   database_.GetBufferManager().ReserveMemory(bytes);
-  used(use) += bytes;
+  segment_.used(use) += bytes;
   sample_peak();
-  return {*this, use, bytes};
-}
-
-void MemoryBudget::release(MemoryUse use, std::uint64_t bytes) {
-  database_.GetBufferManager().FreeReservedMemory(bytes);
-  used(use) -= bytes;
+  return {segment_, use, bytes};
 }
 
 duckdb::Allocator& MemoryBudget::allocator() const { return duckdb::BufferAllocator::Get(database_); }
@@ -80,10 +85,10 @@ std::uint64_t MemoryBudget::share(MemoryUse use) const {
 
 std::uint64_t MemoryBudget::available(MemoryUse use) const {
   const std::uint64_t whole = share(use);
-  return whole - std::min(whole, used_[static_cast<std::size_t>(use)].load());
+  return whole - std::min(whole, segment_.used(use).load());
 }
 
-std::uint64_t MemoryBudget::reserved() const { return used_[0] + used_[1] + used_[2]; }
+std::uint64_t MemoryBudget::reserved() const { return segment_.used_[0] + segment_.used_[1] + segment_.used_[2]; }
 
 std::string MemoryBudget::spill_folder() const { return database_.GetBufferManager().GetTemporaryDirectory(); }
 
@@ -92,14 +97,16 @@ void MemoryBudget::sample_peak() {
   raise_to(peak_duckdb_spill_, database_.GetBufferManager().GetUsedSwap());
 }
 
-MemoryBudget::Usage MemoryBudget::take_usage() {
-  return {.peak_bytes = peak_.exchange(0), .spilled_bytes = spilled_.exchange(0) + peak_duckdb_spill_.exchange(0)};
+MemoryBudget::Usage MemoryBudget::usage() const {
+  return {.peak_bytes = peak_, .spilled_bytes = spilled_ + peak_duckdb_spill_};
 }
 
 Pages::Pages(std::size_t bytes)
     // NOLINTNEXTLINE(*-no-malloc): this class is the owner
     : data_(bytes >= kHugePage ? map_aligned(bytes) : std::malloc(std::max<std::size_t>(bytes, 1))), size_(bytes) {
-  if (data_ == nullptr) throw duckdb::OutOfMemoryException("The system refused %llu bytes of memory", bytes);
+  if (data_ == nullptr) {
+    throw duckdb::OutOfMemoryException("The system refused %llu bytes of memory", bytes);
+  }
 }
 
 Pages::Pages(Pages&& other) noexcept

@@ -19,8 +19,22 @@ namespace merganser {
 
 enum class MemoryUse : std::uint8_t { kHold, kTable, kBuffer };
 
-class MemoryBudget;
+// The memory and the disk space that all queries on one segment draw from. Any thread may call any member.
+class SegmentMemory {
+ public:
+  explicit SegmentMemory(duckdb::DatabaseInstance& database) : database_(database), spill_space_(database) {}
 
+ private:
+  friend class MemoryBudget;
+  friend class Reservation;
+  std::atomic<std::uint64_t>& used(MemoryUse use) { return used_[static_cast<std::size_t>(use)]; }
+
+  duckdb::DatabaseInstance& database_;
+  SpillSpace spill_space_;
+  std::array<std::atomic<std::uint64_t>, 3> used_{};
+};
+
+// A reservation may outlive its query, as the blocks of a result do.
 class Reservation {
  public:
   Reservation() = default;
@@ -34,33 +48,34 @@ class Reservation {
 
  private:
   friend class MemoryBudget;
-  Reservation(MemoryBudget& budget, MemoryUse use, std::uint64_t bytes) : budget_(&budget), use_(use), bytes_(bytes) {}
+  Reservation(SegmentMemory& memory, MemoryUse use, std::uint64_t bytes) : memory_(&memory), use_(use), bytes_(bytes) {}
 
-  MemoryBudget* budget_ = nullptr;
+  SegmentMemory* memory_ = nullptr;
   MemoryUse use_ = MemoryUse::kBuffer;
   std::uint64_t bytes_ = 0;
 };
 
-// Any thread may call any member.
+// One query's way to its segment's memory, which records what the query has used. Any thread may call any member.
 class MemoryBudget {
  public:
-  explicit MemoryBudget(duckdb::DatabaseInstance& database) : database_(database), spill_space_(database) {}
+  explicit MemoryBudget(SegmentMemory& segment) : segment_(segment), database_(segment.database_) {}
 
-  // Nothing if that would exceed the share or the limit.
+  // Returns nothing if the reservation would exceed the share or the limit.
   [[nodiscard]] std::optional<Reservation> try_reserve(MemoryUse use, std::uint64_t bytes);
-  // May exceed the share. Throws duckdb::OutOfMemoryException past the limit.
+  // This may exceed the share. It throws duckdb::OutOfMemoryException past the limit.
   [[nodiscard]] Reservation reserve(MemoryUse use, std::uint64_t bytes);
 
-  // What it gives counts against the limit, and against no share.
+  // Memory from this allocator counts against the limit, and against no share.
   [[nodiscard]] duckdb::Allocator& allocator() const;
 
   [[nodiscard]] std::uint64_t limit() const;
   [[nodiscard]] std::uint64_t share(MemoryUse use) const;
+  // These two count the reservations of every query on the segment.
   [[nodiscard]] std::uint64_t available(MemoryUse use) const;
   [[nodiscard]] std::uint64_t reserved() const;
 
   [[nodiscard]] std::string spill_folder() const;
-  [[nodiscard]] SpillSpace& spill_space() { return spill_space_; }
+  [[nodiscard]] SpillSpace& spill_space() { return segment_.spill_space_; }
   void count_spilled(std::uint64_t bytes) { spilled_ += bytes; }
   void sample_peak();
 
@@ -68,27 +83,22 @@ class MemoryBudget {
     std::uint64_t peak_bytes = 0;
     std::uint64_t spilled_bytes = 0;
   };
-  // Since the last call.
-  Usage take_usage();
+  // The peak is that of the whole segment while the query ran.
+  [[nodiscard]] Usage usage() const;
 
   void force_spill(bool forced) { force_spill_ = forced; }
   [[nodiscard]] bool spill_is_forced() const { return force_spill_; }
 
  private:
-  friend class Reservation;
-  void release(MemoryUse use, std::uint64_t bytes);
-  std::atomic<std::uint64_t>& used(MemoryUse use) { return used_[static_cast<std::size_t>(use)]; }
-
+  SegmentMemory& segment_;
   duckdb::DatabaseInstance& database_;
-  SpillSpace spill_space_;
-  std::array<std::atomic<std::uint64_t>, 3> used_{};
   std::atomic<std::uint64_t> peak_{0};
   std::atomic<std::uint64_t> spilled_{0};
   std::atomic<std::uint64_t> peak_duckdb_spill_{0};
   std::atomic<bool> force_spill_{false};
 };
 
-// Uninitialised memory; on huge pages when large, since tables are read at random.
+// Uninitialised memory. A large amount is put on huge pages, because tables are read at random.
 class Pages {
  public:
   Pages() = default;

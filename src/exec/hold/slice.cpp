@@ -21,8 +21,18 @@ Slice Slice::take_batch() {
   const std::uint32_t count = std::min<std::uint32_t>(rows.size(), kBatchRows);
   batch.rows.end = rows.begin + count;
   rows.begin += count;
-  if (first_id != kNotCopied) first_id += count;
+  if (first_id != kNotCopied) {
+    first_id += count;
+  }
   return batch;
+}
+
+std::optional<Slice> SliceSource::next() {
+  Slice slice;
+  if (!wait_for_rows([&](const Waker& waker) { return poll(slice, waker); })) {
+    return std::nullopt;
+  }
+  return slice;
 }
 
 std::vector<std::uint32_t> column_widths(const Types& types) {
@@ -68,7 +78,9 @@ void read_column(const Slice& batch, std::size_t column, Vector& out) {
 }
 
 void read_batch(const Slice& batch, std::size_t columns, DataChunk& out) {
-  for (std::size_t c = 0; c < columns; ++c) read_column(batch, c, out.data[c]);
+  for (std::size_t c = 0; c < columns; ++c) {
+    read_column(batch, c, out.data[c]);
+  }
   out.SetCardinality(batch.rows.size());
 }
 
@@ -82,7 +94,9 @@ void read_row_ids(const Slice& batch, Vector& out) {
 const Slice* BatchCursor::next() {
   if (rest_.rows.size() == 0) {
     std::optional<Slice> slice = source_.next();
-    if (!slice) return nullptr;
+    if (!slice) {
+      return nullptr;
+    }
     rest_ = std::move(*slice);
   }
   batch_ = rest_.take_batch();

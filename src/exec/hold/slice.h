@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/waker.h"
 #include "exec/hold/block.h"
 #include "exec/keys/vectors.h"
 #include "protocol/hold_spec.h"
@@ -25,6 +26,26 @@ struct Slice {
   Slice take_batch();
 };
 
+// The outcome of asking for rows without waiting for them.
+enum class Polled : std::uint8_t {
+  kRows,
+  kEnd,
+  kBlocked  // the rows are still on their way, and the waker will be called
+};
+
+// Calls `poll(waker)` until it is not blocked, and sleeps in between. Returns whether it gave rows.
+template <class Poll>
+bool wait_for_rows(const Poll& poll) {
+  while (true) {
+    const WakeUp arrival;
+    if (const Polled polled = poll(arrival.waker()); polled != Polled::kBlocked) {
+      return polled == Polled::kRows;
+    }
+    arrival.wait();
+  }
+}
+
+// Any thread may read from a source. No slice is empty.
 class SliceSource {
  public:
   SliceSource() = default;
@@ -34,8 +55,9 @@ class SliceSource {
   SliceSource& operator=(SliceSource&&) = delete;
   virtual ~SliceSource() = default;
 
-  // Any thread; may wait. Never an empty slice; nothing at the end.
-  virtual std::optional<Slice> next() = 0;
+  virtual Polled poll(Slice& slice, const Waker& waker) = 0;
+  // Waits for the next slice, on a thread that has nothing else to do. Returns nothing at the end.
+  virtual std::optional<Slice> next();
 };
 
 // The bytes that a block gives a value of each type, or 0 if that varies.
@@ -45,7 +67,7 @@ class SliceSource {
 void read_strings(const Slice& batch, std::size_t column, string_t* out);
 // Points a freshly reset vector at one column of at most a batch of rows. The slice must outlive its use.
 void read_column(const Slice& batch, std::size_t column, Vector& out);
-// Likewise the first `columns` columns.
+// Does the same for the first `columns` columns.
 void read_batch(const Slice& batch, std::size_t columns, DataChunk& out);
 void read_row_ids(const Slice& batch, Vector& out);
 
@@ -53,7 +75,7 @@ void read_row_ids(const Slice& batch, Vector& out);
 class BatchCursor {
  public:
   explicit BatchCursor(SliceSource& source) : source_(source) {}
-  // Valid until the next call. Null at the end.
+  // The batch is valid until the next call. Returns null at the end.
   const Slice* next();
 
  private:

@@ -24,9 +24,13 @@ SpillFile::SpillFile(std::string folder, SpillSpace& space) : folder_(std::move(
   if (descriptor_ < 0 && (errno == EOPNOTSUPP || errno == EISDIR)) {
     std::string path = folder_ + "/spill-XXXXXX";
     descriptor_ = mkostemp(path.data(), O_CLOEXEC);
-    if (descriptor_ >= 0) unlink(path.c_str());
+    if (descriptor_ >= 0) {
+      unlink(path.c_str());
+    }
   }
-  if (descriptor_ < 0) fail("create", errno);
+  if (descriptor_ < 0) {
+    fail("create", errno);
+  }
 }
 
 SpillFile::~SpillFile() {
@@ -40,7 +44,9 @@ std::uint64_t SpillFile::append(ByteSpan bytes) {
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t written =
         pwrite(descriptor_, bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
-    if (written < 0 && errno != EINTR) fail("write", errno);
+    if (written < 0 && errno != EINTR) {
+      fail("write", errno);
+    }
     done += std::max<ssize_t>(written, 0);
   }
   return offset;
@@ -49,8 +55,12 @@ std::uint64_t SpillFile::append(ByteSpan bytes) {
 void SpillFile::read(std::uint64_t offset, std::size_t size, std::uint8_t* out) const {
   for (std::size_t done = 0; done < size;) {
     const ssize_t got = pread(descriptor_, out + done, size - done, static_cast<off_t>(offset + done));
-    if (got == 0) fail("read", EIO);
-    if (got < 0 && errno != EINTR) fail("read", errno);
+    if (got == 0) {
+      fail("read", EIO);
+    }
+    if (got < 0 && errno != EINTR) {
+      fail("read", errno);
+    }
     done += std::max<ssize_t>(got, 0);
   }
 }

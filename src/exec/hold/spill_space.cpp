@@ -25,14 +25,18 @@ void SpillSpace::take(std::uint64_t bytes, const std::string& folder) {
   duckdb::BufferManager& buffers = database_.GetBufferManager();
   const duckdb::idx_t limit = database_.config.options.maximum_swap_space;
   if (limit != duckdb::DConstants::INVALID_INDEX) {
-    if (taken_ + bytes + buffers.GetUsedSwap() > limit) refuse(limit, "max_temp_directory_size");
+    if (taken_ + bytes + buffers.GetUsedSwap() > limit) {
+      refuse(limit, "max_temp_directory_size");
+    }
     // DuckDB's own spill files may use the rest of the limit.
     buffers.SetSwapLimit(limit - taken_ - bytes);
   } else {
     // Other segments may spill to the same disk, so the test goes by the free space, and not by what we wrote.
     std::error_code unknown;
     const std::uint64_t free_now = std::filesystem::space(folder, unknown).available;
-    if (taken_ == 0) free_at_first_spill_ = free_now;
+    if (taken_ == 0) {
+      free_at_first_spill_ = free_now;
+    }
     const std::uint64_t kept_free = free_at_first_spill_ / kPartsOfFreeSpace;
     if (!unknown && free_now < kept_free + bytes) {
       refuse(free_at_first_spill_ - kept_free, "90% of the available disk space in \"" + folder + '"');
@@ -45,7 +49,9 @@ void SpillSpace::give_back(std::uint64_t bytes) noexcept {
   const std::scoped_lock lock(mutex_);
   taken_ -= bytes;
   const duckdb::idx_t limit = database_.config.options.maximum_swap_space;
-  if (limit == duckdb::DConstants::INVALID_INDEX || limit < taken_) return;
+  if (limit == duckdb::DConstants::INVALID_INDEX || limit < taken_) {
+    return;
+  }
   try {
     database_.GetBufferManager().SetSwapLimit(limit - taken_);
   } catch (const std::exception&) {  // DuckDB refuses only a limit below its use, and this limit is higher.

@@ -8,7 +8,9 @@ namespace merganser {
 namespace {
 
 void check_heap(std::size_t bytes) {
-  if (bytes <= std::numeric_limits<std::int32_t>::max()) return;
+  if (bytes <= std::numeric_limits<std::int32_t>::max()) {
+    return;
+  }
   throw duckdb::OutOfRangeException("A value is too large to move between stages: the limit is 2 GiB");
 }
 
@@ -18,8 +20,12 @@ void copy_long(std::uint8_t* to, const std::uint8_t* from, std::size_t size) {
     store(to, load<T>(from));
     store(to + size - sizeof(T), load<T>(from + size - sizeof(T)));
   };
-  if (size <= sizeof(Bits128)) return copy_both_ends(std::uint64_t{});
-  if (size <= 2 * sizeof(Bits128)) return copy_both_ends(Bits128{});
+  if (size <= sizeof(Bits128)) {
+    return copy_both_ends(std::uint64_t{});
+  }
+  if (size <= 2 * sizeof(Bits128)) {
+    return copy_both_ends(Bits128{});
+  }
   std::memcpy(to, from, size);
 }
 
@@ -101,8 +107,12 @@ void StagedColumn::write(const std::uint32_t* order, const BlockLayout::Sections
     std::copy(heap_.begin(), heap_.end(), block + at.heap);
     return;
   }
-  if (!nulls_.empty()) gather(nulls_.data(), order, rows_, block + at.nulls);
-  if (width_ == 0) return write_strings(order, reinterpret_cast<std::uint32_t*>(block + at.values), block + at.heap);
+  if (!nulls_.empty()) {
+    gather(nulls_.data(), order, rows_, block + at.nulls);
+  }
+  if (width_ == 0) {
+    return write_strings(order, reinterpret_cast<std::uint32_t*>(block + at.values), block + at.heap);
+  }
   with_width(width_, [&]<class T>(T) {
     gather(reinterpret_cast<const T*>(values_.data()), order, rows_, reinterpret_cast<T*>(block + at.values));
   });

@@ -37,8 +37,12 @@ void settle_copied_rows(const JoinSpec& spec, const MatchBitmap& matched_anywher
   std::uint64_t word = 0;
   for (std::uint32_t i = 0; i < batch.rows.size(); ++i) {
     const std::uint64_t id = batch.first_id + i;
-    if (i == 0 || id % 64 == 0) word = matched_anywhere.word(id / 64);
-    if ((((word >> (id % 64)) & 1) != 0) == wanted) kept.set_index(count++, i);
+    if (i == 0 || id % 64 == 0) {
+      word = matched_anywhere.word(id / 64);
+    }
+    if ((((word >> (id % 64)) & 1) != 0) == wanted) {
+      kept.set_index(count++, i);
+    }
   }
   out.SetCardinality(count);
   for (std::size_t c = 0; c < out.ColumnCount() && count > 0; ++c) {

@@ -32,14 +32,22 @@ struct Words {
     row = *std::ranges::lower_bound(std::views::iota(row, end), hash, {}, word);
     return row < end && word(row) == hash ? row : end;
   }
-  while (row < end && word(row) != hash) ++row;
+  while (row < end && word(row) != hash) {
+    ++row;
+  }
   return row;
 }
 
 std::uint32_t end_of_word(Words word, std::uint32_t row, std::uint32_t end, std::uint64_t hash) {
-  if (word(end - 1) == hash) return end;
-  if (end - row > kLongestUnsortedSlot) return *std::ranges::upper_bound(std::views::iota(row, end), hash, {}, word);
-  while (word(row) == hash) ++row;
+  if (word(end - 1) == hash) {
+    return end;
+  }
+  if (end - row > kLongestUnsortedSlot) {
+    return *std::ranges::upper_bound(std::views::iota(row, end), hash, {}, word);
+  }
+  while (word(row) == hash) {
+    ++row;
+  }
   return row;
 }
 
@@ -49,7 +57,9 @@ HashMatcher::HashMatcher(const JoinShape& shape) : shape_(shape), keys_(shape.pr
 
 template <class Test>
 void HashMatcher::keep_candidates(Test&& keeps) {
-  for (idx_t j = 0, count = candidates_; j < count; ++j) ends_[j] &= mask_if(keeps(j));
+  for (idx_t j = 0, count = candidates_; j < count; ++j) {
+    ends_[j] &= mask_if(keeps(j));
+  }
   close_up(candidates_);
 }
 
@@ -73,11 +83,15 @@ void HashMatcher::look_up(const JoinTable& table, DataChunk& probe) {
   }
   // A dense table holds no NULL key, so a NULL finds nothing there even if the join is null-safe.
   if (const std::uint8_t* __restrict nulls = dense ? keys_.key(0).nulls() : keys_.unmatchable()) {
-    for (idx_t i = 0; i < count; ++i) ends_[i] &= mask_if(nulls[i] == 0);
+    for (idx_t i = 0; i < count; ++i) {
+      ends_[i] &= mask_if(nulls[i] == 0);
+    }
   }
   std::iota(rows_.data(), rows_.data() + count, 0U);
   close_up(count);
-  if (dense) return;
+  if (dense) {
+    return;
+  }
   if (table.has_unique_words()) {
     far ? narrow_to_word<true, true>(hashes) : narrow_to_word<false, true>(hashes);
   } else {
@@ -93,7 +107,9 @@ void HashMatcher::find_dense_slots(idx_t count) {
   const std::uint64_t slot_count = table_->slot_count();
   const std::uint32_t* directory = table_->dense_directory();
   for (idx_t i = 0; i < count; ++i) {
-    if (kPrefetch && i + kAhead < count) prefetch(directory + std::min(keys[i + kAhead] - base, slot_count));
+    if (kPrefetch && i + kAhead < count) {
+      prefetch(directory + std::min(keys[i + kAhead] - base, slot_count));
+    }
     // A key outside the table's range goes to an extra slot after the last. That slot ends at 0, so it is empty.
     const std::uint32_t* entry = directory + std::min(keys[i] - base, slot_count);
     begins_[i] = entry[0];
@@ -109,9 +125,13 @@ void HashMatcher::find_hashed_slots(const std::uint64_t* hashes, idx_t count) {
     prefetch(directory + slots_[i]);
     prefetch(directory + slots_[i] + 1);
   };
-  for (idx_t i = 0; kPrefetch && i < kAhead; ++i) fetch(i);
+  for (idx_t i = 0; kPrefetch && i < kAhead; ++i) {
+    fetch(i);
+  }
   for (idx_t i = 0; i < count; ++i) {
-    if constexpr (kPrefetch) fetch(i + kAhead);
+    if constexpr (kPrefetch) {
+      fetch(i + kAhead);
+    }
     const DirectoryEntry* entry = directory + slots_[i];
     begins_[i] = entry[0].end;
     ends_[i] = entry[1].end & mask_if((entry[1].tags & tags_[i]) == tags_[i]);
@@ -126,9 +146,13 @@ void HashMatcher::narrow_to_word(const std::uint64_t* hashes) {
     prefetch(word.at(begins_[j]));
     prefetch(word.at(ends_[j]) - 1);
   };
-  for (idx_t j = 0; kPrefetch && j < kAhead; ++j) fetch(j);
+  for (idx_t j = 0; kPrefetch && j < kAhead; ++j) {
+    fetch(j);
+  }
   for (idx_t j = 0; j < count; ++j) {
-    if constexpr (kPrefetch) fetch(j + kAhead);
+    if constexpr (kPrefetch) {
+      fetch(j + kAhead);
+    }
     const std::uint64_t hash = hashes[rows_[j]];
     const std::uint32_t begin = begins_[j];
     const std::uint32_t last = ends_[j] - 1;
@@ -161,13 +185,19 @@ void HashMatcher::next_pairs(Pairs& pairs) {
     const std::uint32_t row = rows_[next_];
     const std::uint32_t begin = begins_[next_];
     const std::uint32_t length = ends_[next_] - begin;
-    if (length >= kLongRange && count > 0) break;
+    if (length >= kLongRange && count > 0) {
+      break;
+    }
     const std::uint32_t taken = std::min<idx_t>(length, kBatchRows - count);
     // Writing a few pairs too many is cheaper than a loop whose length the processor cannot guess.
     constexpr std::uint32_t kShort = 8;
     if (taken <= kShort && count + kShort <= kBatchRows) {
-      for (std::uint32_t i = 0; i < kShort; ++i) pairs.probe[count + i] = row;
-      for (std::uint32_t i = 0; i < kShort; ++i) pairs.build[count + i] = begin + i;
+      for (std::uint32_t i = 0; i < kShort; ++i) {
+        pairs.probe[count + i] = row;
+      }
+      for (std::uint32_t i = 0; i < kShort; ++i) {
+        pairs.build[count + i] = begin + i;
+      }
     } else {
       std::fill_n(pairs.probe.data() + count, taken, row);
       std::iota(pairs.build.data() + count, pairs.build.data() + count + taken, begin);
@@ -175,14 +205,18 @@ void HashMatcher::next_pairs(Pairs& pairs) {
     count += taken;
     begins_[next_] += taken;
     next_ += static_cast<idx_t>(taken == length);
-    if (length >= kLongRange) break;
+    if (length >= kLongRange) {
+      break;
+    }
   }
   pairs.count = count;
   compare_keys(pairs);
 }
 
 void HashMatcher::next_tries(const std::uint8_t* matched, Pairs& pairs) {
-  if (table_->has_unique_words()) return next_pairs(pairs);
+  if (table_->has_unique_words()) {
+    return next_pairs(pairs);
+  }
   keep_candidates([&](idx_t j) { return matched[rows_[j]] == 0; });
   const std::uint32_t quota = std::min<idx_t>(tries_, kBatchRows / std::max<idx_t>(candidates_, 1));
   tries_ = std::min<idx_t>(idx_t{tries_} * 2, kBatchRows);
@@ -198,7 +232,9 @@ void HashMatcher::next_tries(const std::uint8_t* matched, Pairs& pairs) {
 }
 
 void HashMatcher::skip_flagged_keys() {
-  if (table_->has_unique_words()) return;
+  if (table_->has_unique_words()) {
+    return;
+  }
   // A probe row that flags the first build row of its key goes on to flag all the other rows of that key. So if the
   // first row is flagged already, the whole key can be skipped.
   Pairs firsts;
@@ -229,7 +265,9 @@ void HashMatcher::compare_key(const RowField& field, const KeyColumn& key, bool 
       return (nulls != nullptr ? nulls[p] : 0) == (field.null_offset ? rows.at(b)[*field.null_offset] : 0);
     });
   }
-  if (field.width == 0) return;
+  if (field.width == 0) {
+    return;
+  }
   const std::uint64_t* words = key.words();
   const Words stored{.rows = rows.rows + field.offset, .stride = rows.stride};
   if (key.form() == KeyForm::kWord) {

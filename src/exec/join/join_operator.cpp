@@ -2,7 +2,6 @@
 
 #include "duckdb/parallel/meta_pipeline.hpp"
 #include "duckdb/parallel/pipeline.hpp"
-#include "duck/parallel_for.h"
 #include "exec/join/build_outcomes.h"
 
 namespace merganser {
@@ -28,26 +27,12 @@ struct OwnSourceState : duckdb::LocalSourceState {
 
 }  // namespace
 
-JoinOperator::JoinOperator(duckdb::PhysicalPlan& plan, Types output_types, const JoinContext& context, JoinShape shape,
-                           SliceSource& build_rows, duckdb::PhysicalOperator& probe)
+JoinOperator::JoinOperator(duckdb::PhysicalPlan& plan, Types output_types, std::unique_ptr<BuildSide> build,
+                           duckdb::PhysicalOperator& probe)
     : CachingPhysicalOperator(plan, duckdb::PhysicalOperatorType::EXTENSION, std::move(output_types),
                               probe.estimated_cardinality),
-      context_(context),
-      shape_(std::move(shape)) {
+      build_(std::move(build)) {
   children.push_back(probe);
-  BuildRows rows;
-  if (shape_.spec.passes == 1 && !context.memory.spill_is_forced()) {
-    // Other joins of the stage may have to go in passes, and need room for their units.
-    const std::uint64_t available = context.memory.available(MemoryUse::kTable);
-    const std::uint64_t spared = context.memory.share(MemoryUse::kTable) / 4;
-    rows = collect_build_rows(build_rows, shape_, available > 2 * spared ? available - spared : available / 4);
-  }
-  if (rows.complete) {
-    context.record.build_rows += rows.rows;
-    table_ = build_table(context_, shape_, std::move(rows), thread_count(context.client));
-  } else {
-    spilled_ = std::make_unique<SpilledJoin>(context_, shape_, std::move(rows), build_rows);
-  }
 }
 
 void JoinOperator::BuildPipelines(duckdb::Pipeline& current, duckdb::MetaPipeline& meta_pipeline) {
@@ -56,12 +41,16 @@ void JoinOperator::BuildPipelines(duckdb::Pipeline& current, duckdb::MetaPipelin
   duckdb::vector<duckdb::shared_ptr<duckdb::Pipeline>> before;
   meta_pipeline.GetPipelines(before, false);
   children[0].get().BuildPipelines(current, meta_pipeline);
-  if (IsSource()) meta_pipeline.CreateChildPipeline(current, *this, *before.back());
+  if (IsSource()) {
+    meta_pipeline.CreateChildPipeline(current, *this, *before.back());
+  }
 }
 
 duckdb::vector<duckdb::const_reference<duckdb::PhysicalOperator>> JoinOperator::GetSources() const {
   auto sources = children[0].get().GetSources();
-  if (IsSource()) sources.emplace_back(*this);
+  if (IsSource()) {
+    sources.emplace_back(*this);
+  }
   return sources;
 }
 
@@ -74,18 +63,24 @@ OperatorResultType JoinOperator::ExecuteInternal(duckdb::ExecutionContext& /*con
                                                  duckdb::OperatorState& own) const {
   auto& state = own.Cast<ProbeState>();
   if (!state.in_batch) {
-    if (probe.size() == 0) return OperatorResultType::NEED_MORE_INPUT;
-    context_.record.probe_rows.fetch_add(probe.size(), std::memory_order_relaxed);
-    if (spilled_) {
-      if (state.spill == nullptr) state.spill = &spilled_->add_probe_writer();
+    if (probe.size() == 0) {
+      return OperatorResultType::NEED_MORE_INPUT;
+    }
+    build_->context.record.probe_rows.fetch_add(probe.size(), std::memory_order_relaxed);
+    if (build_->spilled) {
+      if (state.spill == nullptr) {
+        state.spill = &build_->spilled->add_probe_writer();
+      }
       state.spill->append(probe);
       return OperatorResultType::NEED_MORE_INPUT;
     }
-    if (!state.prober) state.prober = std::make_unique<Prober>(context_, shape_);
-    state.prober->start(*table_, probe);
+    if (!state.prober) {
+      state.prober = std::make_unique<Prober>(build_->context, build_->shape);
+    }
+    state.prober->start(*build_->table, probe);
   }
   state.in_batch = state.prober->next(out);
-  context_.record.output_rows.fetch_add(out.size(), std::memory_order_relaxed);
+  build_->context.record.output_rows.fetch_add(out.size(), std::memory_order_relaxed);
   return state.in_batch ? OperatorResultType::HAVE_MORE_OUTPUT : OperatorResultType::NEED_MORE_INPUT;
 }
 
@@ -97,23 +92,30 @@ duckdb::unique_ptr<duckdb::GlobalSourceState> JoinOperator::GetGlobalSourceState
 duckdb::unique_ptr<duckdb::LocalSourceState> JoinOperator::GetLocalSourceState(
     duckdb::ExecutionContext& /*context*/, duckdb::GlobalSourceState& /*shared*/) const {
   auto state = duckdb::make_uniq<OwnSourceState>();
-  if (spilled_) state->worker = std::make_unique<SpilledJoin::Worker>(*spilled_);
+  if (build_->spilled) {
+    state->worker = std::make_unique<SpilledJoin::Worker>(*build_->spilled);
+  }
   return state;
 }
 
 SourceResultType JoinOperator::GetDataInternal(duckdb::ExecutionContext& /*context*/, DataChunk& out,
                                                duckdb::OperatorSourceInput& input) const {
   while (out.size() == 0) {
-    if (spilled_) {
-      if (!input.local_state.Cast<OwnSourceState>().worker->next(out)) return SourceResultType::FINISHED;
+    if (build_->spilled) {
+      if (!input.local_state.Cast<OwnSourceState>().worker->next(out)) {
+        return SourceResultType::FINISHED;
+      }
       continue;
     }
     const std::uint64_t begin = input.global_state.Cast<SharedSourceState>().next_row.fetch_add(kBatchRows);
-    if (begin >= table_->row_count()) return SourceResultType::FINISHED;
-    const std::uint32_t end = std::min<std::uint64_t>(begin + kBatchRows, table_->row_count());
-    settle_table_rows(shape_, *table_, {.begin = static_cast<std::uint32_t>(begin), .end = end}, context_.record, out);
+    if (begin >= build_->table->row_count()) {
+      return SourceResultType::FINISHED;
+    }
+    const std::uint32_t end = std::min<std::uint64_t>(begin + kBatchRows, build_->table->row_count());
+    settle_table_rows(build_->shape, *build_->table, {.begin = static_cast<std::uint32_t>(begin), .end = end},
+                      build_->context.record, out);
   }
-  context_.record.output_rows.fetch_add(out.size(), std::memory_order_relaxed);
+  build_->context.record.output_rows.fetch_add(out.size(), std::memory_order_relaxed);
   return SourceResultType::HAVE_MORE_OUTPUT;
 }
 

@@ -1,18 +1,16 @@
-// Our join inside a DuckDB pipeline. Its build side is a sealed hold, so it is no sink: the table is built when the
-// operator is made. Probe rows stream through it, and it then becomes a source for what had to wait for them all.
+// The probing half of our join, inside a DuckDB pipeline. Probe rows stream through the operator. If some rows have
+// to wait until all probe rows are in, such as the unmatched rows of a right join, it then becomes their source.
 #pragma once
 
 #include "duckdb/execution/physical_operator.hpp"
-#include "exec/join/spilled_join.h"
+#include "exec/join/build_side.h"
 
 namespace merganser {
 
 class JoinOperator : public duckdb::CachingPhysicalOperator {
  public:
-  JoinOperator(duckdb::PhysicalPlan& plan, Types output_types, const JoinContext& context, JoinShape shape,
-               SliceSource& build_rows, duckdb::PhysicalOperator& probe);
-
-  [[nodiscard]] bool is_spilled() const { return spilled_ != nullptr; }
+  JoinOperator(duckdb::PhysicalPlan& plan, Types output_types, std::unique_ptr<BuildSide> build,
+               duckdb::PhysicalOperator& probe);
 
   [[nodiscard]] std::string GetName() const override { return "MERGANSER_JOIN"; }
   void BuildPipelines(duckdb::Pipeline& current, duckdb::MetaPipeline& meta_pipeline) override;
@@ -24,7 +22,7 @@ class JoinOperator : public duckdb::CachingPhysicalOperator {
     return duckdb::OrderPreservationType::NO_ORDER;
   }
 
-  [[nodiscard]] bool IsSource() const override { return spilled_ || shape_.traits().settles_build; }
+  [[nodiscard]] bool IsSource() const override { return build_->spilled || build_->shape.traits().settles_build; }
   [[nodiscard]] bool ParallelSource() const override { return true; }
   [[nodiscard]] duckdb::OrderPreservationType SourceOrder() const override { return OperatorOrder(); }
   duckdb::unique_ptr<duckdb::GlobalSourceState> GetGlobalSourceState(duckdb::ClientContext& client) const override;
@@ -39,10 +37,7 @@ class JoinOperator : public duckdb::CachingPhysicalOperator {
                                            duckdb::OperatorSourceInput& input) const override;
 
  private:
-  JoinContext context_;
-  JoinShape shape_;
-  std::unique_ptr<JoinTable> table_;  // one or the other
-  std::unique_ptr<SpilledJoin> spilled_;
+  std::unique_ptr<BuildSide> build_;
 };
 
 }  // namespace merganser

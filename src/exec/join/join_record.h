@@ -23,9 +23,13 @@ class JoinRecord {
   }
 
   void add_matches(std::span<const RowId> ids) {
-    if (ids.empty()) return;
+    if (ids.empty()) {
+      return;
+    }
     const std::scoped_lock lock(mutex_);
-    for (const RowId id : ids) matches_.set(id);
+    for (const RowId id : ids) {
+      matches_.set(id);
+    }
   }
 
   // Call counts() and matches() only after the stage has ended.

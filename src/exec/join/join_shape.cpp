@@ -35,7 +35,9 @@ JoinShape::JoinShape(JoinSpec join, Types probe, Types build, duckdb::unique_ptr
     probe_keys.push_back({.column = key.probe, .null_safe = key.null_safe});
     build_keys.push_back({.column = key.build, .null_safe = key.null_safe});
   }
-  if (spec.type == JoinType::kInner) take_keys_from_probe(spec, probe_types, build_types);
+  if (spec.type == JoinType::kInner) {
+    take_keys_from_probe(spec, probe_types, build_types);
+  }
 
   std::set<idx_t> tested;
   if (residual) {
@@ -51,7 +53,9 @@ JoinShape::JoinShape(JoinSpec join, Types probe, Types build, duckdb::unique_ptr
   }
   std::set<std::uint32_t> stored(residual_build_columns.begin(), residual_build_columns.end());
   for (const JoinOutput& output : spec.outputs) {
-    if (output.from == JoinOutput::From::kBuild) stored.insert(output.column);
+    if (output.from == JoinOutput::From::kBuild) {
+      stored.insert(output.column);
+    }
   }
   stored_columns.assign(stored.begin(), stored.end());
 }

@@ -14,7 +14,9 @@ void gather_field(const std::uint8_t* field, std::size_t stride, const std::uint
     prefetch(field + (rows[i + kPrefetchDistance] * stride));
     out[i] = load<T>(field + (rows[i] * stride));
   }
-  for (; i < count; ++i) out[i] = load<T>(field + (rows[i] * stride));
+  for (; i < count; ++i) {
+    out[i] = load<T>(field + (rows[i] * stride));
+  }
 }
 
 }  // namespace
@@ -43,17 +45,23 @@ void JoinTable::gather(std::uint32_t column, const std::uint32_t* rows, idx_t co
   Batch<std::uint8_t> nulls;
   if (field.null_offset) {
     gather_field(rows_.data() + *field.null_offset, layout_.stride, rows, count, false, nulls.data());
-    for (idx_t i = 0; padded != nullptr && i < count; ++i) nulls[i] |= padded[i];
+    for (idx_t i = 0; padded != nullptr && i < count; ++i) {
+      nulls[i] |= padded[i];
+    }
     padded = nulls.data();
   }
-  if (padded != nullptr) apply_nulls(padded, count, out);
+  if (padded != nullptr) {
+    apply_nulls(padded, count, out);
+  }
 }
 
 void JoinTable::set_matched(const std::uint32_t* rows, idx_t count) const {
   // Finding the newly matched rows first keeps an unpredictable branch out of the loop that has the cache misses.
   Batch<std::uint8_t> flags;
   for (idx_t i = 0; i < count; ++i) {
-    if (i + kPrefetchDistance < count) prefetch(matched_.data() + rows[i + kPrefetchDistance]);
+    if (i + kPrefetchDistance < count) {
+      prefetch(matched_.data() + rows[i + kPrefetchDistance]);
+    }
     flags[i] = static_cast<std::uint8_t>(is_matched(rows[i]));
   }
   Positions fresh;

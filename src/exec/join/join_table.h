@@ -63,7 +63,9 @@ class JoinTable {
   }
   // Writes the flag only if it is not yet set, so that threads do not fight over a hot row's cache line.
   void set_matched(std::uint32_t row) const {
-    if (!is_matched(row)) std::atomic_ref(matched_.data()[row]).store(1, std::memory_order_relaxed);
+    if (!is_matched(row)) {
+      std::atomic_ref(matched_.data()[row]).store(1, std::memory_order_relaxed);
+    }
   }
   void set_matched(const std::uint32_t* rows, idx_t count) const;
 

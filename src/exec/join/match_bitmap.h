@@ -23,14 +23,18 @@ class MatchBitmap {
   }
 
   void fold(std::span<const MatchWord> other) {
-    for (const MatchWord& word : other) word_for(word.index) |= word.bits;
+    for (const MatchWord& word : other) {
+      word_for(word.index) |= word.bits;
+    }
   }
 
   [[nodiscard]] std::vector<MatchWord> words() const {
     std::vector<MatchWord> words;
     for (const auto& [number, page] : pages_) {
       for (std::uint64_t i = 0; i < kPageWords; ++i) {
-        if (page[i] != 0) words.push_back({.index = (number * kPageWords) + i, .bits = page[i]});
+        if (page[i] != 0) {
+          words.push_back({.index = (number * kPageWords) + i, .bits = page[i]});
+        }
       }
     }
     return words;

@@ -18,7 +18,9 @@ struct Pairs {
   template <class Test>
   void keep_if(Test&& keeps) {
     Batch<std::uint8_t> flags;
-    for (idx_t i = 0, all = count; i < all; ++i) flags[i] = static_cast<std::uint8_t>(keeps(probe[i], build[i]));
+    for (idx_t i = 0, all = count; i < all; ++i) {
+      flags[i] = static_cast<std::uint8_t>(keeps(probe[i], build[i]));
+    }
     Positions kept;
     keep(kept.data(), select_flagged(flags.data(), count, 1, kept.data()));
   }

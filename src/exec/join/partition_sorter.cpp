@@ -90,7 +90,9 @@ void PartitionSorter::count_hashed(RowRange rows, RowRange slots) {
 }
 
 void PartitionSorter::place_rows(RowRange rows) {
-  if (rows.size() == 0) return;
+  if (rows.size() == 0) {
+    return;
+  }
   scratch_.resize(rows.size() * stride_);
   std::memcpy(scratch_.data(), rows_ + (rows.begin * stride_), scratch_.size());
   static constexpr auto kPlace = place_by_stride(std::make_index_sequence<13>());
@@ -101,17 +103,23 @@ void PartitionSorter::sort_slot(RowRange rows) {
   std::uint8_t* first = rows_ + (rows.begin * stride_);
   const auto word = [&](std::uint32_t i) { return load<std::uint64_t>(first + (i * stride_)); };
   std::uint32_t in_order = 1;
-  while (in_order < rows.size() && word(in_order - 1) <= word(in_order)) ++in_order;
+  while (in_order < rows.size() && word(in_order - 1) <= word(in_order)) {
+    ++in_order;
+  }
   if (in_order < rows.size()) {
     by_word_.clear();
-    for (std::uint32_t i = 0; i < rows.size(); ++i) by_word_.emplace_back(word(i), i);
+    for (std::uint32_t i = 0; i < rows.size(); ++i) {
+      by_word_.emplace_back(word(i), i);
+    }
     std::ranges::sort(by_word_);
     std::memcpy(scratch_.data(), first, rows.size() * stride_);
     for (std::uint32_t i = 0; i < rows.size(); ++i) {
       std::memcpy(first + (i * stride_), scratch_.data() + (by_word_[i].second * stride_), stride_);
     }
   }
-  for (std::uint32_t i = 1; i < rows.size() && !found_duplicates_; ++i) found_duplicates_ = word(i - 1) == word(i);
+  for (std::uint32_t i = 1; i < rows.size() && !found_duplicates_; ++i) {
+    found_duplicates_ = word(i - 1) == word(i);
+  }
 }
 
 }  // namespace merganser

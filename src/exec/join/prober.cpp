@@ -8,25 +8,35 @@ using From = JoinOutput::From;
 
 Prober::Prober(const JoinContext& context, const JoinShape& shape)
     : context_(context), shape_(shape), traits_(shape.traits()), residual_(context.client, shape) {
-  if (shape.keyed()) matcher_.emplace(shape);
+  if (shape.keyed()) {
+    matcher_.emplace(shape);
+  }
 }
 
 void Prober::start(const JoinTable& table, DataChunk& probe) {
-  if (traits_.settles_probe) own_matched_.fill(0);
+  if (traits_.settles_probe) {
+    own_matched_.fill(0);
+  }
   start_piece(table, probe, own_matched_.data(), true);
   one_match_at_most_ = matcher_ && table.has_unique_words();
 }
 
 void Prober::start_piece(const JoinTable& table, DataChunk& probe, std::uint8_t* matched, bool is_last) {
-  if (std::exchange(table_, &table) != &table) pairs_emitted_ = 0;
+  if (std::exchange(table_, &table) != &table) {
+    pairs_emitted_ = 0;
+  }
   probe_ = &probe;
   matched_ = matched;
   settles_now_ = is_last && traits_.settles_probe;
   one_match_at_most_ = all_matched_ = false;
   residual_.start(table, probe);
-  if (!matcher_) return;
+  if (!matcher_) {
+    return;
+  }
   matcher_->look_up(table, probe);
-  if (traits_.settles_build && !traits_.emits_pairs && !shape_.residual) matcher_->skip_flagged_keys();
+  if (traits_.settles_build && !traits_.emits_pairs && !shape_.residual) {
+    matcher_->skip_flagged_keys();
+  }
 }
 
 bool Prober::has_more_pairs() const {
@@ -37,10 +47,18 @@ bool Prober::next(DataChunk& out) {
   while (has_more_pairs()) {
     context_.cancellation.check();
     find_pairs();
-    if (pairs_.count == 0) continue;
-    if (traits_.settles_probe) flag_probe_rows();
-    if (traits_.settles_build) table_->set_matched(pairs_.build.data(), pairs_.count);
-    if (!traits_.emits_pairs || pairs_.count == 0) continue;
+    if (pairs_.count == 0) {
+      continue;
+    }
+    if (traits_.settles_probe) {
+      flag_probe_rows();
+    }
+    if (traits_.settles_build) {
+      table_->set_matched(pairs_.build.data(), pairs_.count);
+    }
+    if (!traits_.emits_pairs || pairs_.count == 0) {
+      continue;
+    }
     if (settles_now_ && one_match_at_most_) {
       emit_padded_batch(out);
       return false;
@@ -48,12 +66,16 @@ bool Prober::next(DataChunk& out) {
     emit_pairs(out);
     return settles_now_ || has_more_pairs();
   }
-  if (settles_now_) emit_outcomes(out);
+  if (settles_now_) {
+    emit_outcomes(out);
+  }
   return false;
 }
 
 void Prober::find_pairs() {
-  if (!matcher_) return residual_.next_pairs(pairs_);
+  if (!matcher_) {
+    return residual_.next_pairs(pairs_);
+  }
   if (traits_.settles_probe && !traits_.emits_pairs) {
     matcher_->next_tries(matched_, pairs_);
   } else {
@@ -65,7 +87,9 @@ void Prober::find_pairs() {
 void Prober::flag_probe_rows() {
   std::uint8_t* matched = matched_;
   if (shape_.spec.type != JoinType::kSingle) {
-    for (idx_t i = 0, count = pairs_.count; i < count; ++i) matched[pairs_.probe[i]] = 1;
+    for (idx_t i = 0, count = pairs_.count; i < count; ++i) {
+      matched[pairs_.probe[i]] = 1;
+    }
     all_matched_ = !matcher_ && !traits_.emits_pairs && std::memchr(matched, 0, probe_->size()) == nullptr;
     return;
   }
@@ -80,22 +104,30 @@ void Prober::flag_probe_rows() {
 
 void Prober::emit_probe_columns(const std::uint32_t* rows, idx_t count, bool rows_differ, DataChunk& out) {
   out.SetCardinality(count);
-  if (count == 0) return;
+  if (count == 0) {
+    return;
+  }
   const bool whole_batch = rows_differ && count == probe_->size();
   const bool one_row = !whole_batch && count > 1 && rows[0] == rows[count - 1];
   const SelectionVector selection(const_cast<std::uint32_t*>(rows));  // NOLINT(*-const-cast): only read
   duckdb::SelCache shared_dictionaries;
   for (std::size_t c = 0; c < out.ColumnCount(); ++c) {
     const JoinOutput& output = shape_.spec.outputs[c];
-    if (output.from == From::kNowhere) set_all_null(out.data[c]);
-    if (output.from != From::kProbe) continue;
+    if (output.from == From::kNowhere) {
+      set_all_null(out.data[c]);
+    }
+    if (output.from != From::kProbe) {
+      continue;
+    }
     Vector& column = probe_->data[output.column];
     if (one_row && !column.GetType().IsNested()) {
       duckdb::ConstantVector::Reference(out.data[c], column, rows[0], probe_->size());
       continue;
     }
     out.data[c].Reference(column);
-    if (!whole_batch) out.data[c].Slice(selection, count, shared_dictionaries);
+    if (!whole_batch) {
+      out.data[c].Slice(selection, count, shared_dictionaries);
+    }
   }
 }
 
@@ -112,7 +144,9 @@ void Prober::emit_pairs(DataChunk& out) {
   SelectionVector codes;
   for (std::size_t c = 0; c < out.ColumnCount(); ++c) {
     const JoinOutput& output = shape_.spec.outputs[c];
-    if (output.from != From::kBuild) continue;
+    if (output.from != From::kBuild) {
+      continue;
+    }
     const LogicalType& type = out.data[c].GetType();
     if (repeats_rows && type.InternalType() == PhysicalType::VARCHAR) {
       if (const auto dictionary = table_->dictionaries().of(*table_, output.column, type, context_.memory)) {
@@ -126,7 +160,9 @@ void Prober::emit_pairs(DataChunk& out) {
     }
     const bool constant = one_build_row && !type.IsNested();
     table_->gather(output.column, pairs_.build.data(), constant ? 1 : count, out.data[c]);
-    if (constant) out.data[c].SetVectorType(duckdb::VectorType::CONSTANT_VECTOR);
+    if (constant) {
+      out.data[c].SetVectorType(duckdb::VectorType::CONSTANT_VECTOR);
+    }
   }
 }
 
@@ -135,13 +171,18 @@ void Prober::emit_padded_batch(DataChunk& out) {
   const idx_t count = probe_->size();
   Batch<std::uint32_t> build_rows{};
   Batch<std::uint8_t> padded;
-  for (idx_t i = 0; i < pairs_.count; ++i) build_rows[pairs_.probe[i]] = pairs_.build[i];
-  for (idx_t i = 0; i < count; ++i) padded[i] = matched_[i] ^ 1U;
+  for (idx_t i = 0; i < pairs_.count; ++i) {
+    build_rows[pairs_.probe[i]] = pairs_.build[i];
+  }
+  for (idx_t i = 0; i < count; ++i) {
+    padded[i] = matched_[i] ^ 1U;
+  }
   emit_probe_columns(nullptr, count, true, out);
   for (std::size_t c = 0; c < out.ColumnCount(); ++c) {
     const JoinOutput& output = shape_.spec.outputs[c];
-    if (output.from == From::kBuild)
+    if (output.from == From::kBuild) {
       table_->gather(output.column, build_rows.data(), count, out.data[c], padded.data());
+    }
   }
 }
 
@@ -153,8 +194,12 @@ void Prober::emit_outcomes(DataChunk& out) {
   }
   emit_probe_columns(rows, count, true, out);
   for (std::size_t c = 0; c < out.ColumnCount() && count > 0; ++c) {
-    if (shape_.spec.outputs[c].from == From::kBuild) set_all_null(out.data[c]);
-    if (shape_.spec.outputs[c].from == From::kMark) emit_marks(out.data[c]);
+    if (shape_.spec.outputs[c].from == From::kBuild) {
+      set_all_null(out.data[c]);
+    }
+    if (shape_.spec.outputs[c].from == From::kMark) {
+      emit_marks(out.data[c]);
+    }
   }
 }
 
@@ -163,7 +208,9 @@ void Prober::emit_marks(Vector& marks) const {
   std::memcpy(FlatVector::GetData(marks), matched_, count);
   if (shape_.spec.build_has_null_key) {
     Batch<std::uint8_t> unknown;
-    for (idx_t i = 0; i < count; ++i) unknown[i] = matched_[i] ^ 1U;
+    for (idx_t i = 0; i < count; ++i) {
+      unknown[i] = matched_[i] ^ 1U;
+    }
     apply_nulls(unknown.data(), count, marks);
   } else if (matcher_ && matcher_->keys().unmatchable() != nullptr && !shape_.spec.build_is_empty) {
     apply_nulls(matcher_->keys().unmatchable(), count, marks);

@@ -14,14 +14,20 @@ void repeat_row(const Vector& column, idx_t row, Vector& target) { target.Refere
 }  // namespace
 
 Residual::Residual(duckdb::ClientContext& client, const JoinShape& shape) : shape_(shape), executor_(client) {
-  if (!shape.residual) return;
+  if (!shape.residual) {
+    return;
+  }
   executor_.AddExpression(*shape.residual);
   Types types = shape.probe_types;
   types.insert(types.end(), shape.build_types.begin(), shape.build_types.end());
   both_sides_.InitializeEmpty(types);
   Types gathered;
-  for (const std::uint32_t column : shape.residual_build_columns) gathered.push_back(shape.build_types[column]);
-  if (!gathered.empty()) gathered_.Initialize(client, gathered);
+  for (const std::uint32_t column : shape.residual_build_columns) {
+    gathered.push_back(shape.build_types[column]);
+  }
+  if (!gathered.empty()) {
+    gathered_.Initialize(client, gathered);
+  }
 }
 
 void Residual::start(const JoinTable& table, DataChunk& probe) {
@@ -53,12 +59,16 @@ idx_t Residual::select(idx_t count, std::uint32_t* passed) {
   SelectionVector selection(passed);
   const idx_t kept = executor_.SelectExpression(both_sides_, selection);
   // An OR yields the rows of each branch in turn, so the positions may be out of order.
-  if (!std::is_sorted(passed, passed + kept)) std::sort(passed, passed + kept);
+  if (!std::is_sorted(passed, passed + kept)) {
+    std::sort(passed, passed + kept);
+  }
   return kept;
 }
 
 void Residual::filter(Pairs& pairs) {
-  if (!shape_.residual || pairs.count == 0) return;
+  if (!shape_.residual || pairs.count == 0) {
+    return;
+  }
   const SelectionVector probe_rows(pairs.probe.data());
   for (const std::uint32_t column : shape_.residual_probe_columns) {
     both_sides_.data[column].Slice(probe_->data[column], probe_rows, pairs.count);
@@ -69,7 +79,9 @@ void Residual::filter(Pairs& pairs) {
 }
 
 void Residual::next_pairs(Pairs& pairs) {
-  if (probe_->size() < kFewProbeRows && probe_->size() < table_->row_count()) return test_one_probe_row(pairs);
+  if (probe_->size() < kFewProbeRows && probe_->size() < table_->row_count()) {
+    return test_one_probe_row(pairs);
+  }
   test_one_build_row(pairs);
 }
 
@@ -95,9 +107,13 @@ void Residual::test_one_probe_row(Pairs& pairs) {
     repeat_row(probe_->data[column], probe_row_, both_sides_.data[column]);
   }
   pairs.count = select(count, pairs.build.data());
-  for (idx_t i = 0; i < pairs.count; ++i) pairs.build[i] += build_row_;
+  for (idx_t i = 0; i < pairs.count; ++i) {
+    pairs.build[i] += build_row_;
+  }
   std::fill_n(pairs.probe.data(), pairs.count, probe_row_);
-  if (++probe_row_ < probe_->size()) return;
+  if (++probe_row_ < probe_->size()) {
+    return;
+  }
   probe_row_ = 0;
   build_row_ += count;
 }

@@ -9,20 +9,30 @@ void RowWriter::scatter(std::uint32_t offset, Value&& value_of) const {
   std::uint8_t* field = rows_ + offset;
   const std::size_t stride = layout_.stride;
   const std::uint32_t* targets = targets_;
-  for (idx_t i = 0, count = count_; i < count; ++i) store(field + (targets[i] * stride), value_of(i));
+  for (idx_t i = 0, count = count_; i < count; ++i) {
+    store(field + (targets[i] * stride), value_of(i));
+  }
 }
 
 void RowWriter::write(const Slice& batch, const KeyBatch& keys, const std::uint64_t* words,
                       const std::uint32_t* targets) {
   targets_ = targets;
   count_ = batch.rows.size();
-  if (index_ == TableIndex::kHashed) scatter(0, [words](idx_t i) { return words[i]; });
-  if (index_ == TableIndex::kDense) scatter(0, [words](idx_t i) { return static_cast<std::uint32_t>(words[i]); });
+  if (index_ == TableIndex::kHashed) {
+    scatter(0, [words](idx_t i) { return words[i]; });
+  }
+  if (index_ == TableIndex::kDense) {
+    scatter(0, [words](idx_t i) { return static_cast<std::uint32_t>(words[i]); });
+  }
   for (std::size_t k = 0; k < layout_.keys.size(); ++k) {
     write_key(layout_.keys[k], keys.key(k), shape_.build_types[shape_.build_keys[k].column].IsNested());
   }
-  for (const std::uint32_t column : shape_.stored_columns) write_column(batch, column, layout_.columns[column]);
-  if (!layout_.id_offset) return;
+  for (const std::uint32_t column : shape_.stored_columns) {
+    write_column(batch, column, layout_.columns[column]);
+  }
+  if (!layout_.id_offset) {
+    return;
+  }
   if (batch.block->layout().columns().size() > shape_.build_types.size()) {
     write_column(batch, shape_.build_types.size(), {.offset = *layout_.id_offset, .width = sizeof(RowId)});
   } else {
@@ -33,13 +43,17 @@ void RowWriter::write(const Slice& batch, const KeyBatch& keys, const std::uint6
 }
 
 void RowWriter::write_nulls(const RowField& field, const std::uint8_t* nulls) const {
-  if (!field.null_offset) return;
+  if (!field.null_offset) {
+    return;
+  }
   scatter(*field.null_offset, [nulls](idx_t i) -> std::uint8_t { return nulls != nullptr ? nulls[i] : 0; });
 }
 
 void RowWriter::write_key(const RowField& field, const KeyColumn& key, bool is_nested) const {
   write_nulls(field, key.nulls());
-  if (field.width == 0) return;
+  if (field.width == 0) {
+    return;
+  }
   const std::uint64_t* words = key.words();
   if (key.form() == KeyForm::kWord) {
     scatter(field.offset, [words](idx_t i) { return words[i]; });

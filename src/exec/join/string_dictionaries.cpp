@@ -13,12 +13,18 @@ constexpr std::uint32_t kMostEntries = 1U << 17;
 StringDictionaries::Dictionary StringDictionaries::of(const JoinTable& table, std::uint32_t column,
                                                       const LogicalType& type, MemoryBudget& memory) {
   const std::uint32_t size = table.row_count();
-  if (size > kMostEntries) return nullptr;
+  if (size > kMostEntries) {
+    return nullptr;
+  }
   const std::scoped_lock lock(mutex_);
   const auto [place, is_new] = made_.try_emplace(column);
-  if (!is_new) return place->second;
+  if (!is_new) {
+    return place->second;
+  }
   std::optional<Reservation> reservation = memory.try_reserve(MemoryUse::kBuffer, size * sizeof(string_t));
-  if (!reservation) return nullptr;
+  if (!reservation) {
+    return nullptr;
+  }
   reservations_.push_back(std::move(*reservation));
 
   const Dictionary dictionary = duckdb::DictionaryVector::CreateReusableDictionary(type, size);
@@ -28,7 +34,9 @@ StringDictionaries::Dictionary StringDictionaries::of(const JoinTable& table, st
   const RowField& field = table.layout().columns[column];
   for (std::uint32_t row = 0; row < size; ++row) {
     entries[row] = load<string_t>(table.row(row) + field.offset);
-    if (field.null_offset && table.row(row)[*field.null_offset] != 0) validity.SetInvalid(row);
+    if (field.null_offset && table.row(row)[*field.null_offset] != 0) {
+      validity.SetInvalid(row);
+    }
   }
   return place->second = dictionary;
 }

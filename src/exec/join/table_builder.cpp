@@ -3,8 +3,9 @@
 #include <bit>
 #include <chrono>
 
-#include "duckdb/common/types/string_heap.hpp"
 #include "duck/parallel_for.h"
+#include "duckdb/common/types/string_heap.hpp"
+#include "exec/hold/parallel_read.h"
 #include "exec/join/partition_sorter.h"
 #include "exec/join/row_writer.h"
 #include "exec/keys/hash_kernels.h"
@@ -16,6 +17,7 @@ constexpr std::uint64_t kMostTableRows = std::uint64_t{1} << 30;
 constexpr std::uint64_t kRowsPerPartition = 16384;
 constexpr std::uint64_t kMostPartitions = 1024;
 constexpr std::uint64_t kRowsPerThread = 16384;
+constexpr std::uint64_t kRowsToCollectAlone = 1 << 18;
 // A dense directory may always be this long, or this many times the rows if memory allows.
 constexpr std::uint64_t kSmallDenseSpan = 1 << 16;
 constexpr std::uint64_t kDenseSpanPerRow = 8;
@@ -33,9 +35,12 @@ class TableBuilder {
         tasks_(std::clamp<std::size_t>(input_.rows / kRowsPerThread, 1, threads)),
         nullable_(shape.build_types.size()) {
     for (Slice slice : input_.slices) {
-      for (std::size_t c = 0; c < nullable_.size(); ++c)
+      for (std::size_t c = 0; c < nullable_.size(); ++c) {
         nullable_[c] = nullable_[c] || slice.block->nulls(c) != nullptr;
-      while (slice.rows.size() != 0) batches_.push_back(slice.take_batch());
+      }
+      while (slice.rows.size() != 0) {
+        batches_.push_back(slice.take_batch());
+      }
     }
   }
 
@@ -44,8 +49,12 @@ class TableBuilder {
     count_partitions();
     allocate();
     write_rows();
-    if (table_->layout_.points_into_blocks) table_->blocks_ = std::move(input_.slices);
-    if (table_->index_ != TableIndex::kNone) sort_partitions();
+    if (table_->layout_.points_into_blocks) {
+      table_->blocks_ = std::move(input_.slices);
+    }
+    if (table_->index_ != TableIndex::kNone) {
+      sort_partitions();
+    }
     return std::move(table_);
   }
 
@@ -54,7 +63,9 @@ class TableBuilder {
   struct Located {
     explicit Located(const JoinShape& shape) : keys(shape.build_types, shape.build_keys) {
       std::vector<bool> used(shape.build_types.size());
-      for (const KeySpec& key : shape.build_keys) used[key.column] = true;
+      for (const KeySpec& key : shape.build_keys) {
+        used[key.column] = true;
+      }
       columns.Initialize(duckdb::Allocator::DefaultAllocator(), shape.build_types, {used.begin(), used.end()});
     }
     DataChunk columns;
@@ -70,8 +81,9 @@ class TableBuilder {
       for (std::size_t b = batches_.size() * task / tasks_; b < batches_.size() * (task + 1) / tasks_; ++b) {
         context_.cancellation.check();
         located->columns.Reset();
-        for (const KeySpec& key : shape_.build_keys)
+        for (const KeySpec& key : shape_.build_keys) {
           read_column(batches_[b], key.column, located->columns.data[key.column]);
+        }
         located->columns.SetCardinality(batches_[b].rows.size());
         located->keys.read(located->columns);
         visit(task, batches_[b], *located);
@@ -80,17 +92,22 @@ class TableBuilder {
   }
 
   std::optional<WordRange> find_key_bounds() {
-    if (shape_.build_keys.size() != 1) return std::nullopt;
-    const KeySpec key = shape_.build_keys[0];
-    if (!has_ordered_word(shape_.build_types[key.column]) || (key.null_safe && nullable_[key.column]))
+    if (shape_.build_keys.size() != 1) {
       return std::nullopt;
+    }
+    const KeySpec key = shape_.build_keys[0];
+    if (!has_ordered_word(shape_.build_types[key.column]) || (key.null_safe && nullable_[key.column])) {
+      return std::nullopt;
+    }
     std::vector<WordRange> found(tasks_, {.min = INT64_MAX, .max = INT64_MIN});
     for_each_batch([&](std::size_t task, const Slice& batch, Located& at) {
       const auto* words = reinterpret_cast<const std::int64_t*>(at.keys.key(0).words());
       const std::uint8_t* nulls = at.keys.key(0).nulls();
       WordRange range = found[task];
       for (idx_t i = 0; i < batch.rows.size(); ++i) {
-        if (nulls != nullptr && nulls[i] != 0) continue;
+        if (nulls != nullptr && nulls[i] != 0) {
+          continue;
+        }
         range = {.min = std::min(range.min, words[i]), .max = std::max(range.max, words[i])};
       }
       found[task] = range;
@@ -117,7 +134,9 @@ class TableBuilder {
     }
     table_ = std::make_unique<JoinTable>(index, RowLayout(shape_, index, nullable_));
     table_->key_bounds_ = bounds;
-    if (index == TableIndex::kNone) return;
+    if (index == TableIndex::kNone) {
+      return;
+    }
     table_->slot_count_ = slots;
     const std::uint64_t wanted = std::clamp<std::uint64_t>(input_.rows / kRowsPerPartition, 1, kMostPartitions);
     partition_shift_ = std::bit_width((slots - 1) / wanted);
@@ -126,17 +145,25 @@ class TableBuilder {
 
   // Rows that cannot match go to one more partition, after the rest.
   void locate(idx_t count, Located& at) const {
-    if (table_->index_ == TableIndex::kNone) return at.partitions.fill(0);
+    if (table_->index_ == TableIndex::kNone) {
+      return at.partitions.fill(0);
+    }
     const std::uint32_t slots = table_->slot_count_;
     const unsigned shift = partition_shift_;
     if (table_->index_ == TableIndex::kDense) {
       const std::uint64_t* keys = at.keys.key(0).words();
-      for (idx_t i = 0; i < count; ++i) at.offsets[i] = keys[i] - dense_base_;
+      for (idx_t i = 0; i < count; ++i) {
+        at.offsets[i] = keys[i] - dense_base_;
+      }
       at.words = at.offsets.data();
-      for (idx_t i = 0; i < count; ++i) at.partitions[i] = at.offsets[i] >> shift;
+      for (idx_t i = 0; i < count; ++i) {
+        at.partitions[i] = at.offsets[i] >> shift;
+      }
     } else {
       at.words = at.keys.hash();
-      for (idx_t i = 0; i < count; ++i) at.partitions[i] = slot_of(at.words[i], slots) >> shift;
+      for (idx_t i = 0; i < count; ++i) {
+        at.partitions[i] = slot_of(at.words[i], slots) >> shift;
+      }
     }
     const std::uint8_t* nulls = at.keys.unmatchable();
     for (idx_t i = 0; nulls != nullptr && i < count; ++i) {
@@ -149,12 +176,16 @@ class TableBuilder {
     for_each_batch([&](std::size_t task, const Slice& batch, Located& at) {
       locate(batch.rows.size(), at);
       std::uint32_t* counts = next_row_[task].data();
-      for (idx_t i = 0; i < batch.rows.size(); ++i) ++counts[at.partitions[i]];
+      for (idx_t i = 0; i < batch.rows.size(); ++i) {
+        ++counts[at.partitions[i]];
+      }
     });
     std::uint32_t row = 0;
     for (std::uint32_t partition = 0; partition <= partition_count_; ++partition) {
       partition_starts_.push_back(row);
-      for (auto& next : next_row_) row += std::exchange(next[partition], row);
+      for (auto& next : next_row_) {
+        row += std::exchange(next[partition], row);
+      }
     }
     table_->row_count_ = row;
   }
@@ -188,7 +219,9 @@ class TableBuilder {
       locate(batch.rows.size(), at);
       Batch<std::uint32_t> rows;
       std::uint32_t* next = next_row_[task].data();
-      for (idx_t i = 0; i < batch.rows.size(); ++i) rows[i] = next[at.partitions[i]]++;
+      for (idx_t i = 0; i < batch.rows.size(); ++i) {
+        rows[i] = next[at.partitions[i]]++;
+      }
       writers[task].write(batch, at.keys, at.words, rows.data());
     });
   }
@@ -206,7 +239,9 @@ class TableBuilder {
             {.begin = partition_starts_[p], .end = partition_starts_[p + 1]},
             {.begin = static_cast<std::uint32_t>(p << partition_shift_), .end = static_cast<std::uint32_t>(last_slot)});
       }
-      if (sorter.found_duplicates()) unique = false;
+      if (sorter.found_duplicates()) {
+        unique = false;
+      }
     });
     table_->unique_words_ = unique;
   }
@@ -229,20 +264,35 @@ class TableBuilder {
 
 std::uint64_t table_bytes_per_row(const JoinShape& shape) {
   const std::vector<bool> nullable(shape.build_types.size());
-  if (!shape.keyed()) return RowLayout(shape, TableIndex::kNone, nullable).stride + 1;
+  if (!shape.keyed()) {
+    return RowLayout(shape, TableIndex::kNone, nullable).stride + 1;
+  }
   return RowLayout(shape, TableIndex::kHashed, nullable).stride + sizeof(DirectoryEntry) + 1;
 }
 
-BuildRows collect_build_rows(SliceSource& source, const JoinShape& shape, std::uint64_t budget) {
+BuildRows collect_build_rows(const JoinContext& context, const JoinShape& shape, SliceSource& source,
+                             std::uint64_t budget, std::size_t threads) {
   const std::uint64_t row_bytes = table_bytes_per_row(shape);
   BuildRows input;
-  while ((input.rows * row_bytes) + input.owned_bytes <= budget && input.rows < kMostTableRows) {
-    std::optional<Slice> slice = source.next();
-    input.complete = !slice;
-    if (!slice) break;
-    input.rows += slice->rows.size();
-    if (!slice->borrowed) input.owned_bytes += slice->bytes();
-    input.slices.push_back(std::move(*slice));
+  std::mutex mutex;
+  const auto fits = [&] {
+    return (input.rows * row_bytes) + input.owned_bytes <= budget && input.rows < kMostTableRows;
+  };
+  const auto take = [&](std::size_t /*reader*/, Slice slice) {
+    const std::scoped_lock lock(mutex);
+    input.rows += slice.rows.size();
+    if (!slice.borrowed) {
+      input.owned_bytes += slice.bytes();
+    }
+    input.slices.push_back(std::move(slice));
+    return fits();
+  };
+  // Most build sides end within a few slices, and are not worth waking a thread for.
+  input.complete = read_in_parallel(context.client, source, 1, [&](std::size_t reader, Slice slice) {
+    return take(reader, std::move(slice)) && input.rows < kRowsToCollectAlone;
+  });
+  if (!input.complete && fits()) {
+    input.complete = read_in_parallel(context.client, source, threads, take);
   }
   return input;
 }

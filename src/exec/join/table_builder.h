@@ -32,7 +32,8 @@ struct BuildRows {
 [[nodiscard]] std::uint64_t table_bytes_per_row(const JoinShape& shape);
 
 // Takes slices until their table would exceed `budget`.
-[[nodiscard]] BuildRows collect_build_rows(SliceSource& source, const JoinShape& shape, std::uint64_t budget);
+[[nodiscard]] BuildRows collect_build_rows(const JoinContext& context, const JoinShape& shape, SliceSource& source,
+                                           std::uint64_t budget, std::size_t threads);
 
 [[nodiscard]] std::unique_ptr<JoinTable> build_table(const JoinContext& context, const JoinShape& shape,
                                                      BuildRows input, std::size_t threads);

@@ -46,8 +46,12 @@ HWY_INLINE std::size_t store_positions(std::size_t first, hn::Mask<Words> pass, 
 void start_hashes(const std::uint64_t* words, std::size_t count, std::uint64_t* hashes) {
   const Words d;
   std::size_t i = 0;
-  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) hn::StoreU(mix_lanes(hn::LoadU(d, words + i)), d, hashes + i);
-  for (; i < count; ++i) hashes[i] = mix(words[i]);
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+    hn::StoreU(mix_lanes(hn::LoadU(d, words + i)), d, hashes + i);
+  }
+  for (; i < count; ++i) {
+    hashes[i] = mix(words[i]);
+  }
 }
 
 void extend_hashes(const std::uint64_t* words, std::size_t count, std::uint64_t* hashes) {
@@ -57,7 +61,9 @@ void extend_hashes(const std::uint64_t* words, std::size_t count, std::uint64_t*
     const auto chained = hn::Mul(hn::LoadU(d, hashes + i), hn::Set(d, kHashChain));
     hn::StoreU(mix_lanes(hn::Add(chained, hn::LoadU(d, words + i))), d, hashes + i);
   }
-  for (; i < count; ++i) hashes[i] = mix((hashes[i] * kHashChain) + words[i]);
+  for (; i < count; ++i) {
+    hashes[i] = mix((hashes[i] * kHashChain) + words[i]);
+  }
 }
 
 void slots_and_tags(const std::uint64_t* hashes, std::size_t count, std::uint32_t slot_count, std::uint32_t* slots,
@@ -112,7 +118,9 @@ std::size_t select_in_range(const std::uint64_t* words, std::size_t count, std::
   }
   for (; i < count; ++i) {
     const std::uint64_t offset = words[i] - base;
-    if (offset <= span && (bitmap == nullptr || ((bitmap[offset / 64] >> (offset % 64)) & 1) != 0)) passed[kept++] = i;
+    if (offset <= span && (bitmap == nullptr || ((bitmap[offset / 64] >> (offset % 64)) & 1) != 0)) {
+      passed[kept++] = i;
+    }
   }
   return kept;
 }
@@ -130,7 +138,9 @@ std::size_t select_flagged(const std::uint8_t* flags, std::size_t count, std::ui
     kept += hn::CountTrue(d, pass);
   }
   for (; i < count; ++i) {
-    if (flags[i] == wanted) passed[kept++] = i;
+    if (flags[i] == wanted) {
+      passed[kept++] = i;
+    }
   }
   return kept;
 }

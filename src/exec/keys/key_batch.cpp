@@ -18,7 +18,9 @@ constexpr idx_t kLargestHashedDictionary = idx_t{1} << 17;
 constexpr std::uint64_t kOneNan = 0x7FF8000000000000;
 
 std::uint64_t normal_word(double value) {
-  if (std::isnan(value)) return kOneNan;
+  if (std::isnan(value)) {
+    return kOneNan;
+  }
   return std::bit_cast<std::uint64_t>(value == 0 ? 0.0 : value);
 }
 
@@ -45,7 +47,9 @@ Bits128 normal_words(duckdb::interval_t value) {
 
 KeyForm key_form(const LogicalType& type) {
   const PhysicalType stored = type.InternalType();
-  if (!duckdb::TypeIsConstantSize(stored)) return KeyForm::kBytes;
+  if (!duckdb::TypeIsConstantSize(stored)) {
+    return KeyForm::kBytes;
+  }
   return duckdb::GetTypeIdSize(stored) > sizeof(std::uint64_t) ? KeyForm::kTwoWords : KeyForm::kWord;
 }
 
@@ -64,8 +68,12 @@ bool has_ordered_word(const LogicalType& type) {
 
 // NOLINTNEXTLINE(*-member-init): the buffers are written before they are read
 KeyColumn::KeyColumn(const LogicalType& type) : form_(key_form(type)) {
-  if (form_ == KeyForm::kTwoWords) low_words_.resize(kBatchRows);
-  if (form_ == KeyForm::kBytes) bytes_.resize(kBatchRows);
+  if (form_ == KeyForm::kTwoWords) {
+    low_words_.resize(kBatchRows);
+  }
+  if (form_ == KeyForm::kBytes) {
+    bytes_.resize(kBatchRows);
+  }
 }
 
 void KeyColumn::read(Vector& column, const std::uint32_t* rows, idx_t count) {
@@ -75,20 +83,26 @@ void KeyColumn::read(Vector& column, const std::uint32_t* rows, idx_t count) {
   has_nulls_ = find_nulls(format, rows, count, nulls_.data());
   words_ = own_words_.data();
   read_values(column, format, rows);
-  if (has_nulls_) blank_nulls();
+  if (has_nulls_) {
+    blank_nulls();
+  }
   codes_ = nullptr;
-  if (rows == nullptr) notice_dictionary(column);
+  if (rows == nullptr) {
+    notice_dictionary(column);
+  }
 }
 
 void KeyColumn::notice_dictionary(Vector& column) {
   using duckdb::DictionaryVector;
-  if (column.GetVectorType() != duckdb::VectorType::DICTIONARY_VECTOR || !DictionaryVector::CanCacheHashes(column))
+  if (column.GetVectorType() != duckdb::VectorType::DICTIONARY_VECTOR || !DictionaryVector::CanCacheHashes(column)) {
     return;
+  }
   const std::string& id = DictionaryVector::DictionaryId(column);
   const idx_t size = DictionaryVector::DictionarySize(column).GetIndex();
   if (id.empty() || size > kLargestHashedDictionary ||
-      DictionaryVector::Child(column).GetVectorType() != duckdb::VectorType::FLAT_VECTOR)
+      DictionaryVector::Child(column).GetVectorType() != duckdb::VectorType::FLAT_VECTOR) {
     return;
+  }
   if (id != dictionary_id_) {
     dictionary_id_ = id;
     entry_words_.assign(size, 0);
@@ -101,13 +115,17 @@ void KeyColumn::hash_bytes() {
     return has_nulls_ && nulls_[i] != 0 ? kNullWord : XXH3_64bits(bytes_[i].GetData(), bytes_[i].GetSize());
   };
   if (codes_ == nullptr) {
-    for (idx_t i = 0; i < count_; ++i) own_words_[i] = word_of(i);
+    for (idx_t i = 0; i < count_; ++i) {
+      own_words_[i] = word_of(i);
+    }
     return;
   }
   std::uint64_t* known = entry_words_.data();
   for (idx_t i = 0, count = count_; i < count; ++i) {
     std::uint64_t& word = known[codes_[i]];
-    if (word == 0) word = word_of(i);
+    if (word == 0) {
+      word = word_of(i);
+    }
     own_words_[i] = word;
   }
 }
@@ -159,7 +177,9 @@ void KeyColumn::read_values(Vector& column, const UnifiedVectorFormat& format, c
 }
 
 void KeyColumn::read_nested(Vector& column, const std::uint32_t* rows) {
-  if (count_ == 0) return;
+  if (count_ == 0) {
+    return;
+  }
   const idx_t all_rows = rows != nullptr ? rows[count_ - 1] + 1 : count_;
   sort_keys_ = std::make_unique<Vector>(LogicalType::BLOB);
   Vector flat(column);
@@ -176,30 +196,46 @@ void KeyColumn::blank_nulls() {
   const std::uint8_t* __restrict nulls = nulls_.data();
   if (form_ == KeyForm::kBytes) {
     for (idx_t i = 0; i < count_; ++i) {
-      if (nulls[i] != 0) bytes_[i] = string_t("", 0);
+      if (nulls[i] != 0) {
+        bytes_[i] = string_t("", 0);
+      }
     }
     return;
   }
   std::uint64_t* __restrict words = own_words_.data();
-  for (idx_t i = 0, count = count_; i < count; ++i) words[i] ^= (words[i] ^ kNullWord) & (0 - std::uint64_t{nulls[i]});
+  for (idx_t i = 0, count = count_; i < count; ++i) {
+    words[i] ^= (words[i] ^ kNullWord) & (0 - std::uint64_t{nulls[i]});
+  }
   if (form_ == KeyForm::kTwoWords) {
-    for (idx_t i = 0; i < count_; ++i) low_words_[i] = nulls[i] != 0 ? 0 : low_words_[i];
+    for (idx_t i = 0; i < count_; ++i) {
+      low_words_[i] = nulls[i] != 0 ? 0 : low_words_[i];
+    }
   }
 }
 
 void KeyColumn::hash_into(std::uint64_t* hashes, bool is_first_key) {
-  if (form_ == KeyForm::kBytes) hash_bytes();
+  if (form_ == KeyForm::kBytes) {
+    hash_bytes();
+  }
   (is_first_key ? start_hashes : extend_hashes)(words_, count_, hashes);
-  if (form_ != KeyForm::kTwoWords) return;
-  if (!has_nulls_) return extend_hashes(low_words_.data(), count_, hashes);
+  if (form_ != KeyForm::kTwoWords) {
+    return;
+  }
+  if (!has_nulls_) {
+    return extend_hashes(low_words_.data(), count_, hashes);
+  }
   for (idx_t i = 0; i < count_; ++i) {
-    if (nulls_[i] == 0) hashes[i] = mix((hashes[i] * kHashChain) + low_words_[i]);
+    if (nulls_[i] == 0) {
+      hashes[i] = mix((hashes[i] * kHashChain) + low_words_[i]);
+    }
   }
 }
 
 // NOLINTNEXTLINE(*-member-init): the buffers are written before they are read
 KeyBatch::KeyBatch(const Types& row_types, std::span<const KeySpec> keys) : keys_(keys.begin(), keys.end()) {
-  for (const KeySpec& key : keys_) columns_.push_back(std::make_unique<KeyColumn>(row_types[key.column]));
+  for (const KeySpec& key : keys_) {
+    columns_.push_back(std::make_unique<KeyColumn>(row_types[key.column]));
+  }
 }
 
 void KeyBatch::read(DataChunk& rows) {
@@ -208,9 +244,13 @@ void KeyBatch::read(DataChunk& rows) {
   for (std::size_t k = 0; k < keys_.size(); ++k) {
     columns_[k]->read(rows.data[keys_[k].column], nullptr, count);
     const std::uint8_t* nulls = columns_[k]->nulls();
-    if (nulls == nullptr || keys_[k].null_safe) continue;
+    if (nulls == nullptr || keys_[k].null_safe) {
+      continue;
+    }
     if (unmatchable_ != nullptr) {
-      for (idx_t i = 0; i < count; ++i) any_null_[i] = unmatchable_[i] | nulls[i];
+      for (idx_t i = 0; i < count; ++i) {
+        any_null_[i] = unmatchable_[i] | nulls[i];
+      }
       nulls = any_null_.data();
     }
     unmatchable_ = nulls;
@@ -218,7 +258,9 @@ void KeyBatch::read(DataChunk& rows) {
 }
 
 const std::uint64_t* KeyBatch::hash() {
-  for (std::size_t k = 0; k < columns_.size(); ++k) columns_[k]->hash_into(hashes_.data(), k == 0);
+  for (std::size_t k = 0; k < columns_.size(); ++k) {
+    columns_[k]->hash_into(hashes_.data(), k == 0);
+  }
   return hashes_.data();
 }
 

@@ -10,36 +10,89 @@ constexpr double kUselessPassRate = 0.7;
 constexpr std::uint32_t kFirstRest = 16;
 constexpr std::uint32_t kLongestRest = 256;
 
+struct FilterBitsToSet {
+  Batch<std::uint32_t> words;
+  Batch<std::uint64_t> bits;
+  idx_t count = 0;
+};
+
+// Keys often come in order, so neighbours in one word are set together.
+void find_bitmap_bits(KeyColumn& keys, idx_t count, WordRange bounds, FilterBitsToSet& found) {
+  const std::uint8_t* nulls = keys.nulls();
+  const std::uint64_t* values = keys.words();
+  std::uint64_t word = UINT64_MAX;
+  std::uint64_t bits = 0;
+  idx_t size = 0;
+  for (idx_t i = 0; i < count; ++i) {
+    if (nulls != nullptr && nulls[i] != 0) {
+      continue;
+    }
+    const std::uint64_t offset = values[i] - bounds.min;
+    if (offset > bounds.span()) {
+      throw duckdb::InternalException("A key lies outside its hold's bounds");
+    }
+    const bool is_new_word = std::exchange(word, offset / 64) != offset / 64;
+    size += is_new_word ? 1 : 0;
+    bits = (is_new_word ? 0 : bits) | (std::uint64_t{1} << (offset % 64));
+    found.words[size - 1] = word;
+    found.bits[size - 1] = bits;
+  }
+  found.count = size;
+}
+
+void find_bloom_bits(KeyColumn& keys, idx_t count, std::uint32_t word_count, FilterBitsToSet& found) {
+  keys.hash_into(found.bits.data(), true);
+  for (idx_t i = 0; i < count; ++i) {
+    found.words[i] = slot_of(found.bits[i], word_count);
+    found.bits[i] = bloom_bits_of(found.bits[i]);
+  }
+  found.count = count;
+}
+
 }  // namespace
 
-void add_to_filter(KeyColumn& keys, idx_t count, KeyFilterSpec& filter) {
-  const std::uint8_t* nulls = keys.nulls();
-  std::uint64_t* words = filter.words.data();
+void add_to_filter(KeyColumn& keys, idx_t count, KeyFilterSpec& filter, bool is_shared) {
+  constexpr idx_t kWordsAhead = 16;
+  FilterBitsToSet found;
   if (filter.bits == FilterBits::kBitmap && filter.bounds) {
-    for (idx_t i = 0; i < count; ++i) {
-      if (nulls != nullptr && nulls[i] != 0) continue;
-      const std::uint64_t offset = keys.words()[i] - filter.bounds->min;
-      if (offset > filter.bounds->span()) throw duckdb::InternalException("A key lies outside its hold's bounds");
-      words[offset / 64] |= std::uint64_t{1} << (offset % 64);
+    find_bitmap_bits(keys, count, *filter.bounds, found);
+  } else {
+    find_bloom_bits(keys, count, static_cast<std::uint32_t>(filter.words.size()), found);
+  }
+  std::uint64_t* words = filter.words.data();
+  if (!is_shared) {
+    for (idx_t i = 0; i < found.count; ++i) {
+      words[found.words[i]] |= found.bits[i];
     }
     return;
   }
-  Batch<std::uint64_t> hashes;
-  keys.hash_into(hashes.data(), true);
-  const auto word_count = static_cast<std::uint32_t>(filter.words.size());
-  for (idx_t i = 0; i < count; ++i) words[slot_of(hashes[i], word_count)] |= bloom_bits_of(hashes[i]);
+  for (idx_t i = 0; i < found.count; ++i) {
+    // An atomic write waits for its cache line, so the line is asked for early.
+    if (i + kWordsAhead < found.count) {
+      __builtin_prefetch(words + found.words[i + kWordsAhead], 1);
+    }
+    const std::atomic_ref word(words[found.words[i]]);
+    const std::uint64_t bits = found.bits[i];
+    if ((word.load(std::memory_order_relaxed) & bits) != bits) {
+      word.fetch_or(bits, std::memory_order_relaxed);
+    }
+  }
 }
 
 bool KeyFilter::removes_row_group(std::optional<WordRange> keys, bool may_hold_null) {
   ++row_groups_;
   const std::optional<WordRange>& bounds = spec_->bounds ? spec_->bounds : spec_->prefix_bounds;
-  if (!keys || !bounds || (may_hold_null && spec_->keeps_nulls)) return false;
+  if (!keys || !bounds || (may_hold_null && spec_->keeps_nulls)) {
+    return false;
+  }
   bool removes = keys->max < bounds->min || keys->min > bounds->max;
   if (!removes && !spec_->in_list.empty()) {
     const auto first = std::ranges::lower_bound(spec_->in_list, keys->min);
     removes = first == spec_->in_list.end() || *first > keys->max;
   }
-  if (removes) ++row_groups_removed_;
+  if (removes) {
+    ++row_groups_removed_;
+  }
   return removes;
 }
 
@@ -48,7 +101,9 @@ bool KeyFilter::removes_file(const duckdb::Value& key, std::uint64_t rows) {
   std::uint8_t passes = 0;
   std::make_unique<KeyFilterCursor>(*this, key.type())->judge(column, 1, &passes);
   rows_tested_ += rows;
-  if (passes == 0) rows_removed_ += rows;
+  if (passes == 0) {
+    rows_removed_ += rows;
+  }
   return passes == 0;
 }
 
@@ -65,7 +120,9 @@ KeyFilterCursor::KeyFilterCursor(KeyFilter& filter, const LogicalType& type)
     : filter_(filter), keys_(type), next_rest_(kFirstRest) {}
 
 bool KeyFilterCursor::wants(idx_t count) {
-  if (rest_batches_ == 0) return true;
+  if (rest_batches_ == 0) {
+    return true;
+  }
   --rest_batches_;
   filter_.rows_untested_.fetch_add(count, std::memory_order_relaxed);
   return false;
@@ -75,7 +132,9 @@ idx_t KeyFilterCursor::select(Vector& column, const std::uint32_t* rows, idx_t c
   keys_.read(column, rows, count);
   const idx_t passed = test(count);
   if (rows != nullptr) {
-    for (idx_t i = 0; i < passed; ++i) kept[i] = rows[passed_[i]];
+    for (idx_t i = 0; i < passed; ++i) {
+      kept[i] = rows[passed_[i]];
+    }
   } else {
     std::copy_n(passed_.data(), passed, kept);
   }
@@ -88,7 +147,9 @@ void KeyFilterCursor::judge(Vector& entries, idx_t count, std::uint8_t* passes) 
     const idx_t end = std::min(first + kBatchRows, count);
     Vector batch(entries, first, end);
     keys_.read(batch, nullptr, end - first);
-    for (idx_t i = 0, passed = test(end - first); i < passed; ++i) passes[first + passed_[i]] = 1;
+    for (idx_t i = 0, passed = test(end - first); i < passed; ++i) {
+      passes[first + passed_[i]] = 1;
+    }
   }
 }
 
@@ -113,7 +174,9 @@ idx_t KeyFilterCursor::settle_nulls(idx_t count, idx_t passed) {
   if (filter_.spec().keeps_nulls) {
     Batch<std::uint8_t> keeps;
     std::copy_n(nulls, count, keeps.data());
-    for (idx_t i = 0; i < passed; ++i) keeps[passed_[i]] = 1;
+    for (idx_t i = 0; i < passed; ++i) {
+      keeps[passed_[i]] = 1;
+    }
     for (idx_t i = 0; i < count; ++i) {
       passed_[kept] = i;
       kept += keeps[i];
@@ -133,7 +196,9 @@ void KeyFilterCursor::record(idx_t tested, idx_t kept) {
   filter_.rows_removed_.fetch_add(tested - kept, std::memory_order_relaxed);
   window_tested_ += tested;
   window_kept_ += kept;
-  if (window_tested_ < kWindowRows) return;
+  if (window_tested_ < kWindowRows) {
+    return;
+  }
   pass_rate_ = static_cast<double>(window_kept_) / static_cast<double>(window_tested_);
   window_tested_ = window_kept_ = 0;
   const bool useless = pass_rate_ > kUselessPassRate;

@@ -10,8 +10,9 @@
 
 namespace merganser {
 
-// Sets the bits of the batch last read into `keys`. The filter's words are sized already.
-void add_to_filter(KeyColumn& keys, idx_t count, KeyFilterSpec& filter);
+// Sets the bits of the batch last read into `keys`. The filter's words must be sized already. With `is_shared`, other
+// threads may add to the same filter at the same time.
+void add_to_filter(KeyColumn& keys, idx_t count, KeyFilterSpec& filter, bool is_shared = false);
 
 // One filter on one scan, shared by the scan's threads.
 class KeyFilter {

@@ -1,16 +1,9 @@
 #include "exec/keys/vectors.h"
 
+#include "exec/keys/bit_bytes.h"
+
 namespace merganser {
 namespace {
-
-constexpr std::uint64_t kLowBitOfEachByte = 0x0101010101010101;
-
-std::uint64_t bits_to_bytes(std::uint64_t bits) {
-  const std::uint64_t one_bit_a_byte = (bits * kLowBitOfEachByte) & 0x8040201008040201;
-  return ((one_bit_a_byte + 0x7F7F7F7F7F7F7F7F) >> 7) & kLowBitOfEachByte;
-}
-
-std::uint8_t bytes_to_bits(std::uint64_t bytes) { return ((bytes & kLowBitOfEachByte) * 0x0102040810204080) >> 56; }
 
 class SharedBytes : public duckdb::VectorBuffer {
  public:
@@ -28,7 +21,9 @@ duckdb::buffer_ptr<duckdb::VectorBuffer> keeping_alive(std::shared_ptr<const voi
 }
 
 bool find_nulls(const UnifiedVectorFormat& column, const std::uint32_t* rows, idx_t count, std::uint8_t* nulls) {
-  if (column.validity.AllValid()) return false;
+  if (column.validity.AllValid()) {
+    return false;
+  }
   const auto* valid = reinterpret_cast<const std::uint8_t*>(column.validity.GetData());
   std::uint64_t any = 0;
   idx_t i = 0;
@@ -48,14 +43,20 @@ bool find_nulls(const UnifiedVectorFormat& column, const std::uint32_t* rows, id
 }
 
 void apply_nulls(const std::uint8_t* nulls, idx_t count, Vector& column) {
-  if (std::memchr(nulls, 1, count) == nullptr) return;
+  if (std::memchr(nulls, 1, count) == nullptr) {
+    return;
+  }
   auto& validity = FlatVector::Validity(column);
   validity.Initialize(kBatchRows);
   auto* valid = reinterpret_cast<std::uint8_t*>(validity.GetData());
   idx_t i = 0;
-  for (; i + 8 <= count; i += 8) valid[i / 8] = ~bytes_to_bits(load<std::uint64_t>(nulls + i));
+  for (; i + 8 <= count; i += 8) {
+    valid[i / 8] = ~bytes_to_bits(load<std::uint64_t>(nulls + i));
+  }
   for (; i < count; ++i) {
-    if (nulls[i] != 0) validity.SetInvalidUnsafe(i);
+    if (nulls[i] != 0) {
+      validity.SetInvalidUnsafe(i);
+    }
   }
 }
 

@@ -67,7 +67,9 @@ void with_width(std::size_t width, Copy&& copy) {
 template <class T>
 void gather(const T* __restrict from, const std::uint32_t* __restrict rows, std::size_t count, T* __restrict to) {
 #pragma GCC unroll 4
-  for (std::size_t i = 0; i < count; ++i) to[i] = from[rows[i]];
+  for (std::size_t i = 0; i < count; ++i) {
+    to[i] = from[rows[i]];
+  }
 }
 
 // Calls `use(i, value)` for the first `count` values, or for those that `rows` names. For a NULL, `value` is arbitrary.
@@ -76,11 +78,17 @@ void for_each_value(const UnifiedVectorFormat& column, const std::uint32_t* rows
   const auto* values = reinterpret_cast<const T*>(column.data);
   const std::uint32_t* sel = column.sel->data();
   if (sel != nullptr && rows != nullptr) {
-    for (idx_t i = 0; i < count; ++i) use(i, values[sel[rows[i]]]);
+    for (idx_t i = 0; i < count; ++i) {
+      use(i, values[sel[rows[i]]]);
+    }
   } else if (const std::uint32_t* index = sel != nullptr ? sel : rows; index != nullptr) {
-    for (idx_t i = 0; i < count; ++i) use(i, values[index[i]]);
+    for (idx_t i = 0; i < count; ++i) {
+      use(i, values[index[i]]);
+    }
   } else {
-    for (idx_t i = 0; i < count; ++i) use(i, values[i]);
+    for (idx_t i = 0; i < count; ++i) {
+      use(i, values[i]);
+    }
   }
 }
 
@@ -96,8 +104,12 @@ inline bool same_bytes(const string_t& a, const string_t& b) {
     return load<std::uint64_t>(static_cast<const std::uint8_t*>(x) + at) ^
            load<std::uint64_t>(static_cast<const std::uint8_t*>(y) + at);
   };
-  if (differ(&a, &b, 0) != 0) return false;  // the length and the first bytes
-  if (a.IsInlined()) return differ(&a, &b, kWord) == 0;
+  if (differ(&a, &b, 0) != 0) {
+    return false;  // the length and the first bytes
+  }
+  if (a.IsInlined()) {
+    return differ(&a, &b, kWord) == 0;
+  }
   std::uint64_t difference = differ(a.GetPointer(), b.GetPointer(), a.GetSize() - kWord);
   for (std::size_t at = string_t::PREFIX_LENGTH; at + kWord < a.GetSize(); at += kWord) {
     difference |= differ(a.GetPointer(), b.GetPointer(), at);

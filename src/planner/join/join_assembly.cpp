@@ -30,9 +30,11 @@ class Assembly {
         folds_matches_(adapt::traits(join_.parts.type).settles_build && copies_rows(build_read_)) {}
 
   Fragment run() {
-    if (join_.plan.rewrite) return as_two_joins();
+    if (join_.plan.rewrite) {
+      return as_two_joins();
+    }
     Fragment rows = probe_rows();
-    const RowBounds probe_bounds = rows.rows;
+    const RowBounds probe_bounds = rows.count;
     if (join_.parts.kernel == JoinKernel::kGroupedMark) {
       add_grouped_mark(rows);
     } else if (join_.parts.runs_in_duckdb() && join_.plan.passes == 1) {
@@ -43,18 +45,27 @@ class Assembly {
     }
     rows.holds.push_back(join_.build.held);
     rows.placement = placement_;
-    if (folds_matches_) rows.unsettled_join = join_.id;
+    if (folds_matches_) {
+      rows.unsettled_join = join_.id;
+    }
     const adapt::JoinTraits& traits = adapt::traits(join_.parts.type);
-    rows.rows = {.least = traits.keeps_unmatched_probe && join_.parts.type != JoinType::kAnti ? probe_bounds.least : 0};
-    if (traits.one_per_probe) rows.rows.most = probe_bounds.most;
-    if (traits.settles_build && !traits.emits_pairs) rows.rows.most = join_.build.held->rows;
+    rows.count = {.least =
+                      traits.keeps_unmatched_probe && join_.parts.type != JoinType::kAnti ? probe_bounds.least : 0};
+    if (traits.one_per_probe) {
+      rows.count.most = probe_bounds.most;
+    }
+    if (traits.settles_build && !traits.emits_pairs) {
+      rows.count.most = join_.build.held->rows;
+    }
     return rows;
   }
 
  private:
   Fragment probe_rows() {
     JoinInput& probe = join_.probe;
-    if (!probe.held) return planner_.settle(std::move(probe.rows));
+    if (!probe.held) {
+      return planner_.settle(std::move(probe.rows));
+    }
     return read_fragment(probe.held, {.scan = {.read = read_for(join_.plan, probe, JoinSide::kProbe, probe_is_single_)},
                                       .join = join_.id});
   }
@@ -68,7 +79,7 @@ class Assembly {
                   .second_match_is_error =
                       duckdb::Settings::Get<duckdb::ScalarSubqueryErrorOnMultipleRowsSetting>(planner_.client()),
                   .passes = join_.plan.passes,
-                  .unit_bytes = planner_.runner().settings().policy.target_partition_bytes};
+                  .unit_bytes = planner_.settings().policy.target_partition_bytes};
     for (std::size_t k = 0; k < join_.probe.keys.size(); ++k) {
       spec.keys.push_back({.probe = join_.probe.keys[k].column,
                            .build = join_.build.keys[k].column,
@@ -77,12 +88,15 @@ class Assembly {
     return spec;
   }
 
-  void add_join(Fragment& rows, JoinStep step, ExpressionPtr residual, const Types& types, const StageOutput& build) const {
+  void add_join(Fragment& rows, JoinStep step, ExpressionPtr residual, const Types& types,
+                const StageOutput& build) const {
     std::string label =
         std::format("Join {}: {} {} with {}", join_.id, adapt::name(step.spec.type),
-                    step.spec.keys.empty() ? "nested loop" : "hash", describe_read(build.stage, step.build));
+                    step.spec.keys.empty() ? "nested loop" : "hash", describe_read(build.id, step.build));
     OperatorPtr op = make_step(std::move(step), types, std::move(label));
-    if (residual) op->expressions.push_back(std::move(residual));
+    if (residual) {
+      op->expressions.push_back(std::move(residual));
+    }
     rows.add(std::move(op), ColumnSources(types.size()));
   }
 
@@ -90,7 +104,7 @@ class Assembly {
   Fragment as_two_joins() {
     const StageOutputPtr& probe = join_.probe.held;
     const StageOutputPtr& build = join_.build.held;
-    const bool is_spread = planner_.runner().segments() > 1;
+    const bool is_spread = planner_.stages().segments() > 1;
     const auto read = [&](const StageOutputPtr& held, Motion motion) {
       return HoldRead{.hold = held->id, .routes = {{.motion = is_spread ? motion : Motion::kLocal}}};
     };
@@ -99,18 +113,23 @@ class Assembly {
     left.folds_matches = false;
     JoinSpec anti = left;
     anti.type = JoinType::kAnti;
-    for (JoinOutput& output : anti.outputs) output.from = output.from == From::kBuild ? From::kProbe : From::kNowhere;
+    for (JoinOutput& output : anti.outputs) {
+      output.from = output.from == From::kBuild ? From::kProbe : From::kNowhere;
+    }
     ExpressionPtr mirrored = join_.parts.residual ? join_.parts.residual->Copy() : nullptr;
-    if (mirrored) swap_column_sides(mirrored, probe->types.size(), build->types.size());
+    if (mirrored) {
+      swap_column_sides(mirrored, probe->types.size(), build->types.size());
+    }
 
     std::vector<Fragment> branches;
-    const auto add_branch = [&](const StageOutputPtr& dealt, const StageOutputPtr& copied, JoinSpec spec, ExpressionPtr condition) {
+    const auto add_branch = [&](const StageOutputPtr& dealt, const StageOutputPtr& copied, JoinSpec spec,
+                                ExpressionPtr condition) {
       Fragment& rows = branches.emplace_back(
           read_fragment(dealt, {.scan = {.read = read(dealt, Motion::kRoundRobin)}, .join = join_.id}));
       add_join(rows, {.join = join_.id, .spec = std::move(spec), .build = read(copied, Motion::kBroadcast)},
                std::move(condition), types_, *copied);
       rows.placement = {};
-      rows.rows = {};
+      rows.count = {};
     };
     add_branch(probe, build, std::move(left), std::move(join_.parts.residual));
     add_branch(build, probe, std::move(anti), std::move(mirrored));
@@ -127,10 +146,14 @@ class Assembly {
       JoinSpec lookup = spec();
       lookup.build_is_empty = true;
       lookup.build_has_null_key = false;
-      if (key) lookup.keys.push_back(*key);
+      if (key) {
+        lookup.keys.push_back(*key);
+      }
       Types types = rows.types();
       lookup.outputs.clear();
-      for (Column c = 0; c < types.size(); ++c) lookup.outputs.push_back({.from = From::kProbe, .column = c});
+      for (Column c = 0; c < types.size(); ++c) {
+        lookup.outputs.push_back({.from = From::kProbe, .column = c});
+      }
       lookup.outputs.push_back({.from = From::kMark});
       types.emplace_back(LogicalType::BOOLEAN);
       add_join(rows, {.join = id, .spec = std::move(lookup), .build = build_read_}, std::move(residual), types,
@@ -171,14 +194,16 @@ class Assembly {
   }
 
   void add_duckdb_join(Fragment& rows) {
-    using Rows = CountStep::Rows;
+    using Target = CountStep::Target;
     Fragment build = read_fragment(
         join_.build.held,
         {.scan = {.read = build_read_, .appends_row_ids = folds_matches_}, .join = join_.id, .side = JoinSide::kBuild});
-    if (!folds_matches_) build.keep_first_columns(join_.build.original_columns);
+    if (!folds_matches_) {
+      build.keep_first_columns(join_.build.original_columns);
+    }
     rows.keep_first_columns(join_.probe.original_columns);
-    build.add_step(CountStep{.join = join_.id, .rows = Rows::kBuild}, "");
-    rows.add_step(CountStep{.join = join_.id, .rows = Rows::kProbe}, "");
+    build.add_step(CountStep{.target = Target::kJoinBuild, .id = join_.id}, "");
+    rows.add_step(CountStep{.target = Target::kJoinProbe, .id = join_.id}, "");
     const Column probe_columns = rows.types().size();
 
     auto& join = join_.op->Cast<duckdb::LogicalJoin>();
@@ -198,7 +223,7 @@ class Assembly {
         folds_matches_
             ? Step(JoinStep{
                   .join = join_.id, .spec = spec(), .build = build_read_, .joined_probe_columns = probe_columns})
-            : Step(CountStep{.join = join_.id, .rows = Rows::kOutput});
+            : Step(CountStep{.target = Target::kJoinOutput, .id = join_.id});
     rows.add(make_step(above, types_, label), ColumnSources(types_.size()));
   }
 

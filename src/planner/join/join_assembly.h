@@ -1,8 +1,8 @@
 // Turns a join that has its verdict into the operators that carry it out.
 #pragma once
 
-#include "planner/join/join_routing.h"
 #include "planner/join/join_parts.h"
+#include "planner/join/join_routing.h"
 
 namespace merganser {
 

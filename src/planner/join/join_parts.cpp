@@ -27,7 +27,9 @@ JoinType type_of(duckdb::JoinType type) {
                                                                       {Theirs::MARK, JoinType::kMark},
                                                                       {Theirs::SINGLE, JoinType::kSingle}});
   for (const auto& [theirs, ours] : kTypes) {
-    if (theirs == type) return ours;
+    if (theirs == type) {
+      return ours;
+    }
   }
   throw duckdb::InternalException("A join has no type");
 }
@@ -37,22 +39,30 @@ std::vector<JoinOutput> outputs_of(const Operator& op, JoinType type) {
   const adapt::JoinTraits& traits = adapt::traits(type);
   std::vector<JoinOutput> outputs;
   const auto add = [&](From from, const duckdb::vector<idx_t>& map, const Operator& child) {
-    for (const Column column : mapped_columns(map, child.types.size()))
+    for (const Column column : mapped_columns(map, child.types.size())) {
       outputs.push_back({.from = from, .column = column});
+    }
   };
   const duckdb::vector<idx_t> all;
-  if (traits.emits_pairs || traits.settles_probe)
+  if (traits.emits_pairs || traits.settles_probe) {
     add(From::kProbe, join != nullptr ? join->left_projection_map : all, *op.children[0]);
-  if (traits.emits_pairs || traits.settles_build)
+  }
+  if (traits.emits_pairs || traits.settles_build) {
     add(From::kBuild, join != nullptr ? join->right_projection_map : all, *op.children[1]);
-  if (type == JoinType::kMark) outputs.push_back({.from = From::kMark});
+  }
+  if (type == JoinType::kMark) {
+    outputs.push_back({.from = From::kMark});
+  }
   return outputs;
 }
 
 void add_terms(ExpressionPtr condition, Expressions& terms) {
-  if (condition->GetExpressionType() != ExpressionType::CONJUNCTION_AND) return terms.push_back(std::move(condition));
-  for (ExpressionPtr& term : condition->Cast<duckdb::BoundConjunctionExpression>().children)
+  if (condition->GetExpressionType() != ExpressionType::CONJUNCTION_AND) {
+    return terms.push_back(std::move(condition));
+  }
+  for (ExpressionPtr& term : condition->Cast<duckdb::BoundConjunctionExpression>().children) {
     add_terms(std::move(term), terms);
+  }
 }
 
 // The condition's terms, over the probe columns and then the build columns.
@@ -69,8 +79,9 @@ Expressions terms_of(const Operator& op) {
       columns.push_back(probe_count + column);
     }
     ExpressionPtr condition = join.condition->Copy();
-    if (join.join_type != duckdb::JoinType::MARK)
+    if (join.join_type != duckdb::JoinType::MARK) {
       renumber_columns(condition, [&](Column column) { return columns.at(column); });
+    }
     add_terms(std::move(condition), terms);
   } else if (op.type != Type::LOGICAL_CROSS_PRODUCT) {
     for (const duckdb::JoinCondition& condition : op.Cast<LogicalComparisonJoin>().conditions) {
@@ -86,10 +97,14 @@ Expressions terms_of(const Operator& op) {
 // DuckDB's own conditions have the probe side on the left, even where it is a constant.
 std::optional<KeyExpressions> as_key(const Expression& term, Column probe_count, bool sides_are_known) {
   const bool null_safe = term.GetExpressionType() == ExpressionType::COMPARE_NOT_DISTINCT_FROM;
-  if (!null_safe && term.GetExpressionType() != ExpressionType::COMPARE_EQUAL) return std::nullopt;
+  if (!null_safe && term.GetExpressionType() != ExpressionType::COMPARE_EQUAL) {
+    return std::nullopt;
+  }
   const auto& equality = term.Cast<BoundComparisonExpression>();
   const LogicalType& type = equality.left->return_type;
-  if (!can_be_key(type) || type.InternalType() != equality.right->return_type.InternalType()) return std::nullopt;
+  if (!can_be_key(type) || type.InternalType() != equality.right->return_type.InternalType()) {
+    return std::nullopt;
+  }
   KeyExpressions key{.probe = equality.left->Copy(), .build = equality.right->Copy(), .null_safe = null_safe};
   if (!sides_are_known) {
     const auto reads_only = [&](const Expression& operand, bool probe) {
@@ -101,30 +116,46 @@ std::optional<KeyExpressions> as_key(const Expression& term, Column probe_count,
       });
       return any && only;
     };
-    if (!reads_only(*key.probe, true)) std::swap(key.probe, key.build);
-    if (!reads_only(*key.probe, true) || !reads_only(*key.build, false) || term.IsVolatile()) return std::nullopt;
+    if (!reads_only(*key.probe, true)) {
+      std::swap(key.probe, key.build);
+    }
+    if (!reads_only(*key.probe, true) || !reads_only(*key.build, false) || term.IsVolatile()) {
+      return std::nullopt;
+    }
   }
   renumber_columns(key.build, [&](Column column) { return column - probe_count; });
   return key;
 }
 
 bool suits_range_join(const Operator& op, JoinType type) {
-  if (op.type != Type::LOGICAL_COMPARISON_JOIN) return false;
+  if (op.type != Type::LOGICAL_COMPARISON_JOIN) {
+    return false;
+  }
   const auto& join = op.Cast<LogicalComparisonJoin>();
   idx_t ranges = 0;
-  if (join.HasEquality(ranges) || ranges == 0) return false;
+  if (join.HasEquality(ranges) || ranges == 0) {
+    return false;
+  }
   // For the other types DuckDB has only a nested loop too.
-  if (type == JoinType::kSemi || type == JoinType::kAnti) return join.conditions.size() == 1;
+  if (type == JoinType::kSemi || type == JoinType::kAnti) {
+    return join.conditions.size() == 1;
+  }
   return adapt::traits(type).emits_pairs && type != JoinType::kSingle;
 }
 
 JoinKernel kernel_of(const Operator& op, const JoinParts& parts, bool is_grouped_mark) {
-  if (op.type == Type::LOGICAL_ASOF_JOIN) return JoinKernel::kAsof;
-  if (is_grouped_mark) return JoinKernel::kGroupedMark;
+  if (op.type == Type::LOGICAL_ASOF_JOIN) {
+    return JoinKernel::kAsof;
+  }
+  if (is_grouped_mark) {
+    return JoinKernel::kGroupedMark;
+  }
   if (parts.type == JoinType::kMark && (parts.residual || parts.keys.empty() || op.type == Type::LOGICAL_ANY_JOIN)) {
     return JoinKernel::kOtherMark;
   }
-  if (!parts.keys.empty()) return JoinKernel::kHash;
+  if (!parts.keys.empty()) {
+    return JoinKernel::kHash;
+  }
   return suits_range_join(op, parts.type) ? JoinKernel::kRange : JoinKernel::kNestedLoop;
 }
 
@@ -138,7 +169,9 @@ bool JoinParts::is_volatile() const {
 
 JoinParts take_apart(const Operator& join) {
   JoinParts parts;
-  if (join.type != Type::LOGICAL_CROSS_PRODUCT) parts.type = type_of(join.Cast<duckdb::LogicalJoin>().join_type);
+  if (join.type != Type::LOGICAL_CROSS_PRODUCT) {
+    parts.type = type_of(join.Cast<duckdb::LogicalJoin>().join_type);
+  }
   parts.outputs = outputs_of(join, parts.type);
   Expressions terms = terms_of(join);
   parts.condition = describe_expressions(terms, " AND ");
@@ -160,7 +193,9 @@ JoinParts take_apart(const Operator& join) {
   const bool is_grouped_mark = may_be_grouped && others.size() == 1;
   parts.residual = conjunction_of(std::move(others));
   parts.kernel = kernel_of(join, parts, is_grouped_mark);
-  if (parts.kernel == JoinKernel::kOtherMark) parts.keys.clear();
+  if (parts.kernel == JoinKernel::kOtherMark) {
+    parts.keys.clear();
+  }
   if (parts.kernel == JoinKernel::kAsof) {
     parts.type = adapt::traits(parts.type).keeps_unmatched_probe ? JoinType::kAsofLeft : JoinType::kAsof;
   }

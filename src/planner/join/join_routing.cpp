@@ -21,7 +21,9 @@ bool is_copied(const adapt::HotKey& key, JoinSide side) { return key.copy_probe 
 // Every hash bucket goes to its segment, but for those that are split.
 std::vector<Route> hashed_routes(const adapt::JoinPlan& plan, JoinSide side) {
   std::vector<Route> routes{{.motion = Motion::kRedistribute, .buckets = kHashBuckets}};
-  if (!plan.by_bucket) return routes;
+  if (!plan.by_bucket) {
+    return routes;
+  }
   std::map<std::uint32_t, Motion> split;
   for (const adapt::HotKey& key : plan.hot_keys) {
     split[adapt::bucket_of(key.hash)] = is_copied(key, side) ? Motion::kBroadcast : Motion::kRoundRobin;
@@ -43,9 +45,12 @@ bool is_padded(JoinType type, From side) {
 void add_key_outputs(const JoinInput& input, From side, std::size_t key, const std::vector<JoinOutput>& outputs,
                      std::vector<Column>& columns) {
   for (Column c = 0; c < outputs.size(); ++c) {
-    if (outputs[c].from != side) continue;
-    if (outputs[c].column == input.keys[key].column || outputs[c].column == input.key_sources[key])
+    if (outputs[c].from != side) {
+      continue;
+    }
+    if (outputs[c].column == input.keys[key].column || outputs[c].column == input.key_sources[key]) {
       columns.push_back(c);
+    }
   }
 }
 
@@ -55,9 +60,15 @@ Placement placement_of_hashed(JoinType type, const Hashing& hashing, const JoinI
   const bool keeps_null_keys = is_padded(type, From::kProbe) || is_padded(type, From::kBuild);
   for (const std::uint32_t key : hashing.keys) {
     std::vector<Column>& columns = placement.keys.emplace_back();
-    if (!is_padded(type, From::kProbe)) add_key_outputs(probe, From::kProbe, key, outputs, columns);
-    if (!is_padded(type, From::kBuild)) add_key_outputs(build, From::kBuild, key, outputs, columns);
-    if (columns.empty()) return {};
+    if (!is_padded(type, From::kProbe)) {
+      add_key_outputs(probe, From::kProbe, key, outputs, columns);
+    }
+    if (!is_padded(type, From::kBuild)) {
+      add_key_outputs(build, From::kBuild, key, outputs, columns);
+    }
+    if (columns.empty()) {
+      return {};
+    }
     placement.nulls_unmoved |= keeps_null_keys && !probe.keys[key].null_safe;
   }
   return placement;
@@ -67,10 +78,14 @@ Placement placement_of_probe(JoinType type, const JoinInput& probe, const JoinIn
                              const std::vector<JoinOutput>& outputs) {
   ColumnSources sources(outputs.size());
   for (Column c = 0; c < outputs.size(); ++c) {
-    if (outputs[c].from == From::kProbe) sources[c] = outputs[c].column;
+    if (outputs[c].from == From::kProbe) {
+      sources[c] = outputs[c].column;
+    }
     for (std::size_t key = 0; type == JoinType::kInner && outputs[c].from == From::kBuild && key < build.keys.size();
          ++key) {
-      if (build.keys[key].column == outputs[c].column) sources[c] = probe.keys[key].column;
+      if (build.keys[key].column == outputs[c].column) {
+        sources[c] = probe.keys[key].column;
+      }
     }
   }
   return adapt::remap(probe.placement(), sources);
@@ -83,7 +98,9 @@ Hashing choose_hashing(const JoinInput& probe, const JoinInput& build) {
   const auto probe_keys = probe.hashed_keys();
   const auto build_keys = build.hashed_keys();
   Hashing hashing{.keys = probe_keys.value_or(build_keys.value_or(all_keys))};
-  if (probe_keys || build_keys) hashing.bucket_count = (probe_keys ? probe : build).placement().bucket_count;
+  if (probe_keys || build_keys) {
+    hashing.bucket_count = (probe_keys ? probe : build).placement().bucket_count;
+  }
   hashing.probe_placed = probe_keys.has_value();
   hashing.build_placed = build_keys == hashing.keys && build.placement().bucket_count == hashing.bucket_count;
   hashing.uses_all_keys = hashing.keys == all_keys;
@@ -93,13 +110,17 @@ Hashing choose_hashing(const JoinInput& probe, const JoinInput& build) {
 std::vector<KeySpec> hashed_key_columns(const JoinInput& input, const Hashing& hashing) {
   std::vector<KeySpec> keys;
   keys.reserve(hashing.keys.size());
-  for (const std::uint32_t key : hashing.keys) keys.push_back(input.keys[key]);
+  for (const std::uint32_t key : hashing.keys) {
+    keys.push_back(input.keys[key]);
+  }
   return keys;
 }
 
 std::optional<HoldSpec> recut_for(const adapt::JoinPlan& plan, const Hashing& hashing, const JoinInput& input,
                                   JoinSide side) {
-  if (plan.motion != Motion::kRedistribute || stays_in_place(plan, side)) return std::nullopt;
+  if (plan.motion != Motion::kRedistribute || stays_in_place(plan, side)) {
+    return std::nullopt;
+  }
   HoldSpec spec{.keys = hashed_key_columns(input, hashing), .bucketing = Bucketing::kForRouting};
   const bool sorts_keys_apart = !plan.hot_keys.empty() && !plan.by_bucket;
   if (sorts_keys_apart) {
@@ -130,10 +151,12 @@ HoldRead read_for(const adapt::JoinPlan& plan, const JoinInput& input, JoinSide 
       read.routes.push_back(
           {.motion = plan.deal_nulls ? Motion::kRoundRobin : Motion::kLocal, .buckets = only_bucket(kNullBucket)});
     }
-    if (!spec.copied_hashes.empty())
+    if (!spec.copied_hashes.empty()) {
       read.routes.push_back({.motion = Motion::kBroadcast, .buckets = only_bucket(kCopiedBucket)});
-    if (!spec.dealt_hashes.empty())
+    }
+    if (!spec.dealt_hashes.empty()) {
       read.routes.push_back({.motion = Motion::kRoundRobin, .buckets = only_bucket(kDealtBucket)});
+    }
   }
   return read;
 }
@@ -143,8 +166,12 @@ Placement output_placement(const adapt::JoinPlan& plan, const Hashing& hashing, 
   if (plan.motion == Motion::kRedistribute) {
     return plan.hot_keys.empty() ? placement_of_hashed(plan.type, hashing, probe, build, outputs) : Placement{};
   }
-  if (plan.deal_probe) return {};
-  if (probe.placement().kind == Placement::Kind::kSingle) return on_first_segment();
+  if (plan.deal_probe) {
+    return {};
+  }
+  if (probe.placement().kind == Placement::Kind::kSingle) {
+    return on_first_segment();
+  }
   return adapt::traits(plan.type).settles_build ? Placement{} : placement_of_probe(plan.type, probe, build, outputs);
 }
 

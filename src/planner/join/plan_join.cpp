@@ -2,10 +2,10 @@
 
 #include "adapt/decide.h"
 #include "adapt/static_planner.h"
-#include "planner/join/join_assembly.h"
-#include "planner/runtime_filters.h"
 #include "duckdb/planner/expression/list.hpp"
+#include "planner/join/join_assembly.h"
 #include "planner/region/region_operators.h"
+#include "planner/runtime_filters.h"
 
 namespace merganser {
 namespace {
@@ -28,7 +28,9 @@ JoinParts take_parts(Operator& join) {
 adapt::RowEstimates estimates_for(Operator& join, const Settings& settings) {
   adapt::RowEstimates rows{.build = static_cast<double>(join.children[1]->estimated_cardinality),
                            .probe = static_cast<double>(join.children[0]->estimated_cardinality)};
-  if (const OrderedJoin* ordered = OrderedJoin::from(join)) rows = ordered->planner_estimates.value_or(rows);
+  if (const OrderedJoin* ordered = OrderedJoin::from(join)) {
+    rows = ordered->planner_estimates.value_or(rows);
+  }
   rows.build *= settings.estimate_scale;
   return rows;
 }
@@ -37,17 +39,17 @@ class JoinPlanner {
  public:
   JoinPlanner(Planner& planner, OperatorPtr op, Demand& demand)
       : planner_(planner),
-        runner_(planner.runner()),
-        policy_(runner_.settings().policy),
-        profile_(runner_.join(id_of(planner, *op))),
+        stages_(planner.stages()),
+        policy_(planner_.settings().policy),
         demand_(demand),
         join_{.id = id_of(planner, *op), .parts = take_parts(*op), .op = std::move(op)},
-        estimates_(estimates_for(*join_.op, runner_.settings())) {
+        estimates_(estimates_for(*join_.op, planner_.settings())) {
     for (Column c = 0; c < join_.parts.outputs.size() && !join_.parts.runs_in_duckdb(); ++c) {
-      if (!demand.wants(c)) join_.parts.outputs[c] = {};
+      if (!demand.wants(c)) {
+        join_.parts.outputs[c] = {};
+      }
     }
-    profile_.estimated_build_rows = static_cast<std::uint64_t>(std::min(estimates_.build, 1e18));
-    profile_.estimated_probe_rows = static_cast<std::uint64_t>(std::min(estimates_.probe, 1e18));
+    planner_.listener().join_estimated(join_.id, estimates_);
   }
 
   Fragment run() {
@@ -57,7 +59,9 @@ class JoinPlanner {
     probe.filters = std::move(passed.probe);
     build.filters = std::move(passed.build);
     const bool is_whole_table = hold_build(std::move(build));
-    if (wants_filters() && join_.build.held->rows == 0 && !runner_.setup().explain_only) return skip_probe();
+    if (wants_filters() && join_.build.held->is_known_empty()) {
+      return skip_probe();
+    }
     plan_probe(std::move(probe), is_whole_table);
     renumber();
     decide();
@@ -71,7 +75,7 @@ class JoinPlanner {
     return what + " of join " + std::to_string(join_.id);
   }
   [[nodiscard]] bool wants_filters() const {
-    return runner_.settings().runtime_filters && !traits().keeps_unmatched_probe;
+    return planner_.settings().runtime_filters && !traits().keeps_unmatched_probe;
   }
   [[nodiscard]] bool makes_filters() const {
     const OrderedJoin* ordered = OrderedJoin::from(*join_.op);
@@ -86,7 +90,7 @@ class JoinPlanner {
   // DuckDB's joins evaluate their keys again.
   [[nodiscard]] bool keys_are_fixed() const { return !join_.parts.runs_in_duckdb() || !join_.parts.is_volatile(); }
   [[nodiscard]] bool may_redistribute() const {
-    return runner_.segments() > 1 && !join_.parts.keys.empty() && keys_are_fixed();
+    return stages_.segments() > 1 && !join_.parts.keys.empty() && keys_are_fixed();
   }
 
   [[nodiscard]] InputRequest request_for(From side) const {
@@ -96,7 +100,9 @@ class JoinPlanner {
     InputRequest request;
     request.used.assign(join_.op->children[is_probe ? 0 : 1]->types.size(), parts.runs_in_duckdb());
     for (const JoinOutput& output : parts.outputs) {
-      if (output.from == side) request.used[output.column] = true;
+      if (output.from == side) {
+        request.used[output.column] = true;
+      }
     }
     for (const KeyExpressions& key : parts.keys) {
       request.keys.push_back((is_probe ? key.probe : key.build)->Copy());
@@ -106,7 +112,9 @@ class JoinPlanner {
       request.extras = grouped_mark_values(*parts.residual, is_probe ? JoinSide::kProbe : JoinSide::kBuild, first);
     } else if (parts.residual) {
       for_each_column(*parts.residual, [&](Column column) {
-        if (column >= first && column - first < request.used.size()) request.used[column - first] = true;
+        if (column >= first && column - first < request.used.size()) {
+          request.used[column - first] = true;
+        }
       });
     }
     return request;
@@ -115,8 +123,8 @@ class JoinPlanner {
   // Returns whether nothing had thinned the side.
   bool hold_build(InputRequest request) {
     JoinInput& build = join_.build = plan_input(planner_, std::move(join_.op->children[1]), std::move(request));
-    const bool is_whole_table = build.rows.rows.exact() && build.rows.holds.empty();
-    build.held = runner_.hold(std::move(build.rows),
+    const bool is_whole_table = build.rows.count.exact() && build.rows.holds.empty();
+    build.held = stages_.hold(std::move(build.rows),
                               {.keys = build.keys,
                                .bucketing = may_redistribute() ? Bucketing::kForRouting : Bucketing::kNone,
                                .observe_bounds = makes_filters(),
@@ -130,25 +138,31 @@ class JoinPlanner {
   Fragment skip_probe() {
     const adapt::JoinPlan plan{
         .type = join_.parts.type, .keyed = !join_.parts.keys.empty(), .may_redistribute = may_redistribute()};
-    profile_.planned = profile_.actual =
-        adapt::name(adapt::plan_motion(policy_.planned_motion, plan, estimates_, runner_.segments()));
-    profile_.reason = "the build side is empty, so the probe side was not read";
+    planner_.listener().join_left_as_planned(
+        join_.id, adapt::plan_motion(policy_.planned_motion, plan, estimates_, stages_.segments()),
+        "the build side is empty, so the probe side was not read");
     demand_.filters.clear();
     return empty_fragment(join_.op->types);
   }
 
-  // By key; null where there is none.
+  // Returns a filter for each key, or null where the key has none.
   std::vector<std::shared_ptr<const KeyFilterSpec>> filters_for(const Expressions& probe_keys, bool is_whole_table) {
     std::vector<std::shared_ptr<const KeyFilterSpec>> by_key(probe_keys.size());
     const StageOutput& build = *join_.build.held;
-    const auto* bounds = build.picture ? build.picture->total.find<adapt::KeyBounds>() : nullptr;
-    if (!makes_filters() || !keys_are_fixed() || bounds == nullptr) return by_key;
+    const auto* bounds = build.summary ? build.summary->total.find<adapt::KeyBounds>() : nullptr;
+    if (!makes_filters() || !keys_are_fixed() || bounds == nullptr) {
+      return by_key;
+    }
     std::vector<std::size_t> usable;
     std::vector<FilterSource> sources;
     for (std::size_t k = 0; k < probe_keys.size(); ++k) {
       // A filter on a computed key can only come after the scan, where it pays only by sparing a motion.
-      if (!source_column(*probe_keys[k]) && runner_.segments() == 1) continue;
-      if (would_repeat_filter(k)) continue;
+      if (!source_column(*probe_keys[k]) && stages_.segments() == 1) {
+        continue;
+      }
+      if (would_repeat_filter(k)) {
+        continue;
+      }
       usable.push_back(k);
       sources.push_back({.key = build.spec.keys[k],
                          .bounds = bounds->columns.at(k),
@@ -156,8 +170,10 @@ class JoinPlanner {
                          .is_whole_table = is_whole_table,
                          .rows_to_filter = estimates_.probe});
     }
-    const auto filters = make_filters(runner_, build, sources);
-    for (std::size_t f = 0; f < filters.size(); ++f) by_key[usable[f]] = filters[f];
+    const auto filters = make_filters(stages_, build, sources);
+    for (std::size_t f = 0; f < filters.size(); ++f) {
+      by_key[usable[f]] = filters[f];
+    }
     return by_key;
   }
 
@@ -166,24 +182,33 @@ class JoinPlanner {
     const auto origin = std::make_shared<const FilterOrigin>("join " + std::to_string(join_.id), join_.id);
     for (std::size_t k = 0; k < filters.size(); ++k) {
       const std::optional<Column> column = source_column(*request.keys[k]);
-      if (filters[k] && column)
+      if (filters[k] && column) {
         request.filters.push_back({.origin = origin, .spec = std::move(filters[k]), .column = *column});
+      }
     }
     JoinInput& probe = join_.probe = plan_input(planner_, std::move(join_.op->children[0]), std::move(request));
     for (std::size_t k = 0; k < filters.size(); ++k) {
-      if (!filters[k]) continue;
+      if (!filters[k]) {
+        continue;
+      }
       planner_.add_filter(probe.rows, {.origin = origin, .spec = filters[k], .column = probe.keys[k].column},
-                           "a computed key");
+                          "a computed key");
     }
   }
 
-  // From the children's columns to the inputs'.
+  // The parts name the children's columns so far. This makes them name the inputs'.
   void renumber() {
     for (JoinOutput& output : join_.parts.outputs) {
-      if (output.from == From::kProbe) output.column = join_.probe.column_of[output.column];
-      if (output.from == From::kBuild) output.column = join_.build.column_of[output.column];
+      if (output.from == From::kProbe) {
+        output.column = join_.probe.column_of[output.column];
+      }
+      if (output.from == From::kBuild) {
+        output.column = join_.build.column_of[output.column];
+      }
     }
-    if (!join_.parts.residual || join_.parts.kernel == JoinKernel::kGroupedMark) return;
+    if (!join_.parts.residual || join_.parts.kernel == JoinKernel::kGroupedMark) {
+      return;
+    }
     const Column before = join_.probe.original_columns;
     const Column after = join_.probe.types().size();
     renumber_columns(join_.parts.residual, [&](Column column) {
@@ -202,16 +227,19 @@ class JoinPlanner {
                          .probe_placed = join_.hashing.probe_placed,
                          .build_placed = join_.hashing.build_placed,
                          .bucket_count = join_.hashing.bucket_count};
-    plan.motion = adapt::plan_motion(policy_.planned_motion, plan, estimates_, runner_.segments());
+    plan.motion = adapt::plan_motion(policy_.planned_motion, plan, estimates_, stages_.segments());
     return plan;
   }
 
-  // Why no rule may touch this join, if none may.
+  // Says why no rule may touch this join, if none may.
   [[nodiscard]] std::optional<std::string> fixed_plan_reason(const adapt::JoinPlan& plan) const {
     const JoinParts& parts = join_.parts;
-    if (runner_.setup().explain_only) return "planned from estimates";
-    if (!plan.keyed && (parts.kernel == JoinKernel::kAsof || parts.kernel == JoinKernel::kOtherMark))
+    if (!join_.build.held->is_counted) {
+      return "planned from estimates";
+    }
+    if (!plan.keyed && (parts.kernel == JoinKernel::kAsof || parts.kernel == JoinKernel::kOtherMark)) {
       return "this join can only be broadcast";
+    }
     if (parts.kernel == JoinKernel::kRange &&
         static_cast<double>(join_.build.held->rows) * estimates_.probe > kMostPairsForLoop) {
       return "a range join of this size sorts, and spills by itself";
@@ -220,85 +248,75 @@ class JoinPlanner {
   }
 
   void decide() {
-    if (may_redistribute()) join_.hashing = choose_hashing(join_.probe, join_.build);
-    adapt::Verdict verdict{.plan = plan_from_estimates()};
-    const std::optional<std::string> fixed = fixed_plan_reason(verdict.plan);
-    profile_.planned = adapt::name(verdict.plan.motion);
-    profile_.safe_case = join_.hashing.probe_placed;
-    if (fixed) {
-      verdict.reason = *fixed;
-    } else {
-      verdict = weigh(verdict.plan);
+    if (may_redistribute()) {
+      join_.hashing = choose_hashing(join_.probe, join_.build);
     }
-    join_.plan = verdict.plan;
-    if (join_.plan.swapped) swap_sides();
-    record(verdict);
+    const adapt::JoinPlan planned = plan_from_estimates();
+    JoinDecision decision{
+        .planned = planned.motion, .switch_factor = policy_.switch_factor, .probe_was_placed = planned.probe_placed};
+    const std::optional<std::string> fixed = fixed_plan_reason(planned);
+    decision.verdict = fixed ? adapt::Verdict{.plan = planned, .reason = *fixed} : weigh(planned);
+    decision.summary_lost = !fixed && (!join_.build.held->summary || (join_.probe.held && !join_.probe.held->summary));
+    join_.plan = decision.verdict.plan;
+    if (join_.plan.swapped) {
+      swap_sides();
+    }
+    decision.type = join_.parts.type;
+    decision.build = join_.build.held.get();
+    decision.probe = join_.probe.held.get();
+    planner_.listener().join_decided(join_.id, decision);
   }
 
   adapt::Verdict weigh(const adapt::JoinPlan& planned) {
     adapt::Policy policy = policy_;
-    if (join_.parts.is_volatile()) policy.full_outer_rewrite_threshold = -1;  // it would test each pair twice
+    if (join_.parts.is_volatile()) {
+      policy.full_outer_rewrite_threshold = -1;  // it would test each pair twice
+    }
     JoinInput& probe = join_.probe;
     adapt::JoinEvidence evidence{.plan = planned,
-                                 .cluster = runner_.cluster(),
-                                 .build = join_.build.held->picture_or_null(),
+                                 .cluster = stages_.cluster(),
+                                 .build = join_.build.held->summary_or_null(),
                                  .probe_bounds = {.estimated_rows = probe.rows.estimated_rows,
-                                                  .least_rows = probe.rows.rows.least,
-                                                  .most_rows = probe.rows.rows.most,
+                                                  .least_rows = probe.rows.count.least,
+                                                  .most_rows = probe.rows.count.most,
                                                   .row_bytes = assumed_row_bytes(probe.types())}};
-    profile_.summary_lost = evidence.build == nullptr;
-    std::optional<SamplePlan> sample = may_redistribute() ? plan_sample(probe.rows, runner_.segments()) : std::nullopt;
-    if (sample) evidence.probe_bounds.source_rows = sample->source_rows;
+    std::optional<SamplePlan> sample = may_redistribute() ? plan_sample(probe.rows, stages_.segments()) : std::nullopt;
+    if (sample) {
+      evidence.probe_bounds.source_rows = sample->source_rows;
+    }
     adapt::Verdict verdict = adapt::decide(policy, evidence);
     if (sample && verdict.sample_probe_first) {
       evidence.probe_bounds.sampled_rows =
-          runner_.sample(probe.rows, std::move(*sample), {}, purpose("sample of the probe side")).estimated_rows;
+          stages_.sample(probe.rows, std::move(*sample), {}, purpose("sample of the probe side")).estimated_rows;
       verdict = adapt::decide(policy, evidence);
     }
-    if (!verdict.hold_probe_first) return verdict;
+    if (!verdict.hold_probe_first) {
+      return verdict;
+    }
 
-    probe.held = runner_.hold(std::move(probe.rows),
+    probe.held = stages_.hold(std::move(probe.rows),
                               {.keys = hashed_key_columns(probe, join_.hashing),
                                .bucketing = may_redistribute() ? Bucketing::kForRouting : Bucketing::kNone,
                                .observe_skew = may_redistribute() && policy_.skew_join && planned.may_split},
                               purpose("probe side"), Summarise::kYes);
     evidence.probe_held = true;
-    evidence.probe = probe.held->picture_or_null();
-    profile_.summary_lost |= evidence.probe == nullptr;
+    evidence.probe = probe.held->summary_or_null();
     return adapt::decide(policy, evidence);
   }
 
   void swap_sides() {
     JoinParts& parts = join_.parts;
-    if (parts.residual) swap_column_sides(parts.residual, join_.probe.types().size(), join_.build.types().size());
+    if (parts.residual) {
+      swap_column_sides(parts.residual, join_.probe.types().size(), join_.build.types().size());
+    }
     for (JoinOutput& output : parts.outputs) {
-      if (output.from != From::kNowhere) output.from = output.from == From::kProbe ? From::kBuild : From::kProbe;
+      if (output.from != From::kNowhere) {
+        output.from = output.from == From::kProbe ? From::kBuild : From::kProbe;
+      }
     }
     parts.type = adapt::swapped(parts.type);
     std::swap(join_.probe, join_.build);
     std::swap(join_.hashing.probe_placed, join_.hashing.build_placed);
-    std::swap(profile_.estimated_probe_rows, profile_.estimated_build_rows);
-  }
-
-  void record(const adapt::Verdict& verdict) {
-    profile_.type = adapt::name(join_.parts.type);
-    profile_.actual = adapt::name(verdict.plan.motion);
-    profile_.rules = verdict.rules;
-    profile_.reason = verdict.reason;
-    profile_.would_change = verdict.would_change;
-    profile_.broadcast_ms = verdict.broadcast_ms;
-    profile_.redistribute_ms = verdict.redistribute_ms;
-    profile_.switch_factor = policy_.switch_factor;
-    for (const adapt::HotKey& key : verdict.plan.hot_keys) {
-      profile_.hot_keys.push_back({.key = key.label,
-                                   .probe_share = key.probe_share,
-                                   .build_share = key.build_share,
-                                   .copied_side = key.copy_probe ? "probe" : "build"});
-    }
-    if (runner_.setup().explain_only) return;
-    profile_.build_rows = join_.build.held->rows;
-    profile_.build_bytes = join_.build.held->bytes;
-    if (join_.probe.held) runner_.set_probe_rows(join_.id, join_.probe.held->rows);
   }
 
   // Leaves each side in a hold from which the verdict's motion can be read, or streaming where it stays.
@@ -306,18 +324,19 @@ class JoinPlanner {
     for (const JoinSide side : {JoinSide::kBuild, JoinSide::kProbe}) {
       JoinInput& input = side == JoinSide::kBuild ? join_.build : join_.probe;
       std::optional<HoldSpec> spec = recut_for(join_.plan, join_.hashing, input, side);
-      if (!spec) continue;
+      if (!spec) {
+        continue;
+      }
       const std::string what = std::string(input.held ? "new buckets for the " : "") +
                                (side == JoinSide::kBuild ? "build side" : "probe side");
       input.held =
-          runner_.hold(input.held ? read_in_place(input.held) : std::move(input.rows), std::move(*spec), purpose(what));
+          stages_.hold(input.held ? read_in_place(input.held) : std::move(input.rows), std::move(*spec), purpose(what));
     }
   }
 
   Planner& planner_;
-  StageRunner& runner_;
+  Stages& stages_;
   const adapt::Policy& policy_;
-  JoinProfile& profile_;
   Demand& demand_;
   DecidedJoin join_;
   adapt::RowEstimates estimates_;

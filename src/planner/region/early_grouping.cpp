@@ -38,13 +38,21 @@ std::optional<EarlyGrouping> EarlyGrouping::of(duckdb::ClientContext& client, Re
   } else {
     grouping.groups_ = over_region(column_refs(top.types, top.types.size()), top, region);
   }
-  if (std::ranges::any_of(grouping.groups_, &Expression::IsVolatile)) return std::nullopt;
-  for (const ExpressionPtr& group : grouping.groups_) add_columns_of(*group, grouping.kept_);
+  if (std::ranges::any_of(grouping.groups_, &Expression::IsVolatile)) {
+    return std::nullopt;
+  }
+  for (const ExpressionPtr& group : grouping.groups_) {
+    add_columns_of(*group, grouping.kept_);
+  }
   for (const ExpressionPtr& call : grouping.calls_) {
     const std::vector<Measure>& measures =
         grouping.measures_.emplace_back(measures_of(client, region, call->Cast<BoundAggregateExpression>()));
-    if (measures.empty()) return std::nullopt;
-    if (!measures[0].home) add_columns_of(*call, grouping.kept_);
+    if (measures.empty()) {
+      return std::nullopt;
+    }
+    if (!measures[0].home) {
+      add_columns_of(*call, grouping.kept_);
+    }
   }
   return grouping;
 }
@@ -56,20 +64,28 @@ bool EarlyGrouping::counts_rows() const {
 void EarlyGrouping::describe(adapt::JoinGraph& graph) const {
   Types key_types = types_of(groups_);
   for (const Measure& measure : std::views::join(measures_)) {
-    if (measure.kind != Measure::Kind::kDistinct) continue;
+    if (measure.kind != Measure::Kind::kDistinct) {
+      continue;
+    }
     std::ranges::copy(types_of(measure.call->Cast<BoundAggregateExpression>().children), std::back_inserter(key_types));
   }
   graph.grouping = {.counts_rows = counts_rows(), .key_bytes = assumed_row_bytes(key_types)};
 
-  for (adapt::GraphInput& input : graph.inputs) input.is_read_above = false;
-  for (const Column column : needed_columns()) graph.inputs[region_->columns[column].input].is_read_above = true;
+  for (adapt::GraphInput& input : graph.inputs) {
+    input.is_read_above = false;
+  }
+  for (const Column column : needed_columns()) {
+    graph.inputs[region_->columns[column].input].is_read_above = true;
+  }
   for (std::size_t k = 0; k < graph.keys.size(); ++k) {
     for (std::size_t m = 0; m < graph.keys[k].members.size(); ++m) {
       graph.keys[k].members[m].is_kept = kept_.contains(region_->keys[k].members[m]);
     }
   }
   std::set<Column> grouped_by = kept_;
-  for (const RegionKey& key : region_->keys) grouped_by.insert(key.members.begin(), key.members.end());
+  for (const RegionKey& key : region_->keys) {
+    grouped_by.insert(key.members.begin(), key.members.end());
+  }
   for (const Column column : grouped_by) {
     graph.inputs[region_->columns[column].input].may_be_grouped &= groups_exactly(region_->columns[column].type);
   }
@@ -99,7 +115,9 @@ void EarlyGrouping::group(JoinedRows& rows, std::set<Column> keys, double estima
   auto aggregate = duckdb::make_uniq<LogicalAggregate>(0, 0, Expressions());
   std::vector<Column> columns;
   for (const Column column : rows.columns) {
-    if (!keys.contains(column)) continue;
+    if (!keys.contains(column)) {
+      continue;
+    }
     aggregate->groups.push_back(rows.bound(region_->reference(column)));
     columns.push_back(column);
   }
@@ -118,12 +136,16 @@ void EarlyGrouping::group(JoinedRows& rows, std::set<Column> keys, double estima
   };
   const std::optional<Column> count = counts_rows() ? std::optional(compute(count_of_rows(*client_))) : std::nullopt;
   for (Measure& measure : std::views::join(measures_)) {
-    if (!measure.home || !rows.inputs[*measure.home]) continue;
+    if (!measure.home || !rows.inputs[*measure.home]) {
+      continue;
+    }
     measure.partial = compute(measure);
     measure.counted = count;
   }
   std::erase_if(counts_, [&](Column earlier) { return rows.has(earlier); });
-  if (count) counts_.push_back(*count);
+  if (count) {
+    counts_.push_back(*count);
+  }
 
   rows.plan = on_top(std::move(aggregate), std::move(types), std::move(rows.plan));
   set_estimate(*rows.plan, estimated_groups);
@@ -133,7 +155,9 @@ void EarlyGrouping::group(JoinedRows& rows, std::set<Column> keys, double estima
 
 OperatorPtr EarlyGrouping::finish(OperatorPtr aggregate, JoinedRows rows) {
   auto& last = aggregate->Cast<LogicalAggregate>();
-  for (std::size_t g = 0; g < groups_.size(); ++g) last.groups[g] = rows.bound(std::move(groups_[g]));
+  for (std::size_t g = 0; g < groups_.size(); ++g) {
+    last.groups[g] = rows.bound(std::move(groups_[g]));
+  }
   last.types = types_of(last.groups);
   last.expressions.clear();
   Expressions outputs = column_refs(last.types, last.types.size());
@@ -149,7 +173,9 @@ OperatorPtr EarlyGrouping::finish(OperatorPtr aggregate, JoinedRows rows) {
     }
     outputs.push_back(value_from_measures(*client_, calls_[c]->Cast<BoundAggregateExpression>(), std::move(results)));
   }
-  for (std::size_t f = 0; f < last.grouping_functions.size(); ++f) outputs.push_back(add_column(LogicalType::BIGINT));
+  for (std::size_t f = 0; f < last.grouping_functions.size(); ++f) {
+    outputs.push_back(add_column(LogicalType::BIGINT));
+  }
   last.children[0] = std::move(rows.plan);
   return projection_of(std::move(aggregate), std::move(outputs));
 }

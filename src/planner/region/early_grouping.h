@@ -10,8 +10,7 @@ namespace merganser {
 class EarlyGrouping {
  public:
   // `top` is an aggregate or a DISTINCT, and only projections lie between it and the hole that the region
-  // was lifted from. Nothing if an aggregate
-  // must see every row.
+  // was lifted from. Returns nothing if an aggregate must see every row.
   static std::optional<EarlyGrouping> of(duckdb::ClientContext& client, Region& region, const Operator& top);
 
   // The columns that must reach the grouping as they are.

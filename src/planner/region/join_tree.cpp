@@ -18,7 +18,9 @@ class TreeBuilder {
     const JoinOrder::Node& node = order_.nodes[index];
     JoinedRows rows = node.input ? leaf(*node.input) : join(index);
     for (RegionCondition& condition : region_.conditions) {
-      if (is_due(condition, rows.inputs)) filter(rows, std::move(condition.test));
+      if (is_due(condition, rows.inputs)) {
+        filter(rows, std::move(condition.test));
+      }
     }
     if (node.is_grouped) {
       rows.plan = options_.on_grouping(index, std::move(rows.plan), /*is_output=*/false);
@@ -51,7 +53,9 @@ class TreeBuilder {
     JoinedRows rows{.plan = std::move(input.plan), .columns = input.columns, .inputs = adapt::only_input(id)};
     for (std::size_t key = 0; key < region_.keys.size(); ++key) {
       for (const Column member : region_.keys[key].members) {
-        if (region_.columns[member].input == id) rows.keys[key].push_back(member);
+        if (region_.columns[member].input == id) {
+          rows.keys[key].push_back(member);
+        }
       }
     }
     return rows;
@@ -60,7 +64,9 @@ class TreeBuilder {
   [[nodiscard]] std::optional<InputId> attachment_of(const JoinOrder::Node& join) const {
     for (const std::uint32_t child : {join.probe, join.build}) {
       const std::optional<InputId> input = order_.nodes[child].input;
-      if (input && region_.inputs[*input].is_attachment()) return input;
+      if (input && region_.inputs[*input].is_attachment()) {
+        return input;
+      }
     }
     return std::nullopt;
   }
@@ -74,11 +80,15 @@ class TreeBuilder {
     Terms terms = match_keys(node, probe_side, build_side, rows);
     if (attachment) {
       ExpressionPtr& residual = region_.inputs[*attachment].residual;
-      if (residual) terms.residual.push_back(std::move(residual));
+      if (residual) {
+        terms.residual.push_back(std::move(residual));
+      }
     } else {
       for (RegionCondition& condition : region_.conditions) {
         const bool fits_join = node.type == JoinType::kInner && !condition.can_fail;
-        if (fits_join && is_due(condition, rows.inputs)) terms.residual.push_back(std::move(condition.test));
+        if (fits_join && is_due(condition, rows.inputs)) {
+          terms.residual.push_back(std::move(condition.test));
+        }
       }
     }
 
@@ -93,7 +103,9 @@ class TreeBuilder {
     }
     std::set<Column> needed = needed_by_joins(rows);
     needed.merge(options_.grouping != nullptr ? options_.grouping->needed_columns() : std::set(options_.wanted));
-    for (const ExpressionPtr& test : terms.afterwards) add_columns_of(*test, needed);
+    for (const ExpressionPtr& test : terms.afterwards) {
+      add_columns_of(*test, needed);
+    }
     add_outputs(*op, probe_side, build_side, needed, rows);
     if (const std::optional<Column> mark = attachment ? region_.inputs[*attachment].mark : std::nullopt) {
       add_output(*op, {.from = From::kMark}, *mark, rows);
@@ -103,7 +115,9 @@ class TreeBuilder {
     set_estimate(*op, node.rows);
     options_.on_join(index, *op);
     rows.plan = std::move(op);
-    for (ExpressionPtr& test : terms.afterwards) filter(rows, std::move(test));
+    for (ExpressionPtr& test : terms.afterwards) {
+      filter(rows, std::move(test));
+    }
     return rows;
   }
 
@@ -117,7 +131,9 @@ class TreeBuilder {
     for (const auto& [index, theirs] : build.keys) {
       const RegionKey& key = region_.keys[index];
       const auto [place, is_new] = joined.keys.try_emplace(index, theirs);
-      if (is_new) continue;
+      if (is_new) {
+        continue;
+      }
       const std::vector<Column> ours = std::exchange(place->second, {keeps_build ? theirs[0] : place->second[0]});
       const auto equate = [&](Column a, Column b) {
         // An attachment is joined by its own keys alone. Any other must also see the rows that it pads.
@@ -127,8 +143,12 @@ class TreeBuilder {
           terms.afterwards.push_back(equality(a, b, key.null_safe));
         }
       };
-      for (const Column member : ours) equate(member, theirs[0]);
-      for (const Column member : std::span(theirs).subspan(1)) equate(ours[0], member);
+      for (const Column member : ours) {
+        equate(member, theirs[0]);
+      }
+      for (const Column member : std::span(theirs).subspan(1)) {
+        equate(ours[0], member);
+      }
     }
     std::erase_if(joined.keys, [&](const auto& open) {
       return std::ranges::all_of(region_.keys[open.first].members,
@@ -153,7 +173,9 @@ class TreeBuilder {
                             .null_safe = key.null_safe});
       shown.push_back(equality(key.probe, key.build, key.null_safe));
     }
-    for (const ExpressionPtr& term : terms.residual) shown.push_back(term->Copy());
+    for (const ExpressionPtr& term : terms.residual) {
+      shown.push_back(term->Copy());
+    }
     parts.condition = describe_expressions(shown, " AND ");
     parts.residual = conjunction_of(copy_all(terms.residual));
     if (parts.residual) {
@@ -169,13 +191,21 @@ class TreeBuilder {
     const adapt::JoinTraits& traits = adapt::traits(op.parts.type);
     const auto add_side = [&](From from, const JoinedRows& side) {
       for (Column c = 0; c < side.columns.size(); ++c) {
-        if (needed.contains(side.columns[c])) add_output(op, {.from = from, .column = c}, side.columns[c], joined);
+        if (needed.contains(side.columns[c])) {
+          add_output(op, {.from = from, .column = c}, side.columns[c], joined);
+        }
       }
     };
-    if (traits.emits_pairs || traits.settles_probe) add_side(From::kProbe, probe);
-    if (traits.emits_pairs || traits.settles_build) add_side(From::kBuild, build);
+    if (traits.emits_pairs || traits.settles_probe) {
+      add_side(From::kProbe, probe);
+    }
+    if (traits.emits_pairs || traits.settles_build) {
+      add_side(From::kBuild, build);
+    }
     // Rows need a column to be counted by.
-    if (joined.columns.empty()) add_output(op, {}, region_.add_column(LogicalType::BOOLEAN, 0), joined);
+    if (joined.columns.empty()) {
+      add_output(op, {}, region_.add_column(LogicalType::BOOLEAN, 0), joined);
+    }
   }
 
   void add_output(OrderedJoin& op, JoinOutput output, Column column, JoinedRows& joined) const {
@@ -187,12 +217,18 @@ class TreeBuilder {
   // The columns that later keys and conditions read. Those that have been used are gone from the region.
   [[nodiscard]] std::set<Column> needed_by_joins(const JoinedRows& rows) const {
     std::set<Column> needed;
-    for (const auto& [key, members] : rows.keys) needed.insert(members.begin(), members.end());
+    for (const auto& [key, members] : rows.keys) {
+      needed.insert(members.begin(), members.end());
+    }
     for (const RegionCondition& condition : region_.conditions) {
-      if (condition.test) add_columns_of(*condition.test, needed);
+      if (condition.test) {
+        add_columns_of(*condition.test, needed);
+      }
     }
     for (const RegionInput& input : region_.inputs) {
-      if (input.residual) add_columns_of(*input.residual, needed);
+      if (input.residual) {
+        add_columns_of(*input.residual, needed);
+      }
     }
     return needed;
   }

@@ -16,7 +16,9 @@ struct JoinedRows {
 
   [[nodiscard]] bool has(Column column) const { return std::ranges::count(columns, column) != 0; }
   [[nodiscard]] Column position_of(Column column) const {
-    if (!has(column)) throw duckdb::InternalException("A join order has lost a column");
+    if (!has(column)) {
+      throw duckdb::InternalException("A join order has lost a column");
+    }
     return std::ranges::find(columns, column) - columns.begin();
   }
   // An expression over the region's columns, rewritten to read the plan.

@@ -2,8 +2,8 @@
 
 #include "duckdb/planner/operator/list.hpp"
 #include "planner/join/join_parts.h"
-#include "planner/splitter.h"
 #include "planner/region/safe_expressions.h"
+#include "planner/splitter.h"
 
 namespace merganser {
 namespace {
@@ -24,9 +24,15 @@ bool tests_table_against_list(const Operator& join) {
 
 // Nothing for an operator that is no join, or a join that must stay where it is.
 std::optional<JoinParts> movable_join(const Operator& op) {
-  if (op.type == Type::LOGICAL_CROSS_PRODUCT) return take_apart(op);
-  if (op.type != Type::LOGICAL_COMPARISON_JOIN && op.type != Type::LOGICAL_ANY_JOIN) return std::nullopt;
-  if (tests_table_against_list(op)) return std::nullopt;
+  if (op.type == Type::LOGICAL_CROSS_PRODUCT) {
+    return take_apart(op);
+  }
+  if (op.type != Type::LOGICAL_COMPARISON_JOIN && op.type != Type::LOGICAL_ANY_JOIN) {
+    return std::nullopt;
+  }
+  if (tests_table_against_list(op)) {
+    return std::nullopt;
+  }
   JoinParts parts = take_apart(op);
   const bool keys_agree = std::ranges::all_of(
       parts.keys, [](const KeyExpressions& key) { return key.probe->return_type == key.build->return_type; });
@@ -37,19 +43,25 @@ std::optional<JoinParts> movable_join(const Operator& op) {
 
 // A filter, or a projection that only picks columns.
 bool is_transparent(const Operator& op) {
-  if (op.type == Type::LOGICAL_FILTER) return std::ranges::none_of(op.expressions, &Expression::IsVolatile);
+  if (op.type == Type::LOGICAL_FILTER) {
+    return std::ranges::none_of(op.expressions, &Expression::IsVolatile);
+  }
   return op.type == Type::LOGICAL_PROJECTION &&
          std::ranges::all_of(op.expressions, [](const auto& column) { return plain_column(*column).has_value(); });
 }
 
 const Operator& below_transparent(const Operator& op) {
   const Operator* below = &op;
-  while (is_transparent(*below)) below = below->children[0].get();
+  while (is_transparent(*below)) {
+    below = below->children[0].get();
+  }
   return *below;
 }
 
 std::optional<std::size_t> attached_side(JoinType type) {
-  if (type == JoinType::kInner) return std::nullopt;
+  if (type == JoinType::kInner) {
+    return std::nullopt;
+  }
   return adapt::traits(type).settles_build ? kProbe : kBuild;
 }
 
@@ -82,18 +94,27 @@ class Lifter {
 
   Lifted lift(OperatorPtr op) {
     std::optional<JoinParts> join = movable_join(below_transparent(*op));
-    if (!join) return add_input(std::move(op));
-    if (!is_transparent(*op)) return lift_join(*op, *join);
+    if (!join) {
+      return add_input(std::move(op));
+    }
+    if (!is_transparent(*op)) {
+      return lift_join(*op, *join);
+    }
     Lifted below = lift(std::move(op->children[0]));
     std::vector<Column> passed;
     if (op->type == Type::LOGICAL_FILTER) {
-      for (ExpressionPtr& test : op->expressions)
+      for (ExpressionPtr& test : op->expressions) {
         add_condition(translated(std::move(test), below.columns), below.inputs);
+      }
       passed = mapped_columns(op->Cast<duckdb::LogicalFilter>().projection_map, below.columns.size());
     } else {
-      for (const ExpressionPtr& column : op->expressions) passed.push_back(plain_column(*column).value_or(0));
+      for (const ExpressionPtr& column : op->expressions) {
+        passed.push_back(plain_column(*column).value_or(0));
+      }
     }
-    for (Column& column : passed) column = below.columns[column];
+    for (Column& column : passed) {
+      column = below.columns[column];
+    }
     below.columns = std::move(passed);
     return below;
   }
@@ -102,7 +123,9 @@ class Lifter {
     const auto id = static_cast<InputId>(region_.inputs.size());
     const auto rows = static_cast<double>(op->estimated_cardinality);
     RegionInput& input = region_.inputs.emplace_back();
-    for (const LogicalType& type : op->types) input.columns.push_back(region_.add_column(type, id));
+    for (const LogicalType& type : op->types) {
+      input.columns.push_back(region_.add_column(type, id));
+    }
     Expressions all = column_refs(op->types, op->types.size());
     input.plan = projection_of(std::move(op), std::move(all));
     return {.columns = input.columns,
@@ -135,7 +158,9 @@ class Lifter {
       for (const KeyExpressions& key : join.keys) {
         equate(key_column(*key.probe, sides[kProbe]), key_column(*key.build, sides[kBuild]), key.null_safe);
       }
-      if (join.residual) add_condition(std::move(join.residual), whole.inputs);
+      if (join.residual) {
+        add_condition(std::move(join.residual), whole.inputs);
+      }
     }
     for (const auto& [from, column] : join.outputs) {
       whole.columns.push_back(from == From::kMark ? mark.value_or(0)
@@ -150,18 +175,24 @@ class Lifter {
     const InputId id = region_.planned.nodes[sides.at(attached).node].input.value_or(0);
     InputSet needs;
     for (KeyExpressions& key : join.keys) {
-      if (attached == kProbe) std::swap(key.probe, key.build);
+      if (attached == kProbe) {
+        std::swap(key.probe, key.build);
+      }
       const Column theirs = key_column(*key.probe, preserved);
       const Column own = key_column(*key.build, sides.at(attached));
       needs.set(region_.columns[theirs].input);
       region_.keys.push_back({.members = {theirs, own}, .null_safe = key.null_safe, .attachment = id});
     }
-    if (join.residual) needs |= can_fail(*join.residual) ? preserved.inputs : region_.inputs_read_by(*join.residual);
+    if (join.residual) {
+      needs |= can_fail(*join.residual) ? preserved.inputs : region_.inputs_read_by(*join.residual);
+    }
     RegionInput& input = region_.inputs[id];
     input.type = attached == kProbe ? adapt::swapped(join.type) : join.type;
     input.needs = needs.reset(id);
     input.residual = std::move(join.residual);
-    if (input.type == JoinType::kMark) input.mark = region_.add_column(LogicalType::BOOLEAN, id);
+    if (input.type == JoinType::kMark) {
+      input.mark = region_.add_column(LogicalType::BOOLEAN, id);
+    }
     return input.mark;
   }
 
@@ -195,30 +226,46 @@ class Lifter {
     RegionKey* first = nullptr;
     for (RegionKey& key : region_.keys) {
       const auto is_new_member = [&](Column member) { return member == a || member == b; };
-      if (null_safe || key.null_safe || key.attachment || std::ranges::none_of(key.members, is_new_member)) continue;
+      if (null_safe || key.null_safe || key.attachment || std::ranges::none_of(key.members, is_new_member)) {
+        continue;
+      }
       std::ranges::remove_copy_if(std::exchange(key.members, {}), std::back_inserter(added.members), is_new_member);
-      if (first == nullptr) first = &key;
+      if (first == nullptr) {
+        first = &key;
+      }
     }
     (first != nullptr ? *first : region_.keys.emplace_back()) = std::move(added);
-    if (null_safe) return;
-    for (const Column member : {a, b}) stop_padding(region_.columns[member].input);
+    if (null_safe) {
+      return;
+    }
+    for (const Column member : {a, b}) {
+      stop_padding(region_.columns[member].input);
+    }
   }
 
   // An equality on a left-joined input drops every padded row, so that join is an inner one.
   void stop_padding(InputId id) {
     RegionInput& input = region_.inputs[id];
-    if (input.type != JoinType::kLeft || input.residual) return;
+    if (input.type != JoinType::kLeft || input.residual) {
+      return;
+    }
     input.type = JoinType::kInner;
     input.needs.reset();
     for (JoinOrder::Node& node : region_.planned.nodes) {
       const auto& nodes = region_.planned.nodes;
-      if (!node.input && (nodes[node.probe].input == id || nodes[node.build].input == id)) node.type = JoinType::kInner;
+      if (!node.input && (nodes[node.probe].input == id || nodes[node.build].input == id)) {
+        node.type = JoinType::kInner;
+      }
     }
     std::vector<RegionKey> own_keys;
     for (RegionKey& key : region_.keys) {
-      if (key.attachment == id) own_keys.push_back(std::exchange(key, {}));
+      if (key.attachment == id) {
+        own_keys.push_back(std::exchange(key, {}));
+      }
     }
-    for (const RegionKey& key : own_keys) equate(key.members[0], key.members[1], key.null_safe);
+    for (const RegionKey& key : own_keys) {
+      equate(key.members[0], key.members[1], key.null_safe);
+    }
   }
 
   // A test that can fail sees no row that the planned order would have kept from it.
@@ -245,7 +292,9 @@ class Lifter {
 RegionSize region_size(const Operator& root) {
   const Operator& op = below_transparent(root);
   const std::optional<JoinParts> join = movable_join(op);
-  if (!join) return {};
+  if (!join) {
+    return {};
+  }
   RegionSize size{.inputs = 0, .has_key = !join->keys.empty()};
   for (const std::size_t side : {kProbe, kBuild}) {
     const RegionSize below = region_goes_on(*join, side) ? region_size(*op.children[side]) : RegionSize{};

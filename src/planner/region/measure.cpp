@@ -48,7 +48,9 @@ ExpressionPtr count_or(ExpressionPtr count, std::int64_t otherwise) {
 
 // Either may be null, for one.
 ExpressionPtr product(ClientContext& client, ExpressionPtr a, ExpressionPtr b) {
-  if (!a || !b) return a ? std::move(a) : std::move(b);
+  if (!a || !b) {
+    return a ? std::move(a) : std::move(b);
+  }
   return bind_call(client, "*", expression_list(std::move(a), std::move(b)));
 }
 
@@ -57,7 +59,9 @@ std::optional<InputId> home_of(const Region& region, const BoundAggregateExpress
   std::set<Column> columns;
   add_columns_of(call, columns);
   const bool fails = (call.filter && can_fail(*call.filter)) || (!call.children.empty() && can_fail(*call.children[0]));
-  if (fails || region.inputs_read_by(call).count() != 1) return std::nullopt;
+  if (fails || region.inputs_read_by(call).count() != 1) {
+    return std::nullopt;
+  }
   const InputId home = region.columns[*columns.begin()].input;
   const JoinType type = region.inputs[home].type;
   const bool ignores_padding = !call.children.empty() && is_converted_column(*call.children[0]);
@@ -80,19 +84,27 @@ ExpressionPtr Measure::next_call(ClientContext& client, const Region& region, co
   // A padded row has no count, and stands for one row.
   ExpressionPtr weight;
   for (const Column count : counts) {
-    if (count != counted) weight = product(client, std::move(weight), count_or(region.reference(count), 1));
+    if (count != counted) {
+      weight = product(client, std::move(weight), count_or(region.reference(count), 1));
+    }
   }
   const auto sum = [&](ExpressionPtr value, ExpressionPtr filter) {
     return bind_aggregate(client, "sum", expression_list(product(client, std::move(value), std::move(weight))),
                           std::move(filter));
   };
-  if (partial) return sum(region.reference(*partial), nullptr);
-  if (!weight) return call->Copy();
+  if (partial) {
+    return sum(region.reference(*partial), nullptr);
+  }
+  if (!weight) {
+    return call->Copy();
+  }
   if (kind == Kind::kSum) {
     return sum(cast_to(client, original.children[0]->Copy(), call->return_type), copy_or_null(original.filter));
   }
   Expressions tests;
-  if (original.filter) tests.push_back(original.filter->Copy());
+  if (original.filter) {
+    tests.push_back(original.filter->Copy());
+  }
   if (!original.children.empty()) {
     tests.push_back(operation(ExpressionType::OPERATOR_IS_NOT_NULL, LogicalType::BOOLEAN, copy_all(original.children)));
   }
@@ -103,7 +115,9 @@ Measure count_of_rows(ClientContext& client) { return {.call = bind_aggregate(cl
 
 std::vector<Measure> measures_of(ClientContext& client, const Region& region, const BoundAggregateExpression& call) {
   std::vector<Measure> measures;
-  if (call.order_bys || call.IsVolatile()) return measures;
+  if (call.order_bys || call.IsVolatile()) {
+    return measures;
+  }
   const auto add = [&](Kind kind, ExpressionPtr measured) {
     const std::optional<InputId> home = kind == Kind::kDistinct ? std::nullopt : home_of(region, call);
     measures.push_back({.kind = kind, .call = std::move(measured), .home = home});
@@ -118,11 +132,15 @@ std::vector<Measure> measures_of(ClientContext& client, const Region& region, co
   } else if (call.children.size() != 1) {
     return measures;
   } else if (std::ranges::count(kExtremes, call.function.name) != 0) {
-    if (call.return_type == call.children[0]->return_type) add(Kind::kExtreme, call.Copy());
+    if (call.return_type == call.children[0]->return_type) {
+      add(Kind::kExtreme, call.Copy());
+    }
   } else if ((is_named(call, {"sum", "sum_no_overflow"}) || is_average(call)) &&
              sums_safely(call.children[0]->return_type)) {
     add(Kind::kSum, renamed("sum"));
-    if (is_average(call)) add(Kind::kCount, renamed("count"));
+    if (is_average(call)) {
+      add(Kind::kCount, renamed("count"));
+    }
   }
   return measures;
 }

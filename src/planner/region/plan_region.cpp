@@ -4,15 +4,15 @@
 #include "adapt/cost_model.h"
 #include "adapt/order_search.h"
 #include "adapt/reorder_joins.h"
-#include "planner/region/region_inputs.h"
 #include "duckdb/planner/operator/list.hpp"
-#include "stage/description.h"
-#include "planner/splitter.h"
-#include "planner/table_names.h"
 #include "planner/region/join_tree.h"
 #include "planner/region/lifting.h"
+#include "planner/region/region_inputs.h"
 #include "planner/region/region_operators.h"
 #include "planner/region/safe_expressions.h"
+#include "planner/splitter.h"
+#include "planner/table_names.h"
+#include "stage/description.h"
 
 namespace merganser {
 namespace {
@@ -44,56 +44,71 @@ class RegionPlanner {
   // `hole` is where the region is: `top` itself, or a place below it if `top` is a grouping.
   RegionPlanner(Planner& planner, OperatorPtr& top, OperatorPtr& hole)
       : planner_(planner),
-        runner_(planner.runner()),
         top_(top),
         hole_(hole),
         region_(lift_region(std::move(hole), [&](const Operator& join) { return planner.id_of(join); })),
-        names_(input_names(region_, runner_.setup().table_of)),
-        profile_(runner_.add_region()) {}
+        names_(input_names(region_, planner.context().table_of)),
+        id_(planner.context().regions++) {}
 
   // `demand` is on the region's own columns.
   void run(Demand& demand) {
     for (Column c = 0; c < region_.outputs.size(); ++c) {
-      if (demand.wants(c)) tree_.wanted.insert(region_.outputs[c]);
+      if (demand.wants(c)) {
+        tree_.wanted.insert(region_.outputs[c]);
+      }
     }
     region_.narrow_inputs(tree_.wanted);
     evidence_.graph = region_.graph();
-    if (const std::uint64_t seed = runner_.settings().debug_join_order; seed != 0) {
+    if (const std::uint64_t seed = planner_.settings().debug_join_order; seed != 0) {
       region_.planned = adapt::random_order(evidence_.graph, seed);
     }
     for (InputId id = 0; id < names_.size(); ++id) {
-      profile_.inputs.push_back({.name = names_[id], .estimated_rows = region_.inputs[id].plan->estimated_cardinality});
+      decision_.inputs.push_back(
+          {.name = names_[id], .estimated_rows = region_.inputs[id].plan->estimated_cardinality});
     }
-    profile_.planned_order = profile_.actual_order = adapt::order_text(region_.planned, names_);
-    if (planner_.measures_joins()) return measure_and_rebuild(demand);
-    profile_.reason = "debug_join_order drew this order, and no rule may change it";
+    decision_.planned_order = decision_.actual_order = adapt::order_text(region_.planned, names_);
+    planner_.listener().region_planned(id_, decision_);
+    planner_.settings().measures_joins() ? measure_and_rebuild(demand) : rebuild_as_drawn();
+    planner_.listener().region_planned(id_, decision_);
+  }
+
+ private:
+  void rebuild_as_drawn() {
+    decision_.reason = "debug_join_order drew this order, and no rule may change it";
     for (InputId id = 0; id < names_.size(); ++id) {
-      region_.inputs[id].plan = counted(std::move(region_.inputs[id].plan), profile_.inputs[id].rows);
+      region_.inputs[id].plan = counted(std::move(region_.inputs[id].plan), decision_.inputs[id].rows);
     }
     rebuild(region_.planned);
   }
 
- private:
   void measure_and_rebuild(Demand& demand) {
-    if (&top_ != &hole_) grouping_ = EarlyGrouping::of(planner_.client(), region_, *top_);
-    if (&top_ != &hole_ && !grouping_) profile_.aggregation_reason = "an aggregate must see every joined row";
-    inputs_.emplace(planner_, region_, profile_, kept_columns_to_sketch());
+    if (&top_ != &hole_) {
+      grouping_ = EarlyGrouping::of(planner_.client(), region_, *top_);
+    }
+    if (&top_ != &hole_ && !grouping_) {
+      decision_.aggregation_reason = "an aggregate must see every joined row";
+    }
+    inputs_.emplace(planner_, region_, decision_, kept_columns_to_sketch());
     std::erase_if(demand.filters, [&](PushedFilter filter) {
       filter.column = region_.outputs[filter.column];
       const bool can_enter =
           !region_.inputs[region_.columns[filter.column].input].is_attachment() && tree_.wanted.contains(filter.column);
-      if (can_enter) inputs_->add_filter(filter);
+      if (can_enter) {
+        inputs_->add_filter(filter);
+      }
       return can_enter;
     });
-    if (!inputs_->measure(/*is_grouped=*/grouping_.has_value())) return skip_joins();
+    if (!inputs_->measure(/*is_grouped=*/grouping_.has_value())) {
+      return skip_joins();
+    }
 
     JoinOrder order = region_.planned;
     if (inputs_->lost_a_summary()) {
-      profile_.reason = "a summary was lost, so the planned order stands";
+      decision_.reason = "a summary was lost, so the planned order stands";
     } else {
       order = decide(*inputs_);
     }
-    profile_.actual_order = adapt::order_text(order, names_);
+    decision_.actual_order = adapt::order_text(order, names_);
     tree_.held_rows = inputs_->hand_back();
     rebuild(order);
   }
@@ -101,7 +116,9 @@ class RegionPlanner {
   [[nodiscard]] std::set<Column> kept_columns_to_sketch() const {
     std::set<Column> kept = grouping_ ? grouping_->kept_columns() : std::set<Column>();
     std::map<InputId, std::size_t> counts;
-    for (const Column column : kept) ++counts[region_.columns[column].input];
+    for (const Column column : kept) {
+      ++counts[region_.columns[column].input];
+    }
     std::erase_if(kept, [&](Column column) {
       const RegionColumn& kept_column = region_.columns[column];
       return counts[kept_column.input] > kMostSketchedKeptColumns || !groups_exactly(kept_column.type);
@@ -110,8 +127,8 @@ class RegionPlanner {
   }
 
   JoinOrder decide(const RegionInputs& inputs) {
-    const adapt::Policy& policy = runner_.settings().policy;
-    evidence_.cluster = runner_.cluster();
+    const adapt::Policy& policy = planner_.settings().policy;
+    evidence_.cluster = planner_.stages().cluster();
     inputs.describe(evidence_.graph);
     if (grouping_) {
       grouping_->describe(evidence_.graph);
@@ -123,44 +140,50 @@ class RegionPlanner {
     // While the planned build side of a single join is the one held, the join's own rules choose its sides.
     adapt::Policy ordering = policy;
     const bool has_one_order = region_.inputs.size() == 2 && evidence_.graph.inputs[1].is_held;
-    if (has_one_order) ordering.reorder_factor = std::numeric_limits<double>::infinity();
+    if (has_one_order) {
+      ordering.reorder_factor = std::numeric_limits<double>::infinity();
+    }
     adapt::OrderVerdict verdict = adapt::reorder_joins(ordering, evidence_, region_.planned);
-    profile_.reason = has_one_order ? "a single join has one order" : verdict.reason;
-    if (verdict.changed) profile_.rules.emplace_back(adapt::kReorderJoins);
-    if (!grouping_) return verdict.order;
+    decision_.reason = has_one_order ? "a single join has one order" : verdict.reason;
+    if (verdict.changed) {
+      decision_.rules.emplace_back(adapt::kReorderJoins);
+    }
+    if (!grouping_) {
+      return verdict.order;
+    }
 
     verdict = adapt::aggregate_early(policy, evidence_, verdict);
-    profile_.aggregation_reason = verdict.reason;
+    decision_.aggregation_reason = verdict.reason;
     if (verdict.changed) {
-      profile_.rules.emplace_back(adapt::kAggregateEarly);
+      decision_.rules.emplace_back(adapt::kAggregateEarly);
       tree_.grouping = &*grouping_;
     }
     return verdict.order;
   }
 
   void skip_joins() {
-    profile_.reason = "an input is empty, so those after it were not read";
+    decision_.reason = "an input is empty, so those after it were not read";
     Types types;
-    for (const Column column : region_.outputs) types.push_back(region_.columns[column].type);
+    for (const Column column : region_.outputs) {
+      types.push_back(region_.columns[column].type);
+    }
     hole_ = duckdb::make_uniq<PlannedInput>(empty_fragment(types), 0);
   }
 
-  OperatorPtr counted(OperatorPtr rows, std::uint64_t& total) {
+  OperatorPtr counted(OperatorPtr rows, RowTally& tally) {
     Types types = rows->types;
-    OperatorPtr counter = make_step(runner_.count_into(total), types, "");
+    OperatorPtr counter = make_step(planner_.count_into(tally), types, "");
     return on_top(std::move(counter), std::move(types), std::move(rows));
   }
 
   void rebuild(const JoinOrder& order) {
-    // The counters point into this list.
-    profile_.early_aggregations.reserve(order.nodes.size());
     tree_.on_grouping = [&](std::uint32_t node, OperatorPtr rows, bool is_output) {
       if (!is_output) {
         JoinOrder part{.nodes = {order.nodes.begin(), order.nodes.begin() + node + 1}};
         part.nodes.back().is_grouped = false;
-        profile_.early_aggregations.push_back({.input = adapt::order_text(part, names_)});
+        decision_.early_aggregations.push_back({.input = adapt::order_text(part, names_)});
       }
-      EarlyAggregationProfile& shown = profile_.early_aggregations.back();
+      RegionDecision::EarlyAggregation& shown = decision_.early_aggregations.back();
       return counted(std::move(rows), is_output ? shown.rows_out : shown.rows_in);
     };
     tree_.on_join = [&](std::uint32_t node, OrderedJoin& join) {
@@ -170,14 +193,14 @@ class RegionPlanner {
         }
       }
       // A single join is still the planner's, so its profile shows how the planner's motion was corrected.
-      if (region_.inputs.size() == 2 && profile_.actual_order == profile_.planned_order) {
+      if (region_.inputs.size() == 2 && decision_.actual_order == decision_.planned_order) {
         const auto planned_rows = [&](std::uint32_t child) {
-          return static_cast<double>(profile_.inputs[order.nodes[child].input.value_or(0)].estimated_rows);
+          return static_cast<double>(decision_.inputs[order.nodes[child].input.value_or(0)].estimated_rows);
         };
         join.planner_estimates = {.build = planned_rows(order.nodes[node].build),
                                   .probe = planned_rows(order.nodes[node].probe)};
       }
-      describe_join(join.parts, runner_.join(join.id));
+      planner_.listener().join_found(join.id, join.parts);
     };
     JoinedRows rows = build_join_tree(region_, order, tree_);
     if (tree_.grouping != nullptr && top_->type == Type::LOGICAL_AGGREGATE_AND_GROUP_BY) {
@@ -188,12 +211,12 @@ class RegionPlanner {
   }
 
   Planner& planner_;
-  StageRunner& runner_;
   OperatorPtr& top_;
   OperatorPtr& hole_;
   Region region_;
   std::vector<std::string> names_;
-  RegionProfile& profile_;
+  RegionId id_;
+  RegionDecision decision_;
   adapt::OrderEvidence evidence_;
   std::optional<EarlyGrouping> grouping_;
   std::optional<RegionInputs> inputs_;
@@ -203,10 +226,14 @@ class RegionPlanner {
 Operator& top_join(Operator& root) { return is_join(root) ? root : top_join(*root.children[0]); }
 
 bool is_worth_lifting(const Planner& planner, Operator& root, bool is_grouped) {
-  const Settings& settings = planner.runner().settings();
+  const Settings& settings = planner.settings();
   const RegionSize size = region_size(root);
-  if (!size.has_key || size.inputs > adapt::kMostRegionInputs) return false;
-  if (size.inputs > 2 || settings.debug_join_order != 0) return true;
+  if (!size.has_key || size.inputs > adapt::kMostRegionInputs) {
+    return false;
+  }
+  if (size.inputs > 2 || settings.debug_join_order != 0) {
+    return true;
+  }
   const Operator& join = top_join(root);
   const double build_rows = largest_estimate(*join.children[1]);
   const double most_output_ms = largest_estimate(*join.children[0]) * build_rows * adapt::kJoinedRowNs / 1e6;
@@ -217,15 +244,23 @@ bool is_worth_lifting(const Planner& planner, Operator& root, bool is_grouped) {
 }  // namespace
 
 void order_region(Planner& planner, OperatorPtr& op, Demand& demand) {
-  const Settings& settings = planner.runner().settings();
-  if (is_join(*op) && (planner.measures_joins() || settings.debug_join_order != 0)) {
-    if (is_worth_lifting(planner, *op, /*is_grouped=*/false)) RegionPlanner(planner, op, op).run(demand);
+  const Settings& settings = planner.settings();
+  if (is_join(*op) && (settings.measures_joins() || settings.debug_join_order != 0)) {
+    if (is_worth_lifting(planner, *op, /*is_grouped=*/false)) {
+      RegionPlanner(planner, op, op).run(demand);
+    }
     return;
   }
-  if (!is_grouping(*op) || !planner.measures_joins() || !settings.policy.early_aggregation) return;
+  if (!is_grouping(*op) || !settings.measures_joins() || !settings.policy.early_aggregation) {
+    return;
+  }
   OperatorPtr* hole = op->children.data();
-  while ((*hole)->type == Type::LOGICAL_PROJECTION) hole = (*hole)->children.data();
-  if (!is_worth_lifting(planner, **hole, /*is_grouped=*/true)) return;
+  while ((*hole)->type == Type::LOGICAL_PROJECTION) {
+    hole = (*hole)->children.data();
+  }
+  if (!is_worth_lifting(planner, **hole, /*is_grouped=*/true)) {
+    return;
+  }
   Demand below = demand_on_child(*op, demand);
   for (OperatorPtr* above = op->children.data(); above != hole; above = (*above)->children.data()) {
     below = demand_on_child(**above, below);

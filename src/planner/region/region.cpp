@@ -2,6 +2,7 @@
 
 #include "duckdb/planner/expression/bound_reference_expression.hpp"
 #include "duckdb/planner/operator/logical_projection.hpp"
+#include "stage/stage_output.h"
 
 namespace merganser {
 
@@ -26,17 +27,25 @@ Column Region::position_of(Column column) const {
 }
 
 void Region::narrow_inputs(std::set<Column> wanted) {
-  for (const RegionKey& key : keys) wanted.insert(key.members.begin(), key.members.end());
-  for (const RegionCondition& condition : conditions) add_columns_of(*condition.test, wanted);
+  for (const RegionKey& key : keys) {
+    wanted.insert(key.members.begin(), key.members.end());
+  }
+  for (const RegionCondition& condition : conditions) {
+    add_columns_of(*condition.test, wanted);
+  }
   for (const RegionInput& input : inputs) {
-    if (input.residual) add_columns_of(*input.residual, wanted);
+    if (input.residual) {
+      add_columns_of(*input.residual, wanted);
+    }
   }
   for (InputId id = 0; id < inputs.size(); ++id) {
     RegionInput& input = inputs[id];
     std::vector<Column> kept;
     Expressions values;
     for (Column c = 0; c < input.columns.size(); ++c) {
-      if (!wanted.contains(input.columns[c])) continue;
+      if (!wanted.contains(input.columns[c])) {
+        continue;
+      }
       kept.push_back(input.columns[c]);
       values.push_back(std::move(input.plan->expressions[c]));
     }
@@ -92,6 +101,6 @@ OperatorPtr projection_of(OperatorPtr child, Expressions columns) {
                 std::move(child));
 }
 
-void set_estimate(Operator& op, double rows) { op.SetEstimatedCardinality(static_cast<idx_t>(std::min(rows, 1e18))); }
+void set_estimate(Operator& op, double rows) { op.SetEstimatedCardinality(whole_rows(rows)); }
 
 }  // namespace merganser

@@ -21,7 +21,7 @@ struct RegionColumn {
 };
 
 struct RegionInput {
-  OperatorPtr plan{};             // a projection, until the input is lowered
+  OperatorPtr plan{};             // a projection, until the input is planned
   std::vector<Column> columns{};  // of the plan
 
   // Any type but kInner makes the input an attachment: the right side of a join of that type.

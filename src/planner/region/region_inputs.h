@@ -10,7 +10,7 @@ namespace merganser {
 class RegionInputs {
  public:
   // Takes the inputs' plans. `sketched` are the columns, beside the keys, whose distinct values are wanted.
-  RegionInputs(Planner& planner, Region& region, RegionProfile& profile, const std::set<Column>& sketched);
+  RegionInputs(Planner& planner, Region& region, RegionDecision& decision, const std::set<Column>& sketched);
 
   // A filter of a join above the region, on a column of an input that is no attachment.
   void add_filter(const PushedFilter& filter);
@@ -21,7 +21,7 @@ class RegionInputs {
   void describe(adapt::JoinGraph& graph) const;
   // Of a sketched column. Where that is in doubt, it is the number of rows.
   [[nodiscard]] double distinct_values(Column column) const;
-  // Gives the region its inputs back, lowered. Returns the rows of those that are held.
+  // Gives the region its inputs back, planned. Returns the rows of those that are held.
   std::map<InputId, double> hand_back();
   // The profile lists an input's filters under the join that takes the input.
   void credit_filters(InputId input, JoinId join) { inputs_[input].origin->join = join; }
@@ -33,7 +33,7 @@ class RegionInputs {
   };
   struct Input {
     std::shared_ptr<FilterOrigin> origin{};
-    OperatorPtr plan{};  // until it is lowered
+    OperatorPtr plan{};  // until it is planned
     Fragment rows{};
     StageOutputPtr held{};
     std::vector<Column> sketched{};
@@ -71,9 +71,9 @@ class RegionInputs {
   [[nodiscard]] double distinct_values(const RegionKey& key, Column column) const;
 
   Planner& planner_;
-  StageRunner& runner_;
+  Stages& stages_;
   Region& region_;
-  RegionProfile& profile_;
+  RegionDecision& decision_;
   std::vector<Input> inputs_;
   double cheap_rows_;  // holding so many takes about as long as finding out whether to
   bool lost_a_summary_ = false;

@@ -1,9 +1,9 @@
-// The operators that a region is put together from. Only the coordinator's lowering reads them.
+// The operators that a region is put together from. Only the planner reads them.
 #pragma once
 
 #include "adapt/static_planner.h"
-#include "stage/fragment.h"
 #include "planner/join/join_parts.h"
+#include "stage/fragment.h"
 
 namespace merganser {
 
@@ -11,19 +11,19 @@ class RegionOperator : public duckdb::LogicalExtensionOperator {
  public:
   duckdb::PhysicalOperator& CreatePlan(duckdb::ClientContext& /*client*/,
                                        duckdb::PhysicalPlanGenerator& /*generator*/) override {
-    throw duckdb::InternalException("A region's operator must be lowered before it runs");
+    throw duckdb::InternalException("A region's operator must be planned before it runs");
   }
 
  protected:
   void ResolveTypes() override { throw duckdb::InternalException("A region's operator is given its types"); }
 };
 
-// An input that has been lowered already, to be measured.
+// An input that has been planned already, to be measured.
 class PlannedInput : public RegionOperator {
  public:
-  PlannedInput(Fragment lowered, double estimated_rows) : rows(std::move(lowered)) {
+  PlannedInput(Fragment planned, double estimated_rows) : rows(std::move(planned)) {
     types = rows.types();
-    SetEstimatedCardinality(static_cast<idx_t>(std::min(estimated_rows, 1e18)));
+    SetEstimatedCardinality(whole_rows(estimated_rows));
   }
   static PlannedInput* from(Operator& op) { return dynamic_cast<PlannedInput*>(&op); }
 

@@ -17,10 +17,18 @@ constexpr auto kArithmetic = std::to_array<std::string_view>({"+", "-", "*", "/"
 bool is_exact_number(const LogicalType& type) { return type.IsIntegral() || type.id() == Id::DECIMAL; }
 
 bool always_converts(const LogicalType& from, const LogicalType& to) {
-  if (from == to || widens(from, to)) return true;
-  if (to.id() == Id::DOUBLE) return from.IsNumeric();
-  if (to.id() == Id::VARCHAR) return from.id() == Id::ENUM;
-  if (to.id() == Id::HUGEINT) return from.IsIntegral() && from.id() != Id::UHUGEINT;
+  if (from == to || widens(from, to)) {
+    return true;
+  }
+  if (to.id() == Id::DOUBLE) {
+    return from.IsNumeric();
+  }
+  if (to.id() == Id::VARCHAR) {
+    return from.id() == Id::ENUM;
+  }
+  if (to.id() == Id::HUGEINT) {
+    return from.IsIntegral() && from.id() != Id::UHUGEINT;
+  }
   if (to.id() != Id::DECIMAL || !is_exact_number(from) || from.id() == Id::HUGEINT || from.id() == Id::UHUGEINT) {
     return false;
   }
@@ -32,15 +40,21 @@ bool always_converts(const LogicalType& from, const LogicalType& to) {
 }
 
 bool is_positive_constant(const Expression& expression) {
-  if (expression.GetExpressionClass() != ExpressionClass::BOUND_CONSTANT) return false;
+  if (expression.GetExpressionClass() != ExpressionClass::BOUND_CONSTANT) {
+    return false;
+  }
   const duckdb::Value& value = expression.Cast<duckdb::BoundConstantExpression>().value;
   return !value.IsNull() && value.GetValue<double>() > 0;
 }
 
 bool call_can_fail(const duckdb::BoundFunctionExpression& call) {
   const std::string& name = call.function.name;
-  if (std::ranges::count(kTextFunctions, name) != 0) return call.children[0]->return_type.id() != Id::VARCHAR;
-  if (std::ranges::count(kArithmetic, name) != 0) return call.return_type.id() != Id::DOUBLE;
+  if (std::ranges::count(kTextFunctions, name) != 0) {
+    return call.children[0]->return_type.id() != Id::VARCHAR;
+  }
+  if (std::ranges::count(kArithmetic, name) != 0) {
+    return call.return_type.id() != Id::DOUBLE;
+  }
   return name != "%" || !call.return_type.IsIntegral() || !is_positive_constant(*call.children[1]);
 }
 
@@ -75,7 +89,9 @@ bool can_fail(const Expression& expression) {
 }
 
 bool is_converted_column(const Expression& expression) {
-  if (expression.GetExpressionClass() != ExpressionClass::BOUND_CAST) return plain_column(expression).has_value();
+  if (expression.GetExpressionClass() != ExpressionClass::BOUND_CAST) {
+    return plain_column(expression).has_value();
+  }
   return !own_step_can_fail(expression) && is_converted_column(*expression.Cast<duckdb::BoundCastExpression>().child);
 }
 

@@ -45,9 +45,13 @@ void FlatColumn::start(ChunkSource source, bool nullable) {
 }
 
 void FlatColumn::read_dictionary() {
-  if (!dictionary_page_) throw Damaged();
+  if (!dictionary_page_) {
+    throw Damaged();
+  }
   const duckdb_parquet::DictionaryPageHeader& header = dictionary_page_->header.dictionary_page_header;
-  if (header.encoding != Encoding::PLAIN && header.encoding != Encoding::PLAIN_DICTIONARY) throw Unsupported();
+  if (header.encoding != Encoding::PLAIN && header.encoding != Encoding::PLAIN_DICTIONARY) {
+    throw Unsupported();
+  }
   std::span<const std::uint8_t> bytes = pages_.unpack(*dictionary_page_, dictionary_bytes_);
   null_code_ = header.num_values;
   require(null_code_ <= bytes.size() / sizeof(std::uint32_t));
@@ -57,15 +61,21 @@ void FlatColumn::read_dictionary() {
   std::memset(values + (null_code_ * width_), 0, width_);
   FlatVector::Validity(dictionary()).Reset(dictionary_size());
   // The NULL entry is marked only in a nullable column, since DuckDB's operators are faster without a validity mask.
-  if (nullable_) FlatVector::Validity(dictionary()).SetInvalid(null_code_);
-  if (is_text_) keep_alive(dictionary_bytes_, dictionary());
+  if (nullable_) {
+    FlatVector::Validity(dictionary()).SetInvalid(null_code_);
+  }
+  if (is_text_) {
+    keep_alive(dictionary_bytes_, dictionary());
+  }
 }
 
 std::uint64_t FlatColumn::open_page_of(std::uint64_t row) {
   while (row >= page_end_) {
     PageReader::Page page = pages_.next();
     const duckdb_parquet::PageHeader& header = page.header;
-    if (header.type == PageType::INDEX_PAGE) continue;
+    if (header.type == PageType::INDEX_PAGE) {
+      continue;
+    }
     if (header.type == PageType::DICTIONARY_PAGE) {
       require(!dictionary_page_ && header.__isset.dictionary_page_header);
       dictionary_page_ = std::move(page);
@@ -76,7 +86,9 @@ std::uint64_t FlatColumn::open_page_of(std::uint64_t row) {
     const std::int32_t rows = is_v1 ? header.data_page_header.num_values : header.data_page_header_v2.num_values;
     require(rows >= 0);
     next_row_ = std::exchange(page_end_, page_end_ + rows);
-    if (row < page_end_) open_page(page);
+    if (row < page_end_) {
+      open_page(page);
+    }
   }
   return row - next_row_;
 }
@@ -86,8 +98,12 @@ void FlatColumn::open_page(const PageReader::Page& page) {
   const bool is_v1 = header.type == PageType::DATA_PAGE;
   const Encoding::type encoding = is_v1 ? header.data_page_header.encoding : header.data_page_header_v2.encoding;
   page_is_coded_ = encoding == Encoding::RLE_DICTIONARY || encoding == Encoding::PLAIN_DICTIONARY;
-  if (!page_is_coded_ && encoding != Encoding::PLAIN) throw Unsupported();
-  if (page_is_coded_ && !dictionary_) read_dictionary();
+  if (!page_is_coded_ && encoding != Encoding::PLAIN) {
+    throw Unsupported();
+  }
+  if (page_is_coded_ && !dictionary_) {
+    read_dictionary();
+  }
 
   std::span<const std::uint8_t> bytes = pages_.unpack(page, page_bytes_);
   const auto take = [&bytes](std::size_t size) {
@@ -96,7 +112,9 @@ void FlatColumn::open_page(const PageReader::Page& page) {
   };
   std::size_t level_bytes = is_v1 ? 0 : header.data_page_header_v2.definition_levels_byte_length;
   if (is_v1 && nullable_) {
-    if (header.data_page_header.definition_level_encoding != Encoding::RLE) throw Unsupported();
+    if (header.data_page_header.definition_level_encoding != Encoding::RLE) {
+      throw Unsupported();
+    }
     level_bytes = merganser::load<std::uint32_t>(take(sizeof(std::uint32_t)));
   }
   const std::uint8_t* levels = take(level_bytes);
@@ -135,7 +153,9 @@ void FlatColumn::decode_rows(idx_t at, idx_t count) {
   const idx_t present_count = present != nullptr ? std::accumulate(present, present + count, std::uint16_t{0}) : count;
   has_nulls_ |= present_count < count;
   if (!page_is_coded_) {
-    if (std::exchange(is_coded_, false) && at > 0) look_up_codes(0, at);
+    if (std::exchange(is_coded_, false) && at > 0) {
+      look_up_codes(0, at);
+    }
     return decode_plain(at, count, present, present_count);
   }
   const std::uint32_t* codes = page_codes_.next(present_count);
@@ -143,12 +163,16 @@ void FlatColumn::decode_rows(idx_t at, idx_t count) {
   const std::uint32_t largest =
       present_count == count ? copy_codes(codes, count, out) : spread_codes(codes, present, count, null_code_, out);
   require(present_count == 0 || largest < null_code_);
-  if (!is_coded_) look_up_codes(at, count);
+  if (!is_coded_) {
+    look_up_codes(at, count);
+  }
 }
 
 void FlatColumn::decode_plain(idx_t at, idx_t count, const std::uint8_t* present, idx_t present_count) {
   std::uint8_t* values = reinterpret_cast<std::uint8_t*>(values_.data()) + (at * width_);
-  if (is_text_) batch_pages_.push_back(page_bytes_);
+  if (is_text_) {
+    batch_pages_.push_back(page_bytes_);
+  }
   if (present_count == count) {
     std::memset(nulls_.data() + at, 0, count);
     return take_plain(type_, plain_, count, values);
@@ -158,24 +182,36 @@ void FlatColumn::decode_plain(idx_t at, idx_t count, const std::uint8_t* present
   with_width(width_, [&]<class T>(T blank) {
     auto* next = reinterpret_cast<T*>(dense.data());
     next[present_count] = blank;
-    for (idx_t i = 0; i < count; next += present[i++]) store(values + (i * sizeof(T)), *next);
+    for (idx_t i = 0; i < count; next += present[i++]) {
+      store(values + (i * sizeof(T)), *next);
+    }
   });
-  for (idx_t i = 0; i < count; ++i) nulls_[at + i] = present[i] ^ 1U;
+  for (idx_t i = 0; i < count; ++i) {
+    nulls_[at + i] = present[i] ^ 1U;
+  }
 }
 
 void FlatColumn::look_up_codes(idx_t at, idx_t count) {
   pick_values(width_, FlatVector::GetData(dictionary()), codes_.data() + at, count,
               reinterpret_cast<std::uint8_t*>(values_.data()) + (at * width_));
-  for (idx_t i = at; i < at + count; ++i) nulls_[i] = static_cast<std::uint8_t>(codes_[i] == null_code_);
-  if (is_text_) batch_pages_.push_back(dictionary_bytes_);
+  for (idx_t i = at; i < at + count; ++i) {
+    nulls_[i] = static_cast<std::uint8_t>(codes_[i] == null_code_);
+  }
+  if (is_text_) {
+    batch_pages_.push_back(dictionary_bytes_);
+  }
 }
 
 void FlatColumn::emit(const std::uint32_t* rows, idx_t count, Vector& out) {
   Batch<std::uint8_t> nulls;
   if (!is_coded_) {
     pick_values(width_, values_.data(), rows, count, FlatVector::GetData(out));
-    for (const PageBuffer& page : batch_pages_) keep_alive(page, out);
-    if (has_nulls_) pick(nulls_.data(), rows, count, nulls.data());
+    for (const PageBuffer& page : batch_pages_) {
+      keep_alive(page, out);
+    }
+    if (has_nulls_) {
+      pick(nulls_.data(), rows, count, nulls.data());
+    }
   } else if (is_text_) {
     // DuckDB hashes such strings, and applies functions to them, once for each entry.
     SelectionVector codes(count);
@@ -183,14 +219,19 @@ void FlatColumn::emit(const std::uint32_t* rows, idx_t count, Vector& out) {
     return out.Dictionary(dictionary_, codes);
   } else {
     Batch<std::uint32_t> picked;
-    if (rows != nullptr) pick(codes_.data(), rows, count, picked.data());
+    if (rows != nullptr) {
+      pick(codes_.data(), rows, count, picked.data());
+    }
     const std::uint32_t* codes = rows != nullptr ? picked.data() : codes_.data();
     pick_values(width_, FlatVector::GetData(dictionary()), codes, count, FlatVector::GetData(out));
     const std::uint32_t null_code = null_code_;
-    if (has_nulls_)
+    if (has_nulls_) {
       std::transform(codes, codes + count, nulls.data(), [=](std::uint32_t code) { return code == null_code; });
+    }
   }
-  if (has_nulls_) apply_nulls(nulls.data(), count, out);
+  if (has_nulls_) {
+    apply_nulls(nulls.data(), count, out);
+  }
 }
 
 }  // namespace merganser::parquet

@@ -21,11 +21,15 @@ constexpr std::size_t kReadAhead = 4096;
 constexpr std::int32_t kLongestHeaderString = 1 << 24;
 
 void unpack_bytes(CompressionCodec::type codec, std::span<const std::uint8_t> packed, std::span<std::uint8_t> out) {
-  if (codec == CompressionCodec::SNAPPY) return unpack_snappy(packed, out);
+  if (codec == CompressionCodec::SNAPPY) {
+    return unpack_snappy(packed, out);
+  }
   if (codec == CompressionCodec::ZSTD) {
     return require(duckdb_zstd::ZSTD_decompress(out.data(), out.size(), packed.data(), packed.size()) == out.size());
   }
-  if (codec != CompressionCodec::UNCOMPRESSED) throw Unsupported();
+  if (codec != CompressionCodec::UNCOMPRESSED) {
+    throw Unsupported();
+  }
   require(packed.size() == out.size());
   std::ranges::copy(packed, out.begin());
 }
@@ -61,7 +65,9 @@ void PageReader::start(ChunkSource source) {
 }
 
 void PageReader::make_room(PageBuffer& buffer, std::size_t size) {
-  if (buffer && buffer.use_count() == 1 && buffer->GetSize() >= size + kSlackBytes) return;
+  if (buffer && buffer.use_count() == 1 && buffer->GetSize() >= size + kSlackBytes) {
+    return;
+  }
   buffer = nullptr;
   // The pages of one column differ a little in size, so the buffer gets an eighth extra for the next page.
   buffer = std::make_shared<duckdb::AllocatedData>(allocator_.Allocate(size + (size / 8) + kSlackBytes));
@@ -105,7 +111,9 @@ std::span<const std::uint8_t> PageReader::unpack(const Page& page, PageBuffer& b
     plain = static_cast<std::uint32_t>(header.data_page_header_v2.definition_levels_byte_length);
     require(header.data_page_header_v2.repetition_levels_byte_length == 0);
     std::ranges::copy(packed.first(plain), out.begin());
-    if (!header.data_page_header_v2.is_compressed || plain == packed.size()) codec = CompressionCodec::UNCOMPRESSED;
+    if (!header.data_page_header_v2.is_compressed || plain == packed.size()) {
+      codec = CompressionCodec::UNCOMPRESSED;
+    }
   }
   unpack_bytes(codec, packed.subspan(plain), out.subspan(plain));
   return out;

@@ -3,9 +3,9 @@
 #include "duck/readers/parquet_footer.h"
 #include "duckdb/execution/adaptive_filter.hpp"
 #include "duckdb/storage/statistics/numeric_stats.hpp"
+#include "reader/struct_column_reader.hpp"
 #include "scan/parquet/scan_column.h"
 #include "scan/shares/file_stamp.h"
-#include "reader/struct_column_reader.hpp"
 
 namespace merganser {
 namespace {
@@ -38,7 +38,9 @@ std::optional<WordRange> word_range(const duckdb::BaseStatistics& stats) {
     return WordRange{.min = prefix_word(duckdb::StringStats::Min(stats)),
                      .max = prefix_word(duckdb::StringStats::Max(stats), UINT8_MAX)};
   }
-  if (!has_ordered_word(stats.GetType()) || !duckdb::NumericStats::HasMinMax(stats)) return std::nullopt;
+  if (!has_ordered_word(stats.GetType()) || !duckdb::NumericStats::HasMinMax(stats)) {
+    return std::nullopt;
+  }
   KeyColumn key(stats.GetType());
   const auto word_of = [&](const duckdb::Value& value) {
     Vector column(value);
@@ -68,7 +70,9 @@ class ShareReader : public duckdb::ParquetReader {
       const std::uint64_t start = std::exchange(next_row_, next_row_ + groups[state.group].num_rows);
       state.first_row = std::clamp(rows_.first_row, start, next_row_) - start;
       state.end_row = std::clamp(rows_.end_row, start, next_row_) - start;
-      if (state.first_row < state.end_row) return true;
+      if (state.first_row < state.end_row) {
+        return true;
+      }
     }
     return false;
   }
@@ -89,7 +93,9 @@ class ShareReader : public duckdb::ParquetReader {
                    duckdb::LocalTableFunctionState& own, DataChunk& out) override {
     auto& state = own.Cast<ThreadState>();
     share_->cancellation->check();
-    if (state.scan.current_group < 0 && !start_group(client, state, out)) return SourceResultType::FINISHED;
+    if (state.scan.current_group < 0 && !start_group(client, state, out)) {
+      return SourceResultType::FINISHED;
+    }
     if (state.scan.offset_in_group >= state.end_row) {
       check_unchanged(state);
       return SourceResultType::FINISHED;
@@ -110,7 +116,9 @@ class ShareReader : public duckdb::ParquetReader {
   }
 
   void check_unchanged(ThreadState& state) const {
-    if (state.scan.file_handle->OnDiskFile()) check_stamp(rows_, stamp_of(state.scan.file_handle->GetFileHandle()));
+    if (state.scan.file_handle->OnDiskFile()) {
+      check_stamp(rows_, stamp_of(state.scan.file_handle->GetFileHandle()));
+    }
   }
 
   // A file may lack the column or store another type. Integers of any width have the same words.
@@ -121,11 +129,17 @@ class ShareReader : public duckdb::ParquetReader {
       const ParquetShare::Filter& wanted = share_->filters[f];
       for (idx_t column = 0; column < column_ids.size(); ++column) {
         const idx_t id = column_ids[duckdb::MultiFileLocalIndex(column)];
-        if (!duckdb::StringUtil::CIEquals(columns[id].name, wanted.column) || expression_map.contains(id)) continue;
+        if (!duckdb::StringUtil::CIEquals(columns[id].name, wanted.column) || expression_map.contains(id)) {
+          continue;
+        }
         const LogicalType& type = column_reader(state, column).Type();
         const auto is_small_integer = [](const LogicalType& t) { return t.IsIntegral() && has_ordered_word(t); };
-        if (type != wanted.type && !(is_small_integer(type) && is_small_integer(wanted.type))) continue;
-        if (!state.cursors[f]) state.cursors[f] = std::make_unique<KeyFilterCursor>(*wanted.filter, wanted.type);
+        if (type != wanted.type && !(is_small_integer(type) && is_small_integer(wanted.type))) {
+          continue;
+        }
+        if (!state.cursors[f]) {
+          state.cursors[f] = std::make_unique<KeyFilterCursor>(*wanted.filter, wanted.type);
+        }
         state.filters.push_back({.cursor = state.cursors[f].get(), .index = f, .column = column});
       }
     }
@@ -138,12 +152,15 @@ class ShareReader : public duckdb::ParquetReader {
     for (const ActiveFilter& active : state.filters) {
       const auto stats = column_reader(state, active.column).Stats(state.group, chunks);
       KeyFilter& filter = *share_->filters[active.index].filter;
-      if (filter.removes_row_group(stats ? word_range(*stats) : std::nullopt, !stats || stats->CanHaveNull()))
+      if (filter.removes_row_group(stats ? word_range(*stats) : std::nullopt, !stats || stats->CanHaveNull())) {
         return false;
+      }
     }
     // DuckDB's first call reads no row. It prunes by the query's own filters, and prefetches.
     static_cast<void>(ParquetReader::Scan(client, state.scan, out));
-    if (state.scan.offset_in_group != 0) return false;
+    if (state.scan.offset_in_group != 0) {
+      return false;
+    }
     state.columns.resize(column_ids.size());
     for (idx_t column = 0; column < column_ids.size(); ++column) {
       state.columns[column].start_group(column_reader(state, column), state.scan, *GetFileMetadata(), state.group,
@@ -160,7 +177,9 @@ class ShareReader : public duckdb::ParquetReader {
     state.scan.offset_in_group += survivors.batch_rows;
     apply_query_filters(state, out);
     for (const ActiveFilter& filter : state.filters) {
-      if (survivors.count == 0 || !filter.cursor->wants(survivors.count)) continue;
+      if (survivors.count == 0 || !filter.cursor->wants(survivors.count)) {
+        continue;
+      }
       state.columns[filter.column].filter(*filter.cursor, survivors, out.data[filter.column]);
     }
     for (idx_t column = 0; survivors.count > 0 && column < state.columns.size(); ++column) {
@@ -171,7 +190,9 @@ class ShareReader : public duckdb::ParquetReader {
 
   static void apply_query_filters(ThreadState& state, DataChunk& out) {
     duckdb::ParquetReaderScanState& scan = state.scan;
-    if (scan.scan_filters.empty()) return;
+    if (scan.scan_filters.empty()) {
+      return;
+    }
     const auto timing = scan.adaptive_filter->BeginFilter();
     for (idx_t i = 0; i < scan.scan_filters.size() && state.survivors.count > 0; ++i) {
       const duckdb::ParquetScanFilter& filter = scan.scan_filters[scan.adaptive_filter->permutation[i]];
@@ -206,7 +227,9 @@ class ShareInterface : public duckdb::ParquetMultiFileInfo {
                                   const duckdb::MultiFileGlobalState& /*state*/,
                                   duckdb::FileExpandResult /*files*/) override {
     std::uint64_t rows = 0;
-    for (const FileShare& file : share_->files) rows += file.end_row - file.first_row;
+    for (const FileShare& file : share_->files) {
+      rows += file.end_row - file.first_row;
+    }
     return share_->files.size() + (rows / (8 * kBatchRows));
   }
   duckdb::unique_ptr<MultiFileReaderInterface> Copy() override { return make_share_interface(share_); }

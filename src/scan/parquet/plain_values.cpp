@@ -11,7 +11,9 @@ constexpr std::size_t kLengthBytes = sizeof(std::uint32_t);
 
 bool is_ascii(std::span<const std::uint8_t> bytes) {
   std::uint8_t all = 0;
-  for (const std::uint8_t byte : bytes) all |= byte;
+  for (const std::uint8_t byte : bytes) {
+    all |= byte;
+  }
   return all < 0x80;
 }
 
@@ -42,7 +44,9 @@ void take_plain(const LogicalType& type, std::span<const std::uint8_t>& bytes, s
     for (std::size_t i = 0; i < count; ++i) {
       const auto text = load<string_t>(out + (i * sizeof(string_t)));
       // Invalid UTF-8 is left to DuckDB's reader, whose error message shows the text.
-      if (!duckdb::Utf8Proc::IsValid(text.GetData(), text.GetSize())) throw Unsupported();
+      if (!duckdb::Utf8Proc::IsValid(text.GetData(), text.GetSize())) {
+        throw Unsupported();
+      }
     }
   }
   bytes = bytes.subspan(size);

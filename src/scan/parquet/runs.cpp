@@ -3,6 +3,8 @@
 #include <cstring>
 #include <utility>
 
+#include "exec/keys/bit_bytes.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "scan/parquet/runs.cpp"
 // Each SIMD target costs compile time, and the disabled targets would run the same instructions as their neighbours.
@@ -15,7 +17,6 @@ namespace merganser::parquet::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr std::size_t kGroup = 8;
-constexpr std::uint64_t kOnes = 0x0101010101010101;
 // A value, together with the up to 7 bits before it in its first byte, must fit in a 32-bit lane.
 constexpr std::uint32_t kWidestInLanes = 25;
 
@@ -57,8 +58,9 @@ HWY_INLINE std::size_t decode(Runs& state, std::size_t wanted, T* HWY_RESTRICT o
       const std::size_t groups = std::min<std::size_t>(runs.groups_left, (wanted - done + kGroup - 1) / kGroup);
       // Some writers leave out the padding of a page's last group.
       require(runs.bit_width == 0 || std::cmp_less((groups - 1) * runs.bit_width, runs.end - runs.at));
-      for (std::size_t g = 0; g < groups; ++g, runs.at += runs.bit_width, done += kGroup)
+      for (std::size_t g = 0; g < groups; ++g, runs.at += runs.bit_width, done += kGroup) {
         unpack_group(runs.at, out + done);
+      }
       runs.groups_left -= groups;
       continue;
     }
@@ -103,14 +105,15 @@ std::size_t decode_codes(Runs& runs, std::size_t wanted, std::uint32_t* out) {
     });
   }
   return decode(runs, wanted, out, [&](const std::uint8_t* in, std::uint32_t* to) {
-    for (std::size_t i = 0; i < kGroup; ++i) to[i] = (word_at(in + (i * width / 8)) >> (i * width % 8)) & mask;
+    for (std::size_t i = 0; i < kGroup; ++i) {
+      to[i] = (word_at(in + (i * width / 8)) >> (i * width % 8)) & mask;
+    }
   });
 }
 
 std::size_t decode_flags(Runs& runs, std::size_t wanted, std::uint8_t* out) {
   return decode(runs, wanted, out, [](const std::uint8_t* in, std::uint8_t* to) {
-    // Spreads 8 bits over 8 bytes. Byte i keeps only bit i, and the addition carries that bit to the top of the byte.
-    const std::uint64_t flags = ((((*in * kOnes) & 0x8040201008040201) + (0x7F * kOnes)) >> 7) & kOnes;
+    const std::uint64_t flags = bits_to_bytes(*in);
     std::memcpy(to, &flags, sizeof flags);
   });
 }
@@ -139,7 +142,7 @@ std::uint32_t spread_codes(const std::uint32_t* dense, const std::uint8_t* prese
   for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
     const std::uint64_t flags = word_at(present + i) & (UINT64_MAX >> (64 - (8 * std::min(hn::Lanes(d), count - i))));
     // Byte i of the product counts the present rows up to and including row i.
-    const std::uint64_t counts = flags * kOnes;
+    const std::uint64_t counts = flags * kLowBitOfEachByte;
     const auto here = hn::Ne(widened(flags), hn::Zero(d));
     const auto places = hn::And(widened(counts << 8), hn::Set(d, hn::Lanes(d) - 1));
     const auto codes = hn::TableLookupLanes(hn::LoadU(d, dense), hn::IndicesFromVec(d, places));

@@ -46,8 +46,12 @@ class RunReader {  // NOLINT(*-member-init): the buffer is written before it is 
   // Returns `count` values, followed by slack. They stay valid until the next call.
   const T* next(std::size_t count) {
     decoded_ -= taken_;
-    if (taken_ != 0) std::copy_n(values_.data() + taken_, decoded_, values_.data());
-    if (decoded_ < count) decoded_ += decode_runs(runs_, count - decoded_, values_.data() + decoded_);
+    if (taken_ != 0) {
+      std::copy_n(values_.data() + taken_, decoded_, values_.data());
+    }
+    if (decoded_ < count) {
+      decoded_ += decode_runs(runs_, count - decoded_, values_.data() + decoded_);
+    }
     taken_ = count;
     return values_.data();
   }

@@ -57,11 +57,17 @@ ChunkSource source_of(const duckdb_parquet::ColumnMetaData& chunk, duckdb::Cachi
 // `kept` holds positions in the survivors' list. They may be out of order, because an OR yields the positions of each
 // branch in turn.
 void narrow(std::uint32_t* kept, idx_t count, Survivors& survivors) {
-  if (count == survivors.count) return;
-  if (count > 0 && !std::is_sorted(kept, kept + count)) std::sort(kept, kept + count);
+  if (count == survivors.count) {
+    return;
+  }
+  if (count > 0 && !std::is_sorted(kept, kept + count)) {
+    std::sort(kept, kept + count);
+  }
   const std::uint32_t* rows = survivors.rows();
   std::uint32_t* list = survivors.list.data();
-  for (idx_t i = 0; i < count; ++i) list[i] = rows != nullptr ? rows[kept[i]] : kept[i];
+  for (idx_t i = 0; i < count; ++i) {
+    list[i] = rows != nullptr ? rows[kept[i]] : kept[i];
+  }
   survivors.count = count;
 }
 
@@ -75,9 +81,13 @@ void narrow_by_codes(const std::uint32_t* codes, const std::uint8_t* passes, Sur
   };
   if (survivors.rows() == nullptr) {
 #pragma GCC unroll 4
-    for (std::uint32_t row = 0; row < count; ++row) test(row);
+    for (std::uint32_t row = 0; row < count; ++row) {
+      test(row);
+    }
   } else {
-    for (idx_t i = 0; i < count; ++i) test(list[i]);
+    for (idx_t i = 0; i < count; ++i) {
+      test(list[i]);
+    }
   }
   survivors.count = kept;
 }
@@ -95,7 +105,9 @@ void ScanColumn::start_group(duckdb::ColumnReader& reader, duckdb::ParquetReader
   // A remote file is left to DuckDB's reader, which fetches ahead.
   is_flat_ = is_flat(reader.Schema()) && reader.Type() == wanted && !scan.prefetch_mode &&
              scan.file_handle->OnDiskFile() && !file.__isset.encryption_algorithm;
-  if (!is_flat_) return;
+  if (!is_flat_) {
+    return;
+  }
   if (!flat_ || flat_->type() != wanted) {
     flat_ = std::make_unique<FlatColumn>(wanted, reader.Reader().allocator);
     scratch_ = nullptr;
@@ -105,7 +117,9 @@ void ScanColumn::start_group(duckdb::ColumnReader& reader, duckdb::ParquetReader
 }
 
 bool ScanColumn::load_flat(const Survivors& survivors) {
-  if (!is_flat_ || next_row_ > survivors.first_row) return is_flat_;
+  if (!is_flat_ || next_row_ > survivors.first_row) {
+    return is_flat_;
+  }
   try {
     flat_->load(survivors.first_row, survivors.batch_rows);
     next_row_ = survivors.first_row + survivors.batch_rows;
@@ -119,8 +133,12 @@ bool ScanColumn::load_flat(const Survivors& survivors) {
 }
 
 bool ScanColumn::approach(const Survivors& survivors) {
-  if (next_row_ > survivors.first_row) return false;
-  if (next_row_ == 0) check_pages(*reader_, *scan_, group_);
+  if (next_row_ > survivors.first_row) {
+    return false;
+  }
+  if (next_row_ == 0) {
+    check_pages(*reader_, *scan_, group_);
+  }
   // Rows are skipped a batch at a time, because DuckDB's list readers skip through a buffer that holds one batch.
   for (; next_row_ < survivors.first_row; next_row_ += kBatchRows) {
     reader_->Skip(std::min<idx_t>(kBatchRows, survivors.first_row - next_row_));
@@ -132,7 +150,9 @@ bool ScanColumn::approach(const Survivors& survivors) {
 }
 
 void ScanColumn::read_by_duckdb(const Survivors& survivors, Vector& out) {
-  if (!approach(survivors)) return;
+  if (!approach(survivors)) {
+    return;
+  }
   const idx_t count = survivors.batch_rows;
   if (survivors.count < count) {
     reader_->Select(count, scan_->define_buf.ptr, scan_->repeat_buf.ptr, out, survivors.list, survivors.count);
@@ -154,13 +174,17 @@ Vector& ScanColumn::values_of(const Survivors& survivors) {
 
 bool ScanColumn::filter_by_codes(const void* filter, Survivors& survivors,
                                  const std::function<void(idx_t entries, std::uint8_t* passes)>& judge) {
-  if (flat_->codes() == nullptr) return false;
+  if (flat_->codes() == nullptr) {
+    return false;
+  }
   const idx_t size = flat_->dictionary_size();
   Verdicts& verdicts = verdicts_[filter];
   if (verdicts.passes.empty()) {
     // Other filters may leave this filter too few rows to repay testing every entry.
     verdicts.rows_tested += survivors.count;
-    if (size * kRowsPerEntry > group_rows_ || verdicts.rows_tested * kRowsPerEntry < size) return false;
+    if (size * kRowsPerEntry > group_rows_ || verdicts.rows_tested * kRowsPerEntry < size) {
+      return false;
+    }
     verdicts.passes.resize(size);
     judge(reader_->MaxDefine() == 1 ? size : size - 1, verdicts.passes.data());
   }
@@ -170,25 +194,35 @@ bool ScanColumn::filter_by_codes(const void* filter, Survivors& survivors,
 
 void ScanColumn::filter(const duckdb::ParquetScanFilter& filter, Survivors& survivors, Vector& out) {
   // An optional filter serves only to skip row groups.
-  if (filter.filter.filter_type == duckdb::TableFilterType::OPTIONAL_FILTER) return;
+  if (filter.filter.filter_type == duckdb::TableFilterType::OPTIONAL_FILTER) {
+    return;
+  }
   SelectionVector kept;
   idx_t count = survivors.count;
   if (!load_flat(survivors)) {
     approach(survivors);
     const bool is_first = survivors.rows() == nullptr;
-    if (!is_first) kept.Initialize(survivors.list);
+    if (!is_first) {
+      kept.Initialize(survivors.list);
+    }
     reader_->Filter(survivors.batch_rows, scan_->define_buf.ptr, scan_->repeat_buf.ptr, out, filter.filter,
                     *filter.filter_state, kept, count, is_first);
-    if (count == survivors.count) return;
+    if (count == survivors.count) {
+      return;
+    }
     survivors.count = survivors.batch_rows;  // `kept` holds positions in the whole batch
   } else {
     const auto judge = [&](idx_t entries, std::uint8_t* passes) {
       idx_t passed = entries;
       duckdb::ColumnReader::ApplyFilter(flat_->dictionary(), filter.filter, *filter.filter_state, entries, kept,
                                         passed);
-      for (idx_t i = 0; i < passed; ++i) passes[kept.get_index(i)] = 1;
+      for (idx_t i = 0; i < passed; ++i) {
+        passes[kept.get_index(i)] = 1;
+      }
     };
-    if (filter_by_codes(&filter, survivors, std::cref(judge))) return;
+    if (filter_by_codes(&filter, survivors, std::cref(judge))) {
+      return;
+    }
     duckdb::ColumnReader::ApplyFilter(values_of(survivors), filter.filter, *filter.filter_state, count, kept, count);
   }
   narrow(kept.data(), count, survivors);
@@ -212,9 +246,13 @@ void ScanColumn::filter(KeyFilterCursor& filter, Survivors& survivors, Vector& o
 }
 
 void ScanColumn::emit(const Survivors& survivors, Vector& out) {
-  if (load_flat(survivors)) return flat_->emit(survivors.rows(), survivors.count, out);
+  if (load_flat(survivors)) {
+    return flat_->emit(survivors.rows(), survivors.count, out);
+  }
   read_by_duckdb(survivors, out);
-  if (survivors.rows() != nullptr) out.Slice(survivors.list, survivors.count);
+  if (survivors.rows() != nullptr) {
+    out.Slice(survivors.list, survivors.count);
+  }
 }
 
 }  // namespace merganser::parquet

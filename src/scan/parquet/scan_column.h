@@ -5,8 +5,8 @@
 #include <map>
 
 #include "exec/keys/key_filter.h"
-#include "scan/parquet/flat_column.h"
 #include "parquet_reader.hpp"
+#include "scan/parquet/flat_column.h"
 
 namespace merganser::parquet {
 

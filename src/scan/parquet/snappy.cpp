@@ -52,7 +52,9 @@ struct Stream {
   // which unpack_snappy() detects.
   void take_short_literal() {
     const std::uint32_t tag = *in;
-    if (tag % 4 != kLiteral || tag >= 4 * kStep) return;
+    if (tag % 4 != kLiteral || tag >= 4 * kStep) {
+      return;
+    }
     const std::size_t length = (tag >> 2) + 1;
     copy_step(out, in + 1);
     out += length;
@@ -93,21 +95,31 @@ struct Stream {
     require(offset != 0 && reaches(offset) && std::cmp_less_equal(length, out_end - out));
     const std::uint8_t* from = out - offset;
     if (offset >= kStep) {
-      for (std::size_t i = 0; i < length; i += kStep) copy_step(out + i, from + i);
+      for (std::size_t i = 0; i < length; i += kStep) {
+        copy_step(out + i, from + i);
+      }
     } else if (offset >= kStep / 2) {
-      for (std::size_t i = 0; i < length; i += kStep / 2) store(out + i, load<std::uint64_t>(from + i));
+      for (std::size_t i = 0; i < length; i += kStep / 2) {
+        store(out + i, load<std::uint64_t>(from + i));
+      }
     } else {
-      for (std::size_t i = 0; i < length; ++i) out[i] = from[i];
+      for (std::size_t i = 0; i < length; ++i) {
+        out[i] = from[i];
+      }
     }
     out += length;
   }
 
   void take_any() {
     const std::uint32_t tag = *in++;
-    if (tag % 4 == kLiteral) return take_literal((tag >> 2) + 1);
+    if (tag % 4 == kLiteral) {
+      return take_literal((tag >> 2) + 1);
+    }
     const auto word = load<std::uint32_t>(in);
     in += tag % 4 == kFarCopy ? 4 : tag % 4;
-    if (tag % 4 == kFarCopy) return take_copy((tag >> 2) + 1, word);
+    if (tag % 4 == kFarCopy) {
+      return take_copy((tag >> 2) + 1, word);
+    }
     take_copy(kCopyTags[tag].length, (word & kCopyTags[tag].offset_mask) | kCopyTags[tag].offset_high);
   }
 };
@@ -129,9 +141,13 @@ void unpack_snappy(std::span<const std::uint8_t> packed, std::span<std::uint8_t>
                 .out_end = out.data() + out.size()};
   while (stream.has_a_step()) {
     stream.take_short_literal();
-    if (!stream.take_short_copy()) stream.take_any();
+    if (!stream.take_short_copy()) {
+      stream.take_any();
+    }
   }
-  while (stream.in < stream.in_end) stream.take_any();
+  while (stream.in < stream.in_end) {
+    stream.take_any();
+  }
   require(stream.in == stream.in_end && stream.out == stream.out_end);
 }
 

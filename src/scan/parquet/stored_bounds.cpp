@@ -2,7 +2,7 @@
 
 #include "duckdb/common/multi_file/multi_file_states.hpp"
 #include "parquet_reader.hpp"
-#include "scan/scan_kinds.h"
+#include "scan/shares/scan_names.h"
 
 namespace merganser {
 namespace {
@@ -19,7 +19,9 @@ WordRange covering(const WordRange& a, const WordRange& b) {
 
 template <class Stored>
 std::optional<WordRange> range_of_bytes(const std::string& min, const std::string& max) {
-  if (min.size() != sizeof(Stored) || max.size() != sizeof(Stored)) return std::nullopt;
+  if (min.size() != sizeof(Stored) || max.size() != sizeof(Stored)) {
+    return std::nullopt;
+  }
   const WordRange range{.min = duckdb::Load<Stored>(duckdb::const_data_ptr_cast(min.data())),
                         .max = duckdb::Load<Stored>(duckdb::const_data_ptr_cast(max.data()))};
   return range.min <= range.max ? std::optional(range) : std::nullopt;
@@ -27,9 +29,15 @@ std::optional<WordRange> range_of_bytes(const std::string& min, const std::strin
 
 std::optional<WordRange> chunk_bounds(const duckdb_parquet::ColumnMetaData& chunk) {
   const duckdb_parquet::Statistics& stats = chunk.statistics;
-  if (stats.__isset.null_count && stats.null_count == chunk.num_values) return kNoValues;
-  if (chunk.type == duckdb_parquet::Type::INT32) return range_of_bytes<std::int32_t>(stats.min_value, stats.max_value);
-  if (chunk.type == duckdb_parquet::Type::INT64) return range_of_bytes<std::int64_t>(stats.min_value, stats.max_value);
+  if (stats.__isset.null_count && stats.null_count == chunk.num_values) {
+    return kNoValues;
+  }
+  if (chunk.type == duckdb_parquet::Type::INT32) {
+    return range_of_bytes<std::int32_t>(stats.min_value, stats.max_value);
+  }
+  if (chunk.type == duckdb_parquet::Type::INT64) {
+    return range_of_bytes<std::int64_t>(stats.min_value, stats.max_value);
+  }
   return std::nullopt;
 }
 
@@ -42,9 +50,13 @@ std::optional<WordRange> column_bounds(duckdb::ParquetReader& file, const std::s
   }
   WordRange all = kNoValues;
   for (const duckdb_parquet::RowGroup& group : file.GetFileMetadata()->row_groups) {
-    if (column->column_index >= group.columns.size()) return std::nullopt;
+    if (column->column_index >= group.columns.size()) {
+      return std::nullopt;
+    }
     const std::optional<WordRange> bounds = chunk_bounds(group.columns[column->column_index].meta_data);
-    if (!bounds) return std::nullopt;
+    if (!bounds) {
+      return std::nullopt;
+    }
     all = covering(all, *bounds);
   }
   return all;
@@ -67,7 +79,9 @@ std::optional<WordRange> bounds_of_all(std::span<const ColumnRanges> files, std:
   WordRange all = kNoValues;
   for (const ColumnRanges& file : files) {
     const std::optional<WordRange>& bounds = file[column];
-    if (!bounds) return std::nullopt;
+    if (!bounds) {
+      return std::nullopt;
+    }
     all = covering(all, *bounds);
   }
   return all.min <= all.max ? std::optional(all) : std::nullopt;

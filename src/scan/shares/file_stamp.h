@@ -16,7 +16,9 @@ inline void check_stamp(const FileShare& planned, FileStamp found) {
   constexpr std::int64_t kSecond = duckdb::Interval::MICROS_PER_SEC;
   const auto [earlier, later] = std::minmax(found.modified_micros, planned.stamp.modified_micros);
   const bool same_time = earlier == later || (earlier % kSecond == 0 && later - earlier < kSecond);
-  if (same_time && found.bytes == planned.stamp.bytes) return;
+  if (same_time && found.bytes == planned.stamp.bytes) {
+    return;
+  }
   throw duckdb::IOException(
       "The file \"%s\" changed while the query ran, or is not the same file on every segment. Run the query again.",
       planned.path);

@@ -21,7 +21,9 @@ std::uint64_t snap(std::uint64_t row, std::span<const std::uint64_t> ends, std::
   const auto above = std::ranges::lower_bound(ends, row);
   const std::uint64_t up = above != ends.end() ? *above - row : UINT64_MAX;
   const std::uint64_t down = above != ends.begin() ? row - *(above - 1) : UINT64_MAX;
-  if (std::min(up, down) > slack) return row;
+  if (std::min(up, down) > slack) {
+    return row;
+  }
   return up <= down ? row + up : row - down;
 }
 
@@ -38,7 +40,9 @@ std::multimap<std::string_view, FileShare> choose_stretches(std::span<const File
     const auto row = static_cast<std::uint64_t>(place / static_cast<double>(runs) * static_cast<double>(ends.back()));
     const auto end = std::ranges::upper_bound(ends, row);
     const std::uint64_t start = end == ends.begin() ? 0 : *(end - 1);
-    while (file_start + files[file].end_row <= row) file_start += files[file++].end_row;
+    while (file_start + files[file].end_row <= row) {
+      file_start += files[file++].end_row;
+    }
     const std::uint64_t length = std::min(*end - start, 1 + (ends.back() / ends.size() / kRowsPerSampledRow));
     stretches.emplace(files[file].path,
                       FileShare{.first_row = start - file_start, .end_row = start - file_start + length});
@@ -59,7 +63,9 @@ std::vector<std::vector<FileShare>> share_rows(std::span<const FileShare> files,
     const std::uint64_t end =
         snap(total * (segment + 1) / segments, row_group_ends, total / segments / kSharesPerSlack);
     while (row < end) {
-      while (file_start + files[file].end_row <= row) file_start += files[file++].end_row;
+      while (file_start + files[file].end_row <= row) {
+        file_start += files[file++].end_row;
+      }
       FileShare& share = shares[segment].emplace_back(files[file]);
       share.first_row = row - file_start;
       share.end_row = std::min(share.end_row, end - file_start);
@@ -72,7 +78,9 @@ std::vector<std::vector<FileShare>> share_rows(std::span<const FileShare> files,
 std::vector<std::vector<FileShare>> sample_shares(std::span<const std::vector<FileShare>> shares,
                                                   std::span<const FileShare> files,
                                                   std::span<const std::uint64_t> row_group_ends) {
-  if (row_group_ends.size() < kFewestGroupsToSample) return {};
+  if (row_group_ends.size() < kFewestGroupsToSample) {
+    return {};
+  }
   const auto stretches = choose_stretches(files, row_group_ends);
   std::vector<std::vector<FileShare>> sample;
   for (const std::vector<FileShare>& share : shares) {
@@ -82,7 +90,9 @@ std::vector<std::vector<FileShare>> sample_shares(std::span<const std::vector<Fi
         FileShare common = file;
         common.first_row = std::max(file.first_row, stretch->second.first_row);
         common.end_row = std::min(file.end_row, stretch->second.end_row);
-        if (common.first_row < common.end_row) kept.push_back(std::move(common));
+        if (common.first_row < common.end_row) {
+          kept.push_back(std::move(common));
+        }
       }
     }
   }
@@ -91,7 +101,9 @@ std::vector<std::vector<FileShare>> sample_shares(std::span<const std::vector<Fi
 
 std::vector<std::vector<FileShare>> share_files(std::span<const FileShare> files, int segments) {
   std::uint64_t total = 0;
-  for (const FileShare& file : files) total += file.stamp.bytes + 1;
+  for (const FileShare& file : files) {
+    total += file.stamp.bytes + 1;
+  }
   std::vector<std::vector<FileShare>> shares(segments);
   std::uint64_t before = 0;
   for (const FileShare& file : files) {

@@ -3,10 +3,10 @@
 #include <filesystem>
 
 #include "duck/readers/file_list_reader.h"
-#include "duckdb/common/multi_file/multi_file_states.hpp"
-#include "duckdb/main/client_context.hpp"
+#include "duck/readers/shipped_scans.h"
 #include "scan/shares/file_stamp.h"
-#include "duck/serialization.h"
+#include "scan/shares/row_shares.h"
+#include "scan/shares/scan_names.h"
 
 namespace merganser {
 namespace {
@@ -19,17 +19,23 @@ FileStamp stamp_path(duckdb::ClientContext& client, const OpenFileInfo& file) {
 }
 
 void check_stamps(duckdb::ClientContext& client, const std::vector<FileShare>& share) {
-  for (const FileShare& file : share) check_stamp(file, stamp_path(client, OpenFileInfo(file.path)));
+  for (const FileShare& file : share) {
+    check_stamp(file, stamp_path(client, OpenFileInfo(file.path)));
+  }
 }
 
-}  // namespace
-
-bool can_ship_text_scan(const duckdb::LogicalGet& get) {
+bool can_share_text(const duckdb::LogicalGet& get) {
+  if (!reads_files_with(get, {"read_csv", "read_csv_auto", "read_json", "read_json_auto", "read_ndjson",
+                              "read_ndjson_auto", "read_json_objects", "read_ndjson_objects"})) {
+    return false;
+  }
   if (get.parameters.empty() || FileListReader::of(get.bind_data->Cast<MultiFileBindData>()).has_taken_casts) {
     return false;
   }
   for (const char* option : {"store_rejects", "rejects_table", "rejects_scan"}) {
-    if (get.named_parameters.contains(option)) return false;
+    if (get.named_parameters.contains(option)) {
+      return false;
+    }
   }
   // A pipe or a device can be read only once, and means something else in another process.
   return std::ranges::all_of(get.bind_data->Cast<MultiFileBindData>().file_list->GetAllFiles(), [](const auto& file) {
@@ -42,43 +48,39 @@ bool can_ship_text_scan(const duckdb::LogicalGet& get) {
   });
 }
 
-std::vector<FileShare> stamp_text_files(duckdb::ClientContext& client, const duckdb::LogicalGet& get) {
+SharedScan share_text(const ScanSharing& sharing, duckdb::LogicalGet& get) {
+  const auto& bound = get.bind_data->Cast<MultiFileBindData>();
   std::vector<FileShare> files;
-  for (const OpenFileInfo& file : get.bind_data->Cast<MultiFileBindData>().file_list->GetAllFiles()) {
-    files.push_back({.path = file.path, .stamp = stamp_path(client, file)});
+  for (const OpenFileInfo& file : bound.file_list->GetAllFiles()) {
+    files.push_back({.path = file.path, .stamp = stamp_path(sharing.client, file)});
   }
-  return files;
+  const bool stays_whole = files.size() <= 1 || bound.file_options.union_by_name;
+  ScanStep step{.scan = serialize_text_scan(get),
+                .shares = share_files(files, stays_whole ? 1 : sharing.segments),
+                .rows = get.estimated_cardinality,
+                .table = files_label(get, files, sharing.table_of)};
+  step.shares.resize(sharing.segments);
+  return {.step = std::move(step), .placement = stays_whole ? on_first_segment() : Placement{}};
 }
 
-Bytes serialize_text_scan(duckdb::LogicalGet& get) {
-  get.function.serialize = nullptr;
-  get.function.deserialize = nullptr;
-  return serialize_plan(get);
-}
-
-void check_text_files(duckdb::ClientContext& client, const std::vector<FileShare>& share) {
-  // Opening a remote file looks up its secret, which takes a transaction.
-  if (!share.empty()) client.RunFunctionInTransaction([&] { check_stamps(client, share); });
-}
-
-OperatorPtr open_text_scan(duckdb::ClientContext& client, ByteSpan scan, const std::vector<FileShare>& share) {
-  check_stamps(client, share);
-  OperatorPtr op = deserialize_plan(client, scan);
-  auto& bound = op->Cast<duckdb::LogicalGet>().bind_data->Cast<MultiFileBindData>();
-  const duckdb::vector<OpenFileInfo> all = bound.file_list->GetAllFiles();
-  if (std::ranges::equal(all, share, {}, &OpenFileInfo::path, &FileShare::path)) return op;
-
-  // DuckDB fits the dialect to each file but the first, and only if there are several. So the first stays first.
-  duckdb::vector<OpenFileInfo> files;
-  if (std::ranges::count(share, all[0].path, &FileShare::path) == 0) {
-    files.push_back(all[0]);
-    FileListReader::of(bound).skipped_file = all[0].path;
+OpenScan open_text(const ScanStep& step, ScanOpening opening) {
+  const std::vector<FileShare>& share = step.shares.at(opening.segment);
+  if (share.empty()) {
+    return {};
   }
-  for (const FileShare& file : share) files.emplace_back(file.path);
-  bound.file_list = duckdb::make_shared_ptr<duckdb::SimpleMultiFileList>(std::move(files));
-  bound.initial_reader.reset();
-  bound.union_readers.clear();
-  return op;
+  check_stamps(opening.client, share);
+  std::vector<std::string> paths(share.size());
+  std::ranges::transform(share, paths.begin(), &FileShare::path);
+  OperatorPtr get = deserialize_text_scan(opening.client, step.scan, paths);
+  get->SetEstimatedCardinality(step.rows / opening.segments);
+  return {.plan = std::move(get), .check_afterwards = [&client = opening.client, share] {
+            // Opening a remote file looks up its secret, which takes a transaction.
+            client.RunFunctionInTransaction([&] { check_stamps(client, share); });
+          }};
 }
+
+}  // namespace
+
+ScanKind text_scan_kind() { return {.can_share = can_share_text, .share = share_text, .open = open_text}; }
 
 }  // namespace merganser

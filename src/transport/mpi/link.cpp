@@ -29,8 +29,12 @@ bool Link::accept(MPI_Message frame, const MPI_Status& status) {
   const FrameKind kind = kind_of(status.MPI_TAG);
   if (is_notice(kind)) {
     check(MPI_Mrecv(nullptr, 0, MPI_BYTE, &frame, MPI_STATUS_IGNORE));
-    if (kind == FrameKind::kLeaving) peer_phase_ = Phase::kLeaving;
-    if (kind == FrameKind::kLast) peer_phase_ = Phase::kDone;
+    if (kind == FrameKind::kLeaving) {
+      peer_phase_ = Phase::kLeaving;
+    }
+    if (kind == FrameKind::kLast) {
+      peer_phase_ = Phase::kDone;
+    }
     return false;
   }
   int size = 0;
@@ -48,17 +52,23 @@ bool Link::advance(Queues& queues) {
   const bool sent = queues.out.advance();
   const bool received =
       queues.in.advance([&](Bytes message) { mailbox_->deliver(peer_, queues.lane, std::move(message)); });
-  if (received) since_heard_ = {};
+  if (received) {
+    since_heard_ = {};
+  }
   return sent || received;
 }
 
 std::optional<std::string> Link::pass_time(Clock::duration elapsed) {
-  if (is_closed()) return std::nullopt;
+  if (is_closed()) {
+    return std::nullopt;
+  }
   since_heard_ += elapsed;
   since_heartbeat_ += elapsed;
   send_due_notices();
   report_desertion(elapsed);
-  if (since_heard_ <= timeout_) return std::nullopt;
+  if (since_heard_ <= timeout_) {
+    return std::nullopt;
+  }
   return std::format("nothing was heard from it for {:g} s: it is frozen, or its link is down",
                      std::chrono::duration<double>(timeout_).count());
 }
@@ -81,13 +91,19 @@ void Link::send_due_notices() {
 // Reports a peer that left over a timeout ago while this rank is still working. Ranks normally stop at about the same
 // time, and a rank that stops alone would leave the others waiting for its answers.
 void Link::report_desertion(Clock::duration elapsed) {
-  if (own_phase_ != Phase::kOpen || peer_phase_ == Phase::kOpen || since_peer_left_ > timeout_) return;
+  if (own_phase_ != Phase::kOpen || peer_phase_ == Phase::kOpen || since_peer_left_ > timeout_) {
+    return;
+  }
   since_peer_left_ += elapsed;
-  if (since_peer_left_ > timeout_) mailbox_->report_failure(peer_, "it has left the job");
+  if (since_peer_left_ > timeout_) {
+    mailbox_->report_failure(peer_, "it has left the job");
+  }
 }
 
 void Link::leave() {
-  if (own_phase_ == Phase::kOpen) own_phase_ = Phase::kFlushing;
+  if (own_phase_ == Phase::kOpen) {
+    own_phase_ = Phase::kFlushing;
+  }
 }
 
 bool Link::is_transferring() const {

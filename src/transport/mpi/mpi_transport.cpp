@@ -37,7 +37,9 @@ constexpr auto kCoordinatorsTurn = 3s;
 
 Clock::duration peer_timeout() {
   const char* value = std::getenv("MERGANSER_PEER_TIMEOUT_MS");
-  if (value == nullptr) return 8s;
+  if (value == nullptr) {
+    return 8s;
+  }
   const std::string_view text = value;
   int milliseconds = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), milliseconds);
@@ -73,9 +75,13 @@ class MpiTransport final : public Transport {
   void start(TransportHandlers handlers) override { mailbox_.open(std::move(handlers)); }
 
   void send(int to, Lane lane, Bytes message) override {
-    if (to < 0 || to >= segment_count()) throw std::out_of_range(std::format("There is no segment {}", to));
+    if (to < 0 || to >= segment_count()) {
+      throw std::out_of_range(std::format("There is no segment {}", to));
+    }
     std::unique_lock lock(mutex_);
-    if (stopping_) return;
+    if (stopping_) {
+      return;
+    }
     if (to == segment()) {
       lock.unlock();
       mailbox_.deliver(to, lane, std::move(message));
@@ -95,7 +101,9 @@ class MpiTransport final : public Transport {
       wake_.notify_one();
       progress_thread_.join();
       mailbox_.close();
-      if (failure_) end_job();
+      if (failure_) {
+        end_job();
+      }
       end_session();
     });
   }
@@ -137,13 +145,21 @@ class MpiTransport final : public Transport {
   bool take_orders(Clock::duration pause) {
     std::unique_lock lock(mutex_);
     const auto has_orders = [this] { return !outbox_.empty() || stopping_ != leaving_; };
-    if (pause > Clock::duration::zero()) wake_.wait_for(lock, pause, has_orders);
-    if (!has_orders()) return false;
+    if (pause > Clock::duration::zero()) {
+      wake_.wait_for(lock, pause, has_orders);
+    }
+    if (!has_orders()) {
+      return false;
+    }
     std::vector<Outgoing> outgoing = std::exchange(outbox_, {});
     leaving_ = stopping_;
     lock.unlock();
-    for (Outgoing& message : outgoing) network_.send(message.to, message.lane, std::move(message.bytes));
-    if (leaving_) network_.leave();
+    for (Outgoing& message : outgoing) {
+      network_.send(message.to, message.lane, std::move(message.bytes));
+    }
+    if (leaving_) {
+      network_.leave();
+    }
     return true;
   }
 
@@ -153,7 +169,9 @@ class MpiTransport final : public Transport {
     failure_ = peer == segment() ? std::format("segment {} failed: {}", peer, cause)
                                  : std::format("segment {} lost segment {}: {}", segment(), peer, cause);
     mailbox_.report_failure(peer, cause);
-    if (segment() == 0) return;
+    if (segment() == 0) {
+      return;
+    }
     std::this_thread::sleep_for(kCoordinatorsTurn);
     end_job();
   }

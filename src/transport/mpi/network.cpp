@@ -15,7 +15,9 @@ constexpr int kProbesPerPoll = 64;
 Network::Network(const Session& session, Clock::duration timeout, Mailbox& mailbox)
     : world_(session.world), timeout_(timeout) {
   for (int peer = 0; peer < session.rank_count; ++peer) {
-    if (peer != session.rank) links_.try_emplace(peer, world_, peer, timeout, mailbox);
+    if (peer != session.rank) {
+      links_.try_emplace(peer, world_, peer, timeout, mailbox);
+    }
   }
 }
 
@@ -25,7 +27,9 @@ bool Network::poll() {
   const Clock::duration elapsed = time_since_last_poll();
   bool moved = accept_frames();
   for (auto& [peer, link] : links_) {
-    if (const auto cause = link.pass_time(elapsed)) throw PeerLost(peer, *cause);
+    if (const auto cause = link.pass_time(elapsed)) {
+      throw PeerLost(peer, *cause);
+    }
     try {
       moved |= link.advance();
     } catch (const MpiError& error) {
@@ -61,7 +65,9 @@ bool Network::accept_frames() {
 }
 
 void Network::leave() {
-  for (Link& link : links_ | std::views::values) link.leave();
+  for (Link& link : links_ | std::views::values) {
+    link.leave();
+  }
 }
 
 bool Network::is_transferring() const {

@@ -16,8 +16,12 @@ void ReceiveQueue::accept(MPI_Message frame, FrameKind kind, std::size_t size) {
     begin_message(length);
     return;
   }
-  if (kind == FrameKind::kWhole) begin_message(size);
-  if (messages_.empty() || size > missing_bytes_) throw std::runtime_error("a piece does not fit its message");
+  if (kind == FrameKind::kWhole) {
+    begin_message(size);
+  }
+  if (messages_.empty() || size > missing_bytes_) {
+    throw std::runtime_error("a piece does not fit its message");
+  }
 
   Bytes& message = messages_.back();
   std::uint8_t* destination = message.data() + (message.size() - missing_bytes_);
@@ -27,7 +31,9 @@ void ReceiveQueue::accept(MPI_Message frame, FrameKind kind, std::size_t size) {
 }
 
 void ReceiveQueue::begin_message(std::size_t length) {
-  if (missing_bytes_ != 0) throw std::runtime_error("a message began before the last one ended");
+  if (missing_bytes_ != 0) {
+    throw std::runtime_error("a message began before the last one ended");
+  }
   messages_.emplace_back(length);
   missing_bytes_ = length;
 }
@@ -37,7 +43,9 @@ bool ReceiveQueue::advance(const std::function<void(Bytes)>& deliver) {
   while (!frames_.empty()) {
     int done = 0;
     check(MPI_Test(&frames_.front().request, &done, MPI_STATUS_IGNORE));
-    if (done == 0) break;
+    if (done == 0) {
+      break;
+    }
     moved = true;
     if (frames_.front().ends_message) {
       deliver(std::move(messages_.front()));

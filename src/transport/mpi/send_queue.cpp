@@ -40,11 +40,15 @@ bool SendQueue::finish_frames() {
     Frame& frame = frames_.front();
     int done = 0;
     check(MPI_Test(&frame.request, &done, MPI_STATUS_IGNORE));
-    if (done == 0) break;
+    if (done == 0) {
+      break;
+    }
     moved |= !is_notice(frame.kind);
     --frames_in_flight_;
     bytes_in_flight_ -= frame.size;
-    if (frame.ends_message) messages_.pop_front();
+    if (frame.ends_message) {
+      messages_.pop_front();
+    }
     frames_.pop_front();
   }
   return moved;

@@ -34,7 +34,9 @@ class ExitTimer {
  public:
   ExitTimer(std::chrono::seconds limit, int exit_code)
       : thread_([limit, exit_code, cancelled = cancel_.get_future()] {
-          if (cancelled.wait_for(limit) == std::future_status::timeout) std::_Exit(exit_code);
+          if (cancelled.wait_for(limit) == std::future_status::timeout) {
+            std::_Exit(exit_code);
+          }
         }) {}
   ExitTimer(const ExitTimer&) = delete;
   ExitTimer& operator=(const ExitTimer&) = delete;
@@ -75,21 +77,29 @@ bool same_machine(const Greeting& one, const Greeting& other) {
 void refuse_mixed_builds(const Session& session, const std::vector<Greeting>& greetings) {
   std::string strangers;
   for (std::size_t rank = 1; rank < greetings.size(); ++rank) {
-    if (greetings[rank].build == greetings.front().build) continue;
+    if (greetings[rank].build == greetings.front().build) {
+      continue;
+    }
     strangers += std::format("{}segment {} on {}", strangers.empty() ? "" : ", ", rank, greetings[rank].host.data());
   }
-  if (strangers.empty()) return;
+  if (strangers.empty()) {
+    return;
+  }
   end_session();
   // _Exit would not do here. MPICH signs off in an exit handler, and without that the launcher kills rank 0 before rank
   // 0 has reported the error.
-  if (session.rank != 0) std::exit(EXIT_FAILURE);
+  if (session.rank != 0) {
+    std::exit(EXIT_FAILURE);
+  }
   throw std::runtime_error(std::format(
       "The build of Merganser that segment 0 runs on {} differs from that of {}. Install the same build on every host.",
       greetings.front().host.data(), strangers));
 }
 
 void refuse_partial_job(const Session& session, int launched) {
-  if (launched == 0 || launched == session.rank_count) return;
+  if (launched == 0 || launched == session.rank_count) {
+    return;
+  }
   end_session();
   throw std::runtime_error(
       std::format("The launcher started {} ranks, but MPI joined only {} of them. Use MPICH's mpiexec, or "
@@ -100,7 +110,9 @@ void refuse_partial_job(const Session& session, int launched) {
 }  // namespace
 
 void check(int code) {
-  if (code == MPI_SUCCESS) return;
+  if (code == MPI_SUCCESS) {
+    return;
+  }
   std::array<char, MPI_MAX_ERROR_STRING> text{};
   int length = 0;
   MPI_Error_string(code, text.data(), &length);
@@ -108,11 +120,15 @@ void check(int code) {
 }
 
 Session begin_session(const JobExpectation& expected) {
-  if (has_begun()) throw std::runtime_error("MPI was already started in this process, which can join only one job");
+  if (has_begun()) {
+    throw std::runtime_error("MPI was already started in this process, which can join only one job");
+  }
   // All traffic stays on one thread. Only MPI_Abort may be called from other threads.
   int thread_support = 0;
   check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &thread_support));
-  if (thread_support < MPI_THREAD_SERIALIZED) throw std::runtime_error("This MPI library does not support threads");
+  if (thread_support < MPI_THREAD_SERIALIZED) {
+    throw std::runtime_error("This MPI library does not support threads");
+  }
 
   Session session{.world = MPI_COMM_WORLD};
   check(MPI_Comm_set_errhandler(session.world, MPI_ERRORS_RETURN));
@@ -123,7 +139,9 @@ Session begin_session(const JobExpectation& expected) {
   const Greeting own = own_greeting(expected.build);
   std::vector<Greeting> greetings(static_cast<std::size_t>(session.rank_count));
   check(MPI_Allgather(&own, sizeof own, MPI_BYTE, greetings.data(), sizeof own, MPI_BYTE, session.world));
-  for (Greeting& greeting : greetings) greeting.host.back() = '\0';
+  for (Greeting& greeting : greetings) {
+    greeting.host.back() = '\0';
+  }
   refuse_mixed_builds(session, greetings);
   session.ranks_on_machine = static_cast<int>(
       std::ranges::count_if(greetings, [&](const Greeting& other) { return same_machine(own, other); }));
@@ -142,7 +160,9 @@ void end_session() {
 }
 
 void abort_session(int exit_code) {
-  if (!has_begun() || has_ended()) return;
+  if (!has_begun() || has_ended()) {
+    return;
+  }
   const ExitTimer timer(2s, exit_code);
   std::this_thread::sleep_for(100ms);  // an abort drops the output that the launcher has not yet forwarded
   MPI_Abort(MPI_COMM_WORLD, exit_code);

@@ -4,6 +4,7 @@
 
 #include <list>
 
+#include "base/work_queue.h"
 #include "duckdb/main/connection.hpp"
 #include "duckdb/main/database.hpp"
 #include "exec/exchange/fetch_window.h"
@@ -15,20 +16,25 @@ namespace {
 
 constexpr int kSegments = 3;
 constexpr std::int64_t kRowsEach = 150'000;  // more than one block
+constexpr QueryId kQuery = 7;
 constexpr HoldId kHold = 1;
 
 // Segment s holds the keys from s × kRowsEach. The last one's are on disk.
 class Motions : public testing::Test {
  protected:
   void SetUp() override {
+    server.allow_threads(3);
     connection.Query("SET temp_directory = '" + testing::TempDir() + "'");
     for (const auto& transport : transports) {
-      Exchange& exchange = exchanges.emplace_back(*transport, cancellation, "exchange");
+      Exchange& exchange = exchanges.emplace_back(*transport, kQuery, cancellation);
       exchange.put(kHold, make_hold(transport->segment()));
       transport->start({.on_message =
-                            [&exchange](int from, Lane lane, Bytes bytes) {
-                              if (lane == Lane::kControl)
-                                return exchange.on_fetch(from, std::get<Fetch>(decode_message(bytes)));
+                            [this, &exchange](int from, Lane lane, Bytes bytes) {
+                              if (lane == Lane::kControl) {
+                                return server.post([&exchange, from, fetch = std::get<Fetch>(decode_message(bytes))] {
+                                  exchange.serve(from, fetch);
+                                });
+                              }
                               FetchReply reply = take_reply(bytes);
                               exchange.on_reply(std::move(reply), std::move(bytes));
                             },
@@ -37,8 +43,10 @@ class Motions : public testing::Test {
   }
 
   void TearDown() override {
-    for (Exchange& exchange : exchanges) exchange.stop();
-    for (const auto& transport : transports) transport->stop();
+    server.stop();
+    for (const auto& transport : transports) {
+      transport->stop();
+    }
   }
 
   std::shared_ptr<Hold> make_hold(int segment) {
@@ -47,7 +55,9 @@ class Motions : public testing::Test {
                                        std::to_string(kRowsEach) + ")");
     auto hold = std::make_shared<Hold>(keys->types, segment, memory);
     HoldWriter writer(*hold, {.keys = {{.column = 0}}, .bucketing = Bucketing::kForRouting});
-    while (const auto rows = keys->Fetch()) writer.append(*rows);
+    while (const auto rows = keys->Fetch()) {
+      writer.append(*rows);
+    }
     writer.finish();
     hold->seal();
     return hold;
@@ -59,7 +69,9 @@ class Motions : public testing::Test {
       const auto source = exchange.open({.hold = kHold, .routes = {{.motion = motion}}});
       while (const std::optional<Slice> slice = source->next()) {
         const auto* keys = reinterpret_cast<const std::int64_t*>(slice->block->values(0)) + slice->rows.begin;
-        for (std::uint32_t i = 0; i < slice->rows.size(); ++i) see(exchange.segment(), keys[i], slice->first_id + i);
+        for (std::uint32_t i = 0; i < slice->rows.size(); ++i) {
+          see(exchange.segment(), keys[i], slice->first_id + i);
+        }
       }
     }
   }
@@ -72,12 +84,16 @@ class Motions : public testing::Test {
   }
   static int once_on(std::uint64_t segment) { return 1 << (3 * segment); }
 
-  duckdb::DuckDB database{nullptr};
+  // With no threads of its own, DuckDB hides no synchronisation from ThreadSanitizer.
+  duckdb::DBConfig config{{{"threads", 1}}, /*read_only=*/false};
+  duckdb::DuckDB database{nullptr, &config};
   duckdb::Connection connection{database};
-  MemoryBudget memory{*database.instance};
+  SegmentMemory segment_memory{*database.instance};
+  MemoryBudget memory{segment_memory};
   Cancellation cancellation;
   std::vector<std::unique_ptr<Transport>> transports = make_in_process_transports(kSegments);
   std::list<Exchange> exchanges;
+  WorkQueue server{"server"};
 };
 
 TEST_F(Motions, GiveEachRowToItsReadersOnce) {
@@ -108,12 +124,33 @@ TEST_F(Motions, ACopiedRowHasOneIdEverywhere) {
   std::vector<RowId> ids(kSegments * kRowsEach);
   std::int64_t disagreements = 0;
   read_all(Motion::kBroadcast, [&](int reader, std::int64_t key, RowId id) {
-    if (reader == 0) ids[key] = id;
-    if (id != ids[key] || std::cmp_not_equal(origin_of(id), key / kRowsEach)) ++disagreements;
+    if (reader == 0) {
+      ids[key] = id;
+    }
+    if (id != ids[key] || std::cmp_not_equal(origin_of(id), key / kRowsEach)) {
+      ++disagreements;
+    }
   });
   EXPECT_EQ(disagreements, 0);
   std::ranges::sort(ids);
   EXPECT_TRUE(std::ranges::adjacent_find(ids) == ids.end());
+}
+
+TEST_F(Motions, ThreadsThatShareAReaderGetEachRowOnce) {
+  const auto source = exchanges.front().open({.hold = kHold, .routes = {{.motion = Motion::kGather}}});
+  std::atomic<std::int64_t> sum{0};
+  {
+    std::list<std::jthread> readers;
+    for (int i = 0; i < 4; ++i) {
+      readers.emplace_back([&] {
+        while (const std::optional<Slice> slice = source->next()) {
+          const auto* keys = reinterpret_cast<const std::int64_t*>(slice->block->values(0));
+          sum += std::accumulate(keys + slice->rows.begin, keys + slice->rows.end, std::int64_t{0});
+        }
+      });
+    }
+  }
+  EXPECT_EQ(sum, kSegments * kRowsEach * ((kSegments * kRowsEach) - 1) / 2);
 }
 
 TEST_F(Motions, AnOwnersFailureReachesItsReader) {
@@ -136,7 +173,7 @@ class UnansweredTransport : public Transport {
 
 TEST(FetchWindow, AsksForMoreOnlyAsRepliesAreTaken) {
   UnansweredTransport transport;
-  FetchWindow window(transport, 1, {{1, {}}, {2, {}}, {3, {}}, {4, {}}, {5, {}}}, 2);
+  FetchWindow window(transport, kQuery, 1, {{1, {}}, {2, {}}, {3, {}}, {4, {}}, {5, {}}}, 2);
   window.refill();
   window.deliver({.reply = {.lane = 0, .next_cursor = 1}, .blocks = Bytes(8, 0)});
   window.deliver({.reply = {.lane = 1}, .blocks = Bytes(8, 0)});
@@ -146,10 +183,34 @@ TEST(FetchWindow, AsksForMoreOnlyAsRepliesAreTaken) {
   ASSERT_TRUE(window.try_take());
   EXPECT_FALSE(window.try_take());
   EXPECT_EQ(transport.asked, (std::vector{1, 2, 3, 4}));
+}
 
+TEST(FetchWindow, WakesABlockedReaderOnceForAReplyTheEndOrACancel) {
+  UnansweredTransport transport;
+  FetchWindow window(transport, kQuery, 1, {{1, {}}}, 2);
+  window.refill();
   Cancellation cancellation;
-  cancellation.set(true);
-  EXPECT_THROW(static_cast<void>(window.take(cancellation)), duckdb::InterruptException);
+  int wakes = 0;
+  FetchWindow::Delivery delivery;
+  const auto poll = [&] { return window.poll(delivery, [&] { ++wakes; }, cancellation); };
+
+  ASSERT_EQ(poll(), Polled::kBlocked);
+  window.deliver({.reply = {.next_cursor = 1}, .blocks = Bytes(8, 0)});
+  EXPECT_EQ(wakes, 1);
+  EXPECT_EQ(poll(), Polled::kRows);
+
+  ASSERT_EQ(poll(), Polled::kBlocked);
+  window.wake();
+  window.wake();
+  EXPECT_EQ(wakes, 2);
+
+  ASSERT_EQ(poll(), Polled::kBlocked);
+  window.deliver({});
+  EXPECT_EQ(wakes, 3);
+  EXPECT_EQ(poll(), Polled::kEnd);
+
+  cancellation.set();
+  EXPECT_THROW(poll(), duckdb::InterruptException);
 }
 
 }  // namespace

@@ -15,7 +15,9 @@ using Lines = std::vector<std::string>;
 void append_lines(const DataChunk& rows, Lines& lines) {
   for (idx_t row = 0; row < rows.size(); ++row) {
     std::string& line = lines.emplace_back();
-    for (const Vector& column : rows.data) line += column.GetValue(row).ToSQLString() + "|";
+    for (const Vector& column : rows.data) {
+      line += column.GetValue(row).ToSQLString() + "|";
+    }
   }
 }
 
@@ -28,11 +30,15 @@ class Holds : public testing::Test {
   // Fills `lines`, if given, with the rows as text.
   std::shared_ptr<Hold> hold_of(const std::string& sql, const HoldSpec& spec, Lines* lines = nullptr) {
     const auto result = connection.SendQuery(sql);
-    if (result->HasError()) result->ThrowError();
+    if (result->HasError()) {
+      result->ThrowError();
+    }
     auto hold = std::make_shared<Hold>(result->types, 0, memory);
     HoldWriter writer(*hold, spec);
     while (const auto rows = result->Fetch()) {
-      if (lines != nullptr) append_lines(*rows, *lines);
+      if (lines != nullptr) {
+        append_lines(*rows, *lines);
+      }
       writer.append(*rows);
     }
     writer.finish();
@@ -42,7 +48,8 @@ class Holds : public testing::Test {
 
   duckdb::DuckDB database{nullptr};
   duckdb::Connection connection{database};
-  MemoryBudget memory{*database.instance};
+  SegmentMemory segment_memory{*database.instance};
+  MemoryBudget memory{segment_memory};
 };
 
 void read_cut(const Hold& hold, RowRange rows, Lines& lines) {
@@ -90,7 +97,7 @@ TEST_F(Holds, SpillWhatExceedsTheirShareAndGiveBackTheRest) {
   EXPECT_GT(sizes.memory_bytes, 0U);
   EXPECT_LE(sizes.memory_bytes, memory.reserved());
   EXPECT_LE(memory.reserved(), memory.share(MemoryUse::kHold));
-  EXPECT_EQ(memory.take_usage().spilled_bytes, sizes.wire_bytes - sizes.memory_bytes);
+  EXPECT_EQ(memory.usage().spilled_bytes, sizes.wire_bytes - sizes.memory_bytes);
   hold.reset();
   EXPECT_EQ(memory.reserved(), 0U);
 }

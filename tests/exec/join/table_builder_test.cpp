@@ -16,21 +16,21 @@ class BuildStep : public testing::Test {
   // `sql` yields a key and a payload, both BIGINT.
   BuildRows collect(const std::string& sql, std::uint64_t budget = UINT64_MAX) {
     const auto result = connection.Query(sql);
-    if (result->HasError()) result->ThrowError();
+    if (result->HasError()) {
+      result->ThrowError();
+    }
     const auto hold = std::make_shared<Hold>(types, 0, memory);
     HoldWriter writer(*hold, {});
-    while (const auto rows = result->Fetch()) writer.append(*rows);
+    while (const auto rows = result->Fetch()) {
+      writer.append(*rows);
+    }
     writer.finish();
     hold->seal();
     LocalSlices slices(hold, {Take{}});
-    return collect_build_rows(slices, shape, budget);
+    return collect_build_rows(context, shape, slices, budget, 2);
   }
 
-  std::unique_ptr<JoinTable> build(BuildRows rows) {
-    const JoinContext context{
-        .client = *connection.context, .memory = memory, .cancellation = cancellation, .record = record};
-    return build_table(context, shape, std::move(rows), 2);
-  }
+  std::unique_ptr<JoinTable> build(BuildRows rows) { return build_table(context, shape, std::move(rows), 2); }
 
   [[nodiscard]] std::uint64_t table_memory_in_use() const {
     return memory.share(MemoryUse::kTable) - memory.available(MemoryUse::kTable);
@@ -38,9 +38,11 @@ class BuildStep : public testing::Test {
 
   duckdb::DuckDB database{nullptr};
   duckdb::Connection connection{database};
-  MemoryBudget memory{*database.instance};
+  SegmentMemory segment_memory{*database.instance};
+  MemoryBudget memory{segment_memory};
   Cancellation cancellation;
   JoinRecord record;
+  JoinContext context{.client = *connection.context, .memory = memory, .cancellation = cancellation, .record = record};
   Types types{LogicalType::BIGINT, LogicalType::BIGINT};
   JoinShape shape{{.keys = {{}}, .outputs = {{.from = JoinOutput::From::kBuild, .column = 1}}}, types, types, nullptr};
 };
@@ -80,9 +82,19 @@ TEST_F(BuildStep, StopsCollectingAtItsBudget) {
   EXPECT_THAT(rows.rows, testing::AllOf(testing::Gt(0U), testing::Lt(200000U)));
 }
 
+TEST_F(BuildStep, CollectsALargeSideWholeOnSeveralThreads) {
+  const BuildRows rows = collect("SELECT range, range FROM range(900000)");
+  EXPECT_TRUE(rows.complete);
+  std::uint64_t in_slices = 0;
+  for (const Slice& slice : rows.slices) {
+    in_slices += slice.rows.size();
+  }
+  EXPECT_EQ(in_slices, 900000U);
+}
+
 TEST_F(BuildStep, KeepsNothingWhenCancelled) {
   BuildRows rows = collect("SELECT range, range FROM range(50000)");
-  cancellation.set(true);
+  cancellation.set();
   EXPECT_ANY_THROW(build(std::move(rows)));
   EXPECT_EQ(memory.reserved(), 0U);
 }

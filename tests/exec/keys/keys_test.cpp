@@ -38,7 +38,9 @@ std::uint64_t engine_hash(const std::vector<Value>& key) {
   }
   DataChunk row;
   row.Initialize(duckdb::Allocator::DefaultAllocator(), types);
-  for (idx_t c = 0; c < key.size(); ++c) row.SetValue(c, 0, key[c]);
+  for (idx_t c = 0; c < key.size(); ++c) {
+    row.SetValue(c, 0, key[c]);
+  }
   row.SetCardinality(1);
   KeyBatch batch(types, specs);
   batch.read(row);
@@ -48,7 +50,9 @@ std::uint64_t engine_hash(const std::vector<Value>& key) {
 Words random_words(std::size_t count, std::uint64_t modulus) {
   std::mt19937_64 random(count);
   Words words(count);
-  for (std::uint64_t& word : words) word = random() % modulus;
+  for (std::uint64_t& word : words) {
+    word = random() % modulus;
+  }
   return words;
 }
 
@@ -113,9 +117,13 @@ TEST_P(EachInstructionSet, SelectsAsTheScalarCodeDoes) {
   Positions in_bloom;
   Positions in_bitmap;
   for (std::uint32_t i = 0; i < kCount; ++i) {
-    if ((bloom_bits_of(hashes[i]) & ~bits[slot_of(hashes[i], 7)]) == 0) in_bloom.push_back(i);
+    if ((bloom_bits_of(hashes[i]) & ~bits[slot_of(hashes[i], 7)]) == 0) {
+      in_bloom.push_back(i);
+    }
     const std::uint64_t offset = keys[i] - 100;
-    if (offset <= 400 && (bits[offset / 64] >> (offset % 64)) % 2 == 1) in_bitmap.push_back(i);
+    if (offset <= 400 && (bits[offset / 64] >> (offset % 64)) % 2 == 1) {
+      in_bitmap.push_back(i);
+    }
   }
   Positions passed(kCount + kSelectSlack);
   passed.resize(select_in_bloom(hashes.data(), kCount, bits.data(), 7, passed.data()));
@@ -127,7 +135,9 @@ TEST_P(EachInstructionSet, SelectsAsTheScalarCodeDoes) {
 
 std::vector<std::int64_t> instruction_sets() {
   std::vector<std::int64_t> sets;
-  for (std::int64_t rest = hwy::SupportedTargets(); rest != 0; rest &= rest - 1) sets.push_back(rest & -rest);
+  for (std::int64_t rest = hwy::SupportedTargets(); rest != 0; rest &= rest - 1) {
+    sets.push_back(rest & -rest);
+  }
   return sets;
 }
 
@@ -138,7 +148,9 @@ TEST(KeyFilter, KeepsEveryBuildKeyAtAnyWidthAndRemovesMostOthers) {
   constexpr std::int32_t kKeys = 200;
   for (const FilterBits bits : {FilterBits::kBitmap, FilterBits::kBloom}) {
     Vector build(LogicalType::BIGINT);
-    for (std::int32_t i = 0; i < kKeys; ++i) build.SetValue(i, Value::BIGINT((i * 10) - 1000));
+    for (std::int32_t i = 0; i < kKeys; ++i) {
+      build.SetValue(i, Value::BIGINT((i * 10) - 1000));
+    }
     const auto spec = std::make_shared<KeyFilterSpec>(KeyFilterSpec{.bounds = WordRange{.min = -1000, .max = 990},
                                                                     .in_list = {},
                                                                     .bits = bits,
@@ -149,11 +161,15 @@ TEST(KeyFilter, KeepsEveryBuildKeyAtAnyWidthAndRemovesMostOthers) {
     add_to_filter(keys, kKeys, *spec);
 
     Vector probe(LogicalType::SMALLINT);
-    for (std::int32_t i = 0; i < kKeys * 10; ++i) probe.SetValue(i, i == 1 ? Value() : Value::INTEGER(i - 1000));
+    for (std::int32_t i = 0; i < kKeys * 10; ++i) {
+      probe.SetValue(i, i == 1 ? Value() : Value::INTEGER(i - 1000));
+    }
     KeyFilter filter(spec);
     Positions kept(kBatchRows);
     kept.resize(KeyFilterCursor(filter, LogicalType::SMALLINT).select(probe, nullptr, kKeys * 10, kept.data()));
-    for (std::int32_t i = 0; i < kKeys; ++i) ASSERT_TRUE(std::ranges::binary_search(kept, i * 10U)) << i;
+    for (std::int32_t i = 0; i < kKeys; ++i) {
+      ASSERT_TRUE(std::ranges::binary_search(kept, i * 10U)) << i;
+    }
     EXPECT_EQ(kept[1], 1U);
     EXPECT_LT(kept.size(), kKeys * 5U / 4);
   }

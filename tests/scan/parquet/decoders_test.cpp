@@ -35,9 +35,12 @@ Bytes repetitive(Dice& dice, std::size_t size) {
   Bytes bytes;
   while (bytes.size() < size) {
     const std::size_t distance = dice() % (std::min<std::size_t>(bytes.size(), 1U << (dice() % 17)) + 1);
-    for (std::size_t n = dice() % longest; n > 0; --n)
+    for (std::size_t n = dice() % longest; n > 0; --n) {
       bytes.push_back(distance == 0 ? dice() : bytes[bytes.size() - distance]);
-    for (std::size_t n = dice() % longest; n > 0; --n) bytes.push_back(dice());
+    }
+    for (std::size_t n = dice() % longest; n > 0; --n) {
+      bytes.push_back(dice());
+    }
   }
   bytes.resize(size);
   return bytes;
@@ -62,7 +65,9 @@ TEST(Snappy, AcceptsOnlyWhatTheReferenceDoes) {
     const Bytes bytes = repetitive(dice, 1 + (dice() % 200));
     Bytes damaged = packed(bytes);
     damaged[dice() % damaged.size()] = dice();
-    if (round % 4 == 0) damaged.resize(dice() % damaged.size());
+    if (round % 4 == 0) {
+      damaged.resize(dice() % damaged.size());
+    }
     try {
       const Bytes ours = unpacked(damaged, bytes.size());
       std::string theirs;
@@ -87,16 +92,21 @@ Encoded random_runs(Dice& dice, std::uint32_t width) {
     const bool is_packed = dice() % 2 == 0;
     const std::size_t count = dice() % (std::size_t{2} << (dice() % 8));
     std::size_t header = (2 * count) + (is_packed ? 1 : 0);
-    for (; header >= 0x80; header >>= 7) runs.bytes.push_back(header | 0x80);
+    for (; header >= 0x80; header >>= 7) {
+      runs.bytes.push_back(header | 0x80);
+    }
     runs.bytes.push_back(header);
     const std::size_t start = runs.bytes.size();
     const auto put = [&](std::uint32_t bits, std::size_t at) {
-      for (std::uint32_t b = 0; b < width; ++b)
+      for (std::uint32_t b = 0; b < width; ++b) {
         runs.bytes[start + ((at + b) / 8)] |= ((bits >> b) & 1) << ((at + b) % 8);
+      }
     };
     runs.bytes.resize(start + (is_packed ? count * width : (width + 7) / 8));
     if (is_packed) {
-      for (std::size_t i = 0; i < 8 * count; ++i) put(runs.values.emplace_back(value()), i * width);
+      for (std::size_t i = 0; i < 8 * count; ++i) {
+        put(runs.values.emplace_back(value()), i * width);
+      }
     } else {
       const std::uint32_t repeated = value();
       put(repeated, 0);

@@ -40,7 +40,9 @@ TEST(RowShares, CoverEachRowOnceInOrderAndEvenly) {
     for (const std::vector<FileShare>& share : share_rows(made.files, made.row_group_ends, segments)) {
       const std::size_t before = covered.size();
       for (const FileShare& file : share) {
-        for (std::uint64_t row = file.first_row; row < file.end_row; ++row) covered.emplace_back(file.path, row);
+        for (std::uint64_t row = file.first_row; row < file.end_row; ++row) {
+          covered.emplace_back(file.path, row);
+        }
       }
       ASSERT_LE(covered.size() - before, (made.rows.size() * 17 / 16 / segments) + 1) << "seed " << seed;
     }
@@ -101,8 +103,9 @@ TEST(FileShares, HoldEachFileOnceInOrder) {
     std::mt19937 random(seed);
     const Files made = random_files(random);
     std::vector<FileShare> dealt;
-    for (const auto& share : share_files(made.files, 1 + (seed % 9)))
+    for (const auto& share : share_files(made.files, 1 + (seed % 9))) {
       dealt.insert(dealt.end(), share.begin(), share.end());
+    }
     ASSERT_TRUE(std::ranges::equal(dealt, made.files, {}, &FileShare::path, &FileShare::path)) << "seed " << seed;
   }
 }

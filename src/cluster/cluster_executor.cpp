@@ -1,0 +1,132 @@
+#include "cluster/cluster_executor.h"
+
+#include "exec/exchange/compression.h"
+#include "exec/exchange/hold_scan.h"
+#include "exec/join/match_bitmap.h"
+
+namespace merganser {
+namespace {
+
+FoldedMatches fold_matches(JoinId join, const std::vector<Done>& facts) {
+  MatchBitmap matched_anywhere;
+  for (const Done& done : facts) {
+    for (const JoinReport& report : done.joins) {
+      if (report.join == join) {
+        matched_anywhere.fold(report.matches);
+      }
+    }
+  }
+  return {.join = join, .words = matched_anywhere.words()};
+}
+
+}  // namespace
+
+ClusterExecutor::ClusterExecutor(QueryChannel& channel, Exchange& first_exchange, const Settings& settings)
+    : channel_(channel),
+      first_exchange_(first_exchange),
+      settings_(settings),
+      cluster_{.segments = channel.segment_count(), .costs = settings.costs} {}
+
+void ClusterExecutor::learn_link_bandwidth() {
+  if (link_bandwidth_used_) {
+    return;
+  }
+  const std::optional<double> known = settings_.link_bandwidth ? settings_.link_bandwidth : channel_.link_bandwidth();
+  link_bandwidth_used_ = cluster_.link_bandwidth = known.value_or(cluster_.link_bandwidth);
+}
+
+adapt::Cluster ClusterExecutor::cluster() {
+  learn_link_bandwidth();
+  return cluster_;
+}
+
+void ClusterExecutor::run_pass(HoldId stage, bool wants_summary, decltype(Command::work) work, StageResult& result) {
+  Command command{
+      .stage = stage,
+      .force_spill = settings_.debug_force_spill,
+      .compress_replies = link_bandwidth_used_ && *link_bandwidth_used_ < kSlowLinkBytesPerSecond,
+      .wants_summary = wants_summary,
+      .fault = settings_.debug_fault_stage.value_or(stage) == stage ? settings_.debug_fault : DebugFault::kNone,
+      .work = std::move(work)};
+  {
+    const std::scoped_lock lock(mutex_);
+    command.released = std::exchange(released_, {});
+  }
+  Replies replies = channel_.run(std::move(command), std::chrono::milliseconds(settings_.feedback_timeout_ms));
+  cluster_.threads = static_cast<int>(std::ranges::min_element(replies.facts, {}, &Done::threads)->threads);
+  cluster_.table_memory = std::ranges::min_element(replies.facts, {}, &Done::table_memory)->table_memory;
+
+  result.figures = {.is_counted = true, .summary = std::move(replies.summary)};
+  result.feedback_bytes += replies.summary_bytes;
+  for (const Done& done : replies.facts) {
+    result.figures.rows += done.rows;
+    result.figures.null_key_rows += done.null_key_rows;
+    result.figures.bytes += done.bytes;
+    for (const JoinReport& join : done.joins) {
+      result.feedback_bytes += join.matches.size() * sizeof(MatchWord);
+    }
+  }
+  result.passes.push_back(std::move(replies.facts));
+}
+
+void ClusterExecutor::start() {
+  StageResult unused;
+  if (!channel_.has_begun()) {
+    run_pass(0, /*wants_summary=*/false, StartOnly{}, unused);
+  }
+}
+
+StageResult ClusterExecutor::run(const StageSpec& stage) {
+  if (!stage.inputs.empty()) {
+    learn_link_bandwidth();
+  }
+  StageResult result;
+  RunStage work{.plan = stage.operators, .filters = stage.filters, .output = stage.number, .spec = stage.hold};
+  for (const KeyFilterSpec& filter : stage.filters) {
+    result.feedback_bytes += segment_count() * (sizeof filter + (filter.words.size() * sizeof(std::uint64_t)));
+  }
+  if (stage.join_to_settle) {
+    run_pass(stage.number, /*wants_summary=*/false, work, result);
+    work.settle = fold_matches(*stage.join_to_settle, result.passes[0]);
+    result.feedback_bytes += segment_count() * work.settle->words.size() * sizeof(MatchWord);
+  }
+  run_pass(stage.number, stage.wants_summary, std::move(work), result);
+  return result;
+}
+
+StageResult ClusterExecutor::adopt(const StageSpec& stage, std::shared_ptr<Hold> rows) {
+  const adapt::Sizes sizes = rows->sizes();
+  first_exchange_.put(stage.number, std::move(rows));
+  std::vector<Done> facts(segment_count());
+  facts[0].rows = sizes.rows;
+  return {.figures = {.is_counted = true, .rows = sizes.rows, .bytes = sizes.wire_bytes}, .passes = {std::move(facts)}};
+}
+
+StageResult ClusterExecutor::write(const StageSpec& stage, WriteFiles files) {
+  learn_link_bandwidth();
+  StageResult result;
+  run_pass(stage.number, /*wants_summary=*/false, std::move(files), result);
+  return result;
+}
+
+StageResult ClusterExecutor::fill_filters(FillFilters filters) {
+  StageResult result;
+  const HoldId stage = filters.hold;
+  run_pass(stage, /*wants_summary=*/true, std::move(filters), result);
+  return result;
+}
+
+std::optional<duckdb::Value> ClusterExecutor::first_value(HoldId hold, std::uint32_t column) {
+  DataChunk rows;
+  rows.Initialize(duckdb::Allocator::DefaultAllocator(), first_exchange_.hold(hold)->types());
+  HoldScan scan(first_exchange_, {.read = {.hold = hold, .routes = {{.motion = Motion::kGather}}}});
+  HoldScan::Cursor cursor;
+  return scan.next(cursor, rows) ? std::optional(rows.GetValue(column, 0)) : std::nullopt;
+}
+
+void ClusterExecutor::release(HoldId hold) {
+  const std::scoped_lock lock(mutex_);
+  released_.push_back(hold);
+}
+
+}  // namespace merganser

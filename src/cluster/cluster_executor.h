@@ -1,0 +1,46 @@
+// Runs one query's stages on the segments, and folds what they report.
+#pragma once
+
+#include "cluster/query_channel.h"
+#include "exec/exchange/exchange.h"
+#include "stage/executor.h"
+#include "stage/settings.h"
+
+namespace merganser {
+
+class ClusterExecutor : public Executor {
+ public:
+  // The coordinator shares a process with segment 0. It puts and reads rows through `first_exchange`, which is this
+  // query's exchange on that segment.
+  ClusterExecutor(QueryChannel& channel, Exchange& first_exchange, const Settings& settings);
+
+  // Has the segments open the query, if no stage has done so yet.
+  void start();
+  // In bytes a second, as the cost model took it. It is 0 if nothing has depended on it.
+  [[nodiscard]] double link_bandwidth_used() const { return link_bandwidth_used_.value_or(0); }
+
+  [[nodiscard]] int segment_count() const override { return cluster_.segments; }
+  [[nodiscard]] adapt::Cluster cluster() override;
+  StageResult run(const StageSpec& stage) override;
+  StageResult adopt(const StageSpec& stage, std::shared_ptr<Hold> rows) override;
+  StageResult write(const StageSpec& stage, WriteFiles files) override;
+  StageResult fill_filters(FillFilters filters) override;
+  [[nodiscard]] std::optional<duckdb::Value> first_value(HoldId hold, std::uint32_t column) override;
+  void release(HoldId hold) override;
+
+ private:
+  void learn_link_bandwidth();
+  // Adds one pass to `result`, whose figures become those of that pass.
+  void run_pass(HoldId stage, bool wants_summary, decltype(Command::work) work, StageResult& result);
+
+  QueryChannel& channel_;
+  Exchange& first_exchange_;
+  Settings settings_;
+  adapt::Cluster cluster_;
+  std::optional<double> link_bandwidth_used_;
+
+  std::mutex mutex_;              // guards released_
+  std::vector<HoldId> released_;  // the segments learn of these with the next command
+};
+
+}  // namespace merganser

@@ -1,0 +1,71 @@
+// Turns the counts and sketches of a region's inputs into the figures that the rules go by.
+#include "planner/region/region_inputs.h"
+
+namespace merganser {
+namespace {
+
+// A sample that has seen each value this often has seen nearly all values.
+constexpr double kRepeatsOfAllValues = 8;
+
+}  // namespace
+
+// An input that is not held is taken to have no values that the held ones had none of before they were filtered.
+double RegionInputs::distinct_values(const RegionKey& key, Column column) const {
+  const Input& input = inputs_[region_.columns[column].input];
+  const adapt::KeySketch* own = sketch_of(column);
+  if (input.held && own != nullptr) {
+    return own->distinct();
+  }
+  double distinct = input.known_rows;
+  if (own != nullptr && own->total_rows() > 0) {
+    distinct *= own->distinct() / static_cast<double>(own->total_rows());
+  }
+  for (const Column member : key.members) {
+    const Input& other = inputs_[region_.columns[member].input];
+    const adapt::KeySketch* theirs = other.held ? sketch_of(member) : nullptr;
+    if (theirs == nullptr) {
+      continue;
+    }
+    const bool has_filtered = std::ranges::count(recipients(key, member), column) != 0;
+    distinct =
+        std::min(distinct, theirs->distinct() * (has_filtered ? 1 : other.unfiltered_rows / (other.known_rows + 1)));
+  }
+  return distinct;
+}
+
+void RegionInputs::describe(adapt::JoinGraph& graph) const {
+  for (InputId id = 0; id < inputs_.size(); ++id) {
+    const Input& input = inputs_[id];
+    graph.inputs[id].rows = input.known_rows;
+    graph.inputs[id].is_held = input.held != nullptr;
+    if (input.held && input.held->rows > 0) {
+      graph.inputs[id].row_bytes = static_cast<double>(input.held->bytes) / input.known_rows;
+    }
+  }
+  for (std::size_t k = 0; k < region_.keys.size(); ++k) {
+    const RegionKey& key = region_.keys[k];
+    for (std::size_t m = 0; m < key.members.size(); ++m) {
+      graph.keys[k].members[m].distinct = distinct_values(key, key.members[m]);
+      if (const adapt::KeySketch* sketch = sketch_of(key.members[m])) {
+        graph.keys[k].members[m].spread = adapt::KeySpread(*sketch);
+      }
+    }
+  }
+}
+
+double RegionInputs::distinct_values(Column column) const {
+  for (const RegionKey& key : region_.keys) {
+    if (std::ranges::count(key.members, column) != 0) {
+      return distinct_values(key, column);
+    }
+  }
+  const Input& input = inputs_[region_.columns[column].input];
+  const adapt::KeySketch* sketch = sketch_of(column);
+  if (sketch == nullptr) {
+    return input.known_rows;
+  }
+  const double seen = sketch->distinct();
+  return input.held || seen * kRepeatsOfAllValues < static_cast<double>(sketch->total_rows()) ? seen : input.known_rows;
+}
+
+}  // namespace merganser

@@ -1,0 +1,21 @@
+// What a command may use of its query's state on the segment.
+#pragma once
+
+#include <atomic>
+
+#include "duckdb/main/connection.hpp"
+#include "exec/exchange/exchange.h"
+
+namespace merganser {
+
+struct QueryParts {
+  duckdb::Connection& connection;
+  MemoryBudget& memory;
+  Exchange& exchange;
+  const Cancellation& cancellation;
+  std::atomic<double>& stage_done;  // from 0 to 1
+
+  [[nodiscard]] duckdb::ClientContext& client() const { return *connection.context; }
+};
+
+}  // namespace merganser

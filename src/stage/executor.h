@@ -1,0 +1,48 @@
+// Runs the stages that the planner has cut, and answers with figures. The cluster is one executor. Another answers from
+// estimates, for EXPLAIN and for tests, and the planner cannot tell which it has.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "adapt/cluster.h"
+#include "exec/hold/hold.h"
+#include "stage/stage_output.h"
+#include "stage/stage_spec.h"
+
+namespace merganser {
+
+struct StageResult {
+  StageFigures figures{};
+  std::vector<std::vector<Done>> passes{};  // what each segment reported, for each pass of the stage
+  std::uint64_t feedback_bytes = 0;         // of the summaries, filters and match bitmaps that were sent
+};
+
+// One executor serves one query. One thread at a time calls it, but any thread may call release().
+class Executor {
+ public:
+  Executor() = default;
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  Executor(Executor&&) = delete;
+  Executor& operator=(Executor&&) = delete;
+  virtual ~Executor() = default;
+
+  [[nodiscard]] virtual int segment_count() const = 0;
+  // The segments' threads and memory are known once a stage has run.
+  [[nodiscard]] virtual adapt::Cluster cluster() = 0;
+
+  virtual StageResult run(const StageSpec& stage) = 0;
+  // Takes rows that the coordinator has made on segment 0 as the output of a stage without operators.
+  virtual StageResult adopt(const StageSpec& stage, std::shared_ptr<Hold> rows) = 0;
+  // Writes a hold to files, as a stage without operators.
+  virtual StageResult write(const StageSpec& stage, WriteFiles files) = 0;
+  // The result's summary has the words of the filters, unless a segment's were lost.
+  virtual StageResult fill_filters(FillFilters filters) = 0;
+  // Reads one value of a hold's first row. Returns nothing if there is none to read.
+  [[nodiscard]] virtual std::optional<duckdb::Value> first_value(HoldId hold, std::uint32_t column) = 0;
+  virtual void release(HoldId hold) = 0;
+};
+
+}  // namespace merganser

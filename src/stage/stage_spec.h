@@ -1,0 +1,29 @@
+// A stage as a value. It is all that the planner tells an executor, and it refers to nothing of the planner's.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "protocol/messages.h"
+
+namespace merganser {
+
+struct StageSpec {
+  HoldId number = 0;          // from 1, in the order of running; it also names the hold that the stage fills
+  std::string purpose{};      // such as "build side of join 2"
+  std::string description{};  // the operators as an indented tree
+
+  Bytes operators{};                     // serialised
+  std::vector<HoldRead> inputs{};        // the holds that the operators read, with their motions
+  std::vector<KeyFilterSpec> filters{};  // the run-time filters that the operators apply
+  HoldSpec hold{};
+  // A join whose copied rows get their outcomes in a second pass, once every segment's matches are known.
+  std::optional<JoinId> join_to_settle{};
+
+  bool wants_summary = false;
+  bool is_sample = false;  // its rows are only counted, so its joins and filters are no part of the query's
+  double estimated_rows = 0;
+};
+
+}  // namespace merganser

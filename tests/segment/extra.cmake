@@ -1,0 +1,1 @@
+target_link_libraries(segment_test PRIVATE merganser_cluster)
