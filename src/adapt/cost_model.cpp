@@ -78,6 +78,22 @@ double lookup_ns(double table_size, const Cluster& cluster) {
   return (cached * cluster.costs.cached_probe_ns) + ((1 - cached) * cluster.costs.uncached_probe_ns);
 }
 
+// A broadcast leaves the probe rows where they lie, so rows with one key must still be brought together afterwards.
+// The join is taken to match each probe row once. Every segment then has a partial group for each build row.
+double later_motion_ms(Motion motion, const JoinPlan& plan, const Sides& sides, const Cluster& cluster) {
+  if (!plan.later_motion || motion != Motion::kBroadcast || plan.probe_placed) {
+    return 0;
+  }
+  constexpr double kRegroupedRowNs = 45;
+  const auto [row_bytes, moves_groups] = *plan.later_motion;
+  const double rows = moves_groups ? std::min(sides.probe.rows, sides.build.rows * cluster.segments) : sides.probe.rows;
+  const SideStats moved{.rows = rows, .bytes = rows * row_bytes};
+  const double received = moved.bytes * (cluster.segments - 1) / cluster.segments / cluster.segments;
+  const double regrouping_ns = moves_groups ? rows * kRegroupedRowNs / cluster.segments : 0;
+  return hold_ms(moved, cluster) + wire_ms(received, cluster) +
+         shared_ms((received * cluster.costs.receive_ns_per_byte) + regrouping_ns, cluster);
+}
+
 }  // namespace
 
 Cost cost_of(Motion motion, const JoinPlan& plan, const Sides& sides, const Cluster& cluster) {
@@ -100,7 +116,8 @@ Cost cost_of(Motion motion, const JoinPlan& plan, const Sides& sides, const Clus
           .probe_ms = shared_ms(probe.rows * traffic.probe_share * probe_row_ns, cluster),
           .spill_ms = spilled_bytes * cluster.costs.spill_ns_per_byte / kNsPerMs,
           .table_bytes = table_size,
-          .bytes_moved = traffic.bytes_moved};
+          .bytes_moved = traffic.bytes_moved,
+          .later_ms = later_motion_ms(motion, plan, sides, cluster)};
 }
 
 double table_bytes(const SideStats& side) { return side.bytes + (side.rows * kTableBytesPerRow); }

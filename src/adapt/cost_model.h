@@ -22,8 +22,9 @@ struct Cost {
   double spill_ms = 0;
   double table_bytes = 0;  // on the busiest segment
   double bytes_moved = 0;  // by all segments together
+  double later_ms = 0;     // of the next motion, which a redistribution would have spared
 
-  [[nodiscard]] double ms() const { return hold_ms + wire_ms + receive_ms + build_ms + probe_ms + spill_ms; }
+  [[nodiscard]] double ms() const { return hold_ms + wire_ms + receive_ms + build_ms + probe_ms + spill_ms + later_ms; }
   [[nodiscard]] bool spills() const { return spill_ms > 0; }
 };
 

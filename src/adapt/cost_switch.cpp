@@ -37,7 +37,8 @@ std::optional<std::string> objection(const Policy& policy, const JoinPlan& plan,
 
 std::string cost_text(Motion motion, const JoinPlan& plan, const Sides& sides, const Cluster& cluster) {
   const Cost cost = cost_of(motion, plan, sides, cluster);
-  return std::string(name(motion)) + " " + time_text(cost.ms()) + (cost.spills() ? " with a spill" : "");
+  return std::string(name(motion)) + " " + time_text(cost.ms()) + (cost.spills() ? " with a spill" : "") +
+         (cost.later_ms > 0 ? " with the next motion" : "");
 }
 
 }  // namespace

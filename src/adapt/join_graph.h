@@ -42,7 +42,8 @@ struct KeyMember {
   InputId input = 0;
   double distinct = 1;
   KeySpread spread{};
-  bool is_kept = false;  // the grouping above reads this very column, so it is among its input's kept values
+  bool is_kept = false;   // the grouping above reads this very column, so it is among its input's kept values
+  bool is_dense = false;  // its values are integers within known and narrow bounds, so groups of it need no hashing
 };
 
 // Columns that are equal in every row of the region's output, or the two columns of one key of an attachment.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,14 @@ struct HotKey {
 
   void fields(auto& io) { io(hash, label, probe_share, build_share, copy_probe); }
   bool operator==(const HotKey&) const = default;
+};
+
+// A motion that follows the join, and that the join's own redistribution would spare.
+struct LaterMotion {
+  double row_bytes = 0;
+  bool moves_groups = false;  // each segment groups its rows first, and moves only those partial groups
+
+  bool operator==(const LaterMotion&) const = default;
 };
 
 // "Build" and "probe" always mean the sides as this plan runs them: a swap exchanges the type and the flags too.
@@ -47,6 +56,8 @@ struct JoinPlan {
   std::uint32_t passes = 1;        // under kRoundRobin: the buckets that the build side is cut into
   bool rewrite = false;            // a keyless FULL join runs as two outer joins under a union
   std::uint32_t units = 1;         // a forecast of the tables that a segment builds; each goes by its own memory
+
+  std::optional<LaterMotion> later_motion{};  // set by the planner
 
   [[nodiscard]] bool can_redistribute() const { return keyed && may_redistribute; }
   [[nodiscard]] bool can_swap() const { return may_swap && traits(type).can_swap; }

@@ -19,6 +19,7 @@ constexpr double kMostGroupsPerRow = 0.5;
 constexpr double kGroupStateBytes = 32;
 constexpr double kCachedGroupNs = 8;
 constexpr double kUncachedGroupNs = 45;
+constexpr double kDenseGroupNs = 10;
 constexpr double kUngroupedRowNs = 2;
 
 // Calls `visit` for each key that both have.
@@ -299,6 +300,12 @@ double Subplans::grouping_ns(double rows, double groups, double key_bytes) const
   return (((rows + (segments > 1 ? partial_groups : 0)) * row_ns) + (partial_groups * kJoinedRowNs)) / segments;
 }
 
+// Each thread adds its rows to an array, and the arrays' groups are then merged by hashing.
+double Subplans::dense_grouping_ns(double rows, double groups) const {
+  return (rows * kDenseGroupNs / cluster_.segments) +
+         grouping_ns(std::min(rows, groups * cluster_.threads * cluster_.segments), groups, kKeyBytes);
+}
+
 SubplanPtr Subplans::grouped(const Subplan& plan) const {
   if (!may_aggregate_ || plan.keys.empty() || awaits_condition(plan)) {
     return nullptr;
@@ -321,7 +328,12 @@ SubplanPtr Subplans::grouped(const Subplan& plan) const {
   reduced.rows = reduced.node.groups = groups;
   reduced.row_bytes += kKeyBytes;
   reduced.is_held = false;
-  reduced.cost_ns += grouping_ns(plan.rows, groups, kKeyBytes * static_cast<double>(plan.keys.size()));
+  const bool is_dense = plan.keys.size() == 1 && groups <= plan.keys[0].distinct &&
+                        std::ranges::all_of(graph_.keys[plan.keys[0].key].members, [&](const KeyMember& member) {
+                          return member.is_dense || !plan.inputs[member.input];
+                        });
+  const double hashed_ns = grouping_ns(plan.rows, groups, kKeyBytes * static_cast<double>(plan.keys.size()));
+  reduced.cost_ns += is_dense ? std::min(hashed_ns, dense_grouping_ns(plan.rows, groups)) : hashed_ns;
   for (OpenKey& key : reduced.keys) {
     if (key.distinct > groups * kMostGroupsPerRow) {
       key.most_uneven = nullptr;

@@ -79,6 +79,7 @@ class Subplans {
   [[nodiscard]] double group_count(const Subplan& plan) const;
   [[nodiscard]] double grouped_row_ns(double groups, double key_bytes) const;
   [[nodiscard]] double grouping_ns(double rows, double groups, double key_bytes) const;
+  [[nodiscard]] double dense_grouping_ns(double rows, double groups) const;
 
   const JoinGraph& graph_;
   const Cluster& cluster_;

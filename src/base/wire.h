@@ -61,6 +61,10 @@ class Writer {
       return;
     }
     const std::size_t at = out_.size();
+    // The small fields that follow a large array must not make the buffer grow again, which would copy the array.
+    if (constexpr std::size_t kSpareBytes = 4096; size > out_.capacity() && size > kSpareBytes) {
+      out_.reserve(at + size + kSpareBytes);
+    }
     out_.resize(at + size);
     std::memcpy(out_.data() + at, data, size);
   }

@@ -13,7 +13,7 @@ constexpr double kLongEnoughSeconds = 0.02;
 
 }  // namespace
 
-void Dispatcher::on_message(int from, Message message) {
+void Dispatcher::on_message(int from, Message&& message) {
   const QueryId query = std::visit(
       Overloaded{[](const Shutdown&) { return QueryId{0}; }, [](const auto& other) { return other.query; }}, message);
   const std::scoped_lock lock(mutex_);

@@ -20,7 +20,7 @@ class Dispatcher {
   [[nodiscard]] int segment_count() const { return transport_.segment_count(); }
 
   // These two are for the transport's handlers, and do not block.
-  void on_message(int from, Message message);
+  void on_message(int from, Message&& message);
   void on_failure(int peer, const std::string& cause);
 
   // Gives a new query its id. Its answers go to `inbox` until close_query().

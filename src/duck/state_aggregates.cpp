@@ -61,7 +61,7 @@ void finalize_as_blob(Vector& states, AggregateInputData& input, Vector& result,
   auto* blobs = FlatVector::GetData<string_t>(result) + offset;
   const idx_t size = Original::of(input).state_bytes;
   for (idx_t i = 0; i < count; ++i) {
-    const char* state = UnifiedVectorFormat::GetData<const char*>(format)[format.sel->get_index(i)];
+    const char* state = reinterpret_cast<const char* const*>(format.data)[format.sel->get_index(i)];
     blobs[i] = duckdb::StringVector::AddStringOrBlob(result, state, size);
   }
 }

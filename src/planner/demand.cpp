@@ -55,6 +55,33 @@ ColumnSources filterable_sources(Operator& op) {
   }
 }
 
+std::vector<Column> columns_to_keep_together(Operator& op, const Demand& demand, const ColumnSources& sources) {
+  const bool passes_rows_on = op.type == Type::LOGICAL_PROJECTION || op.type == Type::LOGICAL_FILTER;
+  std::vector<Column> columns;
+  // The columns that a grouping, a DISTINCT or a window lets a filter through on are those that it compares rows by.
+  for (Column c = 0; op.type != Type::LOGICAL_ORDER_BY && c < sources.size(); ++c) {
+    if (sources[c] && (!passes_rows_on || std::ranges::count(demand.together_by, c) != 0)) {
+      columns.push_back(*sources[c]);
+    }
+  }
+  return columns;
+}
+
+// Returns null unless the order reads only columns that the projection passes on unchanged.
+std::shared_ptr<const FirstRows> first_rows_below(const Operator& projection, const FirstRows& above) {
+  auto below = std::make_shared<FirstRows>();
+  below->count = above.count;
+  bool is_plain = true;
+  for (const duckdb::BoundOrderByNode& order : above.orders) {
+    renumber_columns(below->orders.emplace_back(order.Copy()).expression, [&](Column column) {
+      const std::optional<Column> source = plain_column(*projection.expressions[column]);
+      is_plain &= source.has_value();
+      return source.value_or(0);
+    });
+  }
+  return is_plain ? below : nullptr;
+}
+
 }  // namespace
 
 std::vector<PushedFilter> take_filters(std::vector<PushedFilter>& filters, const ColumnSources& sources) {
@@ -71,7 +98,11 @@ std::vector<PushedFilter> take_filters(std::vector<PushedFilter>& filters, const
 
 Demand demand_on_child(Operator& op, Demand& demand) {
   const ColumnSources sources = filterable_sources(op);
-  Demand below{.filters = take_filters(demand.filters, sources)};
+  Demand below{.filters = take_filters(demand.filters, sources),
+               .together_by = columns_to_keep_together(op, demand, sources)};
+  if (op.type == Type::LOGICAL_PROJECTION && demand.first_rows) {
+    below.first_rows = first_rows_below(op, *demand.first_rows);
+  }
   if (op.type != Type::LOGICAL_PROJECTION && op.type != Type::LOGICAL_FILTER &&
       op.type != Type::LOGICAL_AGGREGATE_AND_GROUP_BY) {
     return below;

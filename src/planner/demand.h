@@ -7,10 +7,19 @@
 
 namespace merganser {
 
+// Only the first `count` rows by this order are wanted.
+struct FirstRows {
+  std::vector<duckdb::BoundOrderByNode> orders;
+  idx_t count = 0;
+};
+
 struct Demand {
   std::vector<bool> columns{};  // empty for all
   std::vector<PushedFilter> filters{};
   bool is_grouped = false;  // the rows stream into a GROUP BY
+  // The next grouping, window or join will move the rows, unless those that agree on these columns are together.
+  std::vector<Column> together_by{};
+  std::shared_ptr<const FirstRows> first_rows{};
 
   [[nodiscard]] bool wants(Column column) const { return columns.empty() || columns[column]; }
 };

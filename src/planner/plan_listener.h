@@ -52,6 +52,7 @@ struct RegionDecision {
   std::vector<std::string> rules{};
   std::string aggregation_reason{};
   std::vector<EarlyAggregation> early_aggregations{};
+  std::string key_grouping_reason{};
 };
 
 // Joins, filter uses and regions are first reported in the order of their numbers.

@@ -61,6 +61,22 @@ OperatorPtr first_rows(const Operator& op, idx_t count, bool reads_all) {
   return first;
 }
 
+std::shared_ptr<const FirstRows> first_rows_wanted(const Operator& op, std::optional<idx_t> needed) {
+  const auto* top = dynamic_cast<const duckdb::LogicalTopN*>(&op);
+  if (top == nullptr || !needed || needed > kLargestHeap) {
+    return nullptr;
+  }
+  auto first = std::make_shared<FirstRows>();
+  first->count = *needed;
+  for (const duckdb::BoundOrderByNode& order : top->orders) {
+    if (order.expression->IsVolatile()) {
+      return nullptr;
+    }
+    first->orders.push_back(order.Copy());
+  }
+  return first;
+}
+
 // How far a window's functions read past the current row, or nothing if they need all of its input.
 std::optional<idx_t> rows_read_ahead(Operator& window, duckdb::ClientContext& client) {
   idx_t ahead = 0;
@@ -217,7 +233,7 @@ Fragment Planner::plan_limit(OperatorPtr op) {
   if (is_plain && needed) {
     push_limit_down(*op->children[0], *needed, client_);
   }
-  Fragment rows = plan(std::move(op->children[0]));
+  Fragment rows = plan(std::move(op->children[0]), {.first_rows = first_rows_wanted(*op, needed)});
   if (!needed || needed > kLargestHeap) {
     rows = settle(std::move(rows));
   }

@@ -48,6 +48,7 @@ struct JoinProfile {
   std::uint64_t table_bytes = 0;  // on the fullest segment
   double build_seconds = 0;       // on the slowest segment
   std::uint64_t passes = 1;       // the most tables that one segment built for this join
+  bool groups_in_table = false;   // on some segment, the grouping above the join shared its table
   std::vector<HotKeyProfile> hot_keys;
   std::vector<FilterProfile> filters;
   std::vector<std::uint64_t> input_rows_per_segment;
@@ -75,6 +76,7 @@ struct RegionProfile {
   std::vector<RegionInputProfile> inputs;
   std::string aggregation_reason;  // empty unless a grouping reads the joins
   std::vector<EarlyAggregationProfile> early_aggregations;
+  std::string key_grouping_reason{};  // empty unless some of the grouping's columns may follow from a key
 };
 
 struct StageProfile {

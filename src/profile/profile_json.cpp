@@ -61,6 +61,7 @@ Json join_json(const JoinProfile& join) {
           {"table_bytes", join.table_bytes},
           {"build_seconds", join.build_seconds},
           {"passes", join.passes},
+          {"groups_in_table", join.groups_in_table},
           {"hot_keys", join.hot_keys.size()},
           {"hot_key_list", list_of(join.hot_keys, hot_key_json)},
           {"filters", list_of(join.filters, filter_json)},
@@ -83,7 +84,8 @@ Json region_json(const RegionProfile& region) {
           {"rules", region.rules},
           {"inputs", list_of(region.inputs, region_input_json)},
           {"aggregation_reason", region.aggregation_reason},
-          {"early_aggregations", list_of(region.early_aggregations, early_aggregation_json)}};
+          {"early_aggregations", list_of(region.early_aggregations, early_aggregation_json)},
+          {"key_grouping_reason", region.key_grouping_reason}};
 }
 
 Json skipped_line_json(const SkippedLineProfile& skipped) {

@@ -171,6 +171,7 @@ std::vector<Fact> region_facts(const RegionProfile& region) {
                           {"Actual order", region.actual_order},
                           {"Rules", joined(region.rules)},
                           {"Reason", region.reason},
+                          {"Group by key", region.key_grouping_reason},
                           {"Aggregation", region.aggregation_reason}};
   for (const auto& [input, rows_in, rows_out] : region.early_aggregations) {
     facts.emplace_back("Aggregated", std::format("{}: {} into {}", input, counted(rows_in, "row"), count(rows_out)));
@@ -199,6 +200,7 @@ std::vector<Fact> join_facts(const JoinProfile& join, bool analyzed) {
                                  size(join.probe_bytes_moved))},
       {"Kernel", std::format("{}; {} built in {}{}", join.kernel, size(join.table_bytes), duration(join.build_seconds),
                              join.passes > 1 ? std::format(", in {} passes", join.passes) : "")},
+      {"Grouping", join.groups_in_table ? "shares this join's table" : ""},
       {"Output", counted(total(join.output_rows_per_segment), "row")},
       {"Balance", balance(join.input_rows_per_segment)}};
   for (const FilterProfile& filter : join.filters) {

@@ -129,6 +129,7 @@ void Recorder::add_reports(std::size_t segment, const Done& done) {
     join.probe_bytes_moved += report.probe_bytes_moved;
     join.table_bytes = std::max(join.table_bytes, report.counts.table_bytes);
     join.build_seconds = std::max(join.build_seconds, report.counts.build_seconds);
+    join.groups_in_table |= report.counts.groups_in_table;
     join.passes = std::max(join.passes, report.counts.tables);
   }
   for (const auto& [use, counts] : done.filters) {
@@ -230,7 +231,8 @@ RegionProfile Recorder::region_profile(const RegionDecision& decision) const {
                        .rules = decision.rules,
                        .inputs = {},
                        .aggregation_reason = decision.aggregation_reason,
-                       .early_aggregations = {}};
+                       .early_aggregations = {},
+                       .key_grouping_reason = decision.key_grouping_reason};
   for (const auto& [name, estimated_rows, rows] : decision.inputs) {
     region.inputs.push_back({.name = name, .estimated_rows = estimated_rows, .rows = rows_of(rows)});
   }

@@ -19,7 +19,13 @@ struct JoinKeyPair {
 };
 
 struct JoinOutput {
-  enum class From : std::uint8_t { kProbe, kBuild, kMark, kNowhere };  // a column that nobody reads is NULL
+  enum class From : std::uint8_t {
+    kProbe,
+    kBuild,
+    kMark,
+    kNowhere,  // a column that nobody reads is NULL
+    kBuildRow  // the matching row's number in the table, for an inner join
+  };
   From from = From::kNowhere;
   std::uint32_t column = 0;
 
@@ -60,8 +66,11 @@ struct JoinCounts {
   std::uint64_t table_bytes = 0;
   std::uint64_t tables = 0;
   double build_seconds = 0;
+  bool groups_in_table = false;  // the grouping above the join took the table's rows as its groups
 
-  void fields(auto& io) { io(build_rows, probe_rows, output_rows, table_bytes, tables, build_seconds); }
+  void fields(auto& io) {
+    io(build_rows, probe_rows, output_rows, table_bytes, tables, build_seconds, groups_in_table);
+  }
 };
 
 }  // namespace merganser

@@ -31,9 +31,15 @@ bool has_few_integer_groups(const duckdb::LogicalAggregate& aggregate) {
   return combinations <= kPerfectHashGroups;
 }
 
-bool has_several_sets(const duckdb::LogicalAggregate& aggregate) {
-  return !aggregate.grouping_functions.empty() || aggregate.grouping_sets.size() > 1 ||
-         (aggregate.grouping_sets.size() == 1 && aggregate.grouping_sets[0].size() != aggregate.groups.size());
+// The bounds of a grouping's one key, if its groups can be found by the key's offset in an array.
+std::optional<WordRange> dense_key_bounds(const duckdb::LogicalAggregate& aggregate) {
+  if (aggregate.groups.size() != 1 || aggregate.group_stats.empty() || !aggregate.group_stats[0] ||
+      has_several_sets(aggregate) || !has_plain_states(aggregate) ||
+      !is_plain_integer(aggregate.groups[0]->return_type)) {
+    return std::nullopt;
+  }
+  return WordRange{.min = duckdb::NumericStats::Min(*aggregate.group_stats[0]).GetValue<std::int64_t>(),
+                   .max = duckdb::NumericStats::Max(*aggregate.group_stats[0]).GetValue<std::int64_t>()};
 }
 
 bool suits_own_table(const duckdb::LogicalAggregate& aggregate) {
@@ -123,6 +129,7 @@ duckdb::PhysicalOperator& plan_grouping(duckdb::LogicalAggregate& aggregate, con
   }
   const bool states_are_plain = has_plain_states(aggregate);
   const std::vector<SetKeys> sets = has_several_sets(aggregate) ? keys_of_sets(aggregate) : std::vector<SetKeys>();
+  const std::optional<WordRange> key_bounds = dense_key_bounds(aggregate);
   const std::size_t key_count = aggregate.groups.size();
   Types key_types = types_of(aggregate.groups);
 
@@ -157,8 +164,10 @@ duckdb::PhysicalOperator& plan_grouping(duckdb::LogicalAggregate& aggregate, con
   for (const auto& call : calls) {
     grouped.push_back(call.aggregate->return_type);
   }
-  rows = &generator.Make<GroupOperator>(grouped, GroupShape(key_types, std::move(calls), states_are_plain),
-                                        groups_of_empty_sets(sets), context.memory, context.cancellation, *rows);
+  GroupShape shape(key_types, std::move(calls), states_are_plain);
+  shape.dense_key_bounds = key_bounds;
+  rows = &generator.Make<GroupOperator>(grouped, std::move(shape), groups_of_empty_sets(sets), context.memory,
+                                        context.cancellation, *rows);
   if (sets.empty()) {
     return *rows;
   }

@@ -107,22 +107,33 @@ PhysicalOperator& StageRun::plan_step(const JoinStep& join, LogicalStep& step, G
     return generator.Make<CopiedRowsSource>(step.types, query_.exchange, join.build, join.spec, command_.settle->words,
                                             state.record);
   }
-  PhysicalOperator& child = generator.CreatePlan(*step.children[0]);
   if (join.joined_probe_columns) {
-    return generator.Make<ChunkOperator>(step.types, child,
+    return generator.Make<ChunkOperator>(step.types, generator.CreatePlan(*step.children[0]),
                                          [spec = join.spec, columns = *join.joined_probe_columns, &state] {
                                            return recording_matches(spec, columns, state.record);
                                          });
   }
+  auto earlier = prepared_joins_.extract(&step);
+  PreparedJoin prepared = earlier ? std::move(earlier.mapped()) : prepare_join(step, nullptr, generator);
+  return generator.Make<JoinOperator>(step.types, std::move(prepared.build), *prepared.probe);
+}
+
+StageRun::PreparedJoin StageRun::prepare_join(LogicalStep& step, const SharedTable* shared, Generator& generator) {
+  const auto& join = std::get<JoinStep>(step.step);
+  JoinState& state = joins_[join.join];
+  PhysicalOperator& child = generator.CreatePlan(*step.children[0]);
   const JoinContext context{
       .client = query_.client(), .memory = query_.memory, .cancellation = query_.cancellation, .record = state.record};
-  // Not the logical child's types, to which planning EXCEPT ALL has added one.
+  // The shape does not take the logical child's types, to which planning EXCEPT ALL has added one.
   JoinShape shape(join.spec, child.GetTypes(), query_.exchange.hold(join.build.hold)->types(),
                   step.expressions.empty() ? nullptr : std::move(step.expressions[0]));
+  if (shared != nullptr) {
+    shared->keep_group_columns(shape);
+  }
   const std::unique_ptr<SliceSource> build_rows = query_.exchange.open(join.build, &state.build_bytes_moved);
   std::unique_ptr<BuildSide> build = BuildSide::prepare(context, std::move(shape), *build_rows);
   spills_a_join_ |= build->spilled != nullptr;
-  return generator.Make<JoinOperator>(step.types, std::move(build), child);
+  return {.probe = &child, .build = std::move(build)};
 }
 
 PhysicalOperator& StageRun::plan_step(const CountStep& count, LogicalStep& step, Generator& generator) {
@@ -140,9 +151,23 @@ PhysicalOperator& StageRun::plan_step(const CountStep& count, LogicalStep& step,
 
 PhysicalOperator& StageRun::plan_step(const AggregateStep& phase, LogicalStep& step, Generator& generator) {
   apply_phase(step, phase);
-  return plan_grouping(step.children[0]->Cast<duckdb::LogicalAggregate>(),
-                       {.client = query_.client(), .memory = query_.memory, .cancellation = query_.cancellation},
-                       generator);
+  auto& aggregate = step.children[0]->Cast<duckdb::LogicalAggregate>();
+  const GroupingContext context{
+      .client = query_.client(), .memory = query_.memory, .cancellation = query_.cancellation};
+  std::optional<SharedTable> shared = SharedTable::find(aggregate);
+  if (!shared) {
+    return plan_grouping(aggregate, context, generator);
+  }
+
+  PreparedJoin prepared = prepare_join(shared->join(), &*shared, generator);
+  BuildSide& build = *prepared.build;
+  prepared_joins_[&shared->join()] = std::move(prepared);
+  if (!shared->group_by_table_row(build)) {
+    return plan_grouping(aggregate, context, generator);
+  }
+  joins_[std::get<JoinStep>(shared->join().step).join].groups_in_table = true;
+  return generator.Make<ChunkOperator>(step.types, plan_grouping(aggregate, context, generator),
+                                       [fetch = shared->fetching_groups(*build.table)] { return fetch; });
 }
 
 KeyFilter& StageRun::filter_for(const FilterUse& use) {
@@ -174,6 +199,7 @@ void StageRun::report(Done& facts) const {
                            .build_bytes_moved = join.build_bytes_moved,
                            .probe_bytes_moved = join.probe_bytes_moved,
                            .matches = join.record.matches().words()});
+    facts.joins.back().counts.groups_in_table = join.groups_in_table;
   }
   for (const auto& [counter, rows] : counters_) {
     facts.counters.push_back({.counter = counter, .rows = rows});

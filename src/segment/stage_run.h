@@ -7,6 +7,7 @@
 #include "exec/join/join_record.h"
 #include "exec/keys/key_filter.h"
 #include "segment/query_parts.h"
+#include "segment/shared_table.h"
 #include "stage/step.h"
 
 namespace merganser {
@@ -26,6 +27,11 @@ class StageRun : public StepPlanner {
     JoinRecord record;
     std::atomic<std::uint64_t> build_bytes_moved{0};
     std::atomic<std::uint64_t> probe_bytes_moved{0};
+    bool groups_in_table = false;
+  };
+  struct PreparedJoin {
+    duckdb::PhysicalOperator* probe = nullptr;
+    std::unique_ptr<BuildSide> build;
   };
   using Generator = duckdb::PhysicalPlanGenerator;
 
@@ -37,6 +43,8 @@ class StageRun : public StepPlanner {
   duckdb::PhysicalOperator& plan_step(const JoinStep& join, LogicalStep& step, Generator& generator);
   duckdb::PhysicalOperator& plan_step(const CountStep& count, LogicalStep& step, Generator& generator);
   duckdb::PhysicalOperator& plan_step(const AggregateStep& phase, LogicalStep& step, Generator& generator);
+  // Plans the probe side, and builds the table.
+  PreparedJoin prepare_join(LogicalStep& step, const SharedTable* shared, Generator& generator);
   KeyFilter& filter_for(const FilterUse& use);
   void claim_memory();
   void report(Done& facts) const;
@@ -50,6 +58,7 @@ class StageRun : public StepPlanner {
   std::map<CounterId, std::atomic<std::uint64_t>> counters_;
   std::vector<std::function<void()>> scan_checks_;
   std::shared_ptr<const std::atomic<double>> lone_task_seconds_;
+  std::map<const LogicalStep*, PreparedJoin> prepared_joins_;  // those that a grouping above has looked at
   bool spills_a_join_ = false;
   duckdb::unique_ptr<duckdb::TemporaryMemoryState> memory_claim_;
 };

@@ -14,6 +14,10 @@ constexpr double kAssumedStringBytes = 20;
 
 }  // namespace
 
+bool is_plain_integer(const LogicalType& type) {
+  return type.IsIntegral() && type.IsSigned() && duckdb::GetTypeIdSize(type.InternalType()) <= sizeof(std::int64_t);
+}
+
 bool widens(const LogicalType& from, const LogicalType& to) {
   if (!from.IsIntegral() || !to.IsIntegral()) {
     return false;

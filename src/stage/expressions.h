@@ -22,6 +22,8 @@ using ColumnSources = std::vector<std::optional<Column>>;
 // For rows that have not been seen yet.
 [[nodiscard]] double assumed_row_bytes(const Types& types);
 
+// Whether it is a signed integer of at most 64 bits, and so is its own word in a key.
+[[nodiscard]] bool is_plain_integer(const LogicalType& type);
 // Whether the cast only widens an integer, to at most 64 bits.
 [[nodiscard]] bool widens(const LogicalType& from, const LogicalType& to);
 [[nodiscard]] std::optional<Column> plain_column(const Expression& expression);

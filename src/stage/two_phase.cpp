@@ -88,9 +88,8 @@ void restore_statistics(const Expressions& bounds, LogicalAggregate& aggregate) 
     if (min.IsNull() || min.type() != aggregate.groups[g]->return_type) {
       continue;
     }
-    aggregate.group_stats[g] = NumericStats::CreateUnknown(min.type()).ToUnique();
-    NumericStats::SetMin(*aggregate.group_stats[g], min);
-    NumericStats::SetMax(*aggregate.group_stats[g], bounds[(2 * g) + 1]->Cast<duckdb::BoundConstantExpression>().value);
+    aggregate.group_stats[g] =
+        statistics_within(min, bounds[(2 * g) + 1]->Cast<duckdb::BoundConstantExpression>().value);
   }
 }
 
@@ -128,6 +127,18 @@ bool has_plain_state(const BoundAggregateExpression& call) {
   return emits_state(call) ||
          (std::ranges::count(kPlainStates, call.function.name) != 0 && !call.function.HasStateDestructorCallback() &&
           duckdb::TypeIsConstantSize(call.return_type.InternalType()) && !call.order_bys);
+}
+
+bool has_several_sets(const duckdb::LogicalAggregate& aggregate) {
+  return !aggregate.grouping_functions.empty() || aggregate.grouping_sets.size() > 1 ||
+         (aggregate.grouping_sets.size() == 1 && aggregate.grouping_sets[0].size() != aggregate.groups.size());
+}
+
+duckdb::unique_ptr<duckdb::BaseStatistics> statistics_within(const duckdb::Value& min, const duckdb::Value& max) {
+  auto statistics = NumericStats::CreateUnknown(min.type()).ToUnique();
+  NumericStats::SetMin(*statistics, min);
+  NumericStats::SetMax(*statistics, max);
+  return statistics;
 }
 
 bool has_plain_states(const LogicalAggregate& aggregate) {

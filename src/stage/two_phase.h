@@ -16,6 +16,12 @@ namespace merganser {
 // Whether every aggregate has a state that can travel. DISTINCT ones must first have their rows hashed by the argument.
 [[nodiscard]] bool has_two_phases(const duckdb::LogicalAggregate& aggregate);
 
+// Whether it has grouping sets other than the one set of all its groups, or calls GROUPING().
+[[nodiscard]] bool has_several_sets(const duckdb::LogicalAggregate& aggregate);
+// The statistics of a group whose values lie between these two, or are NULL.
+[[nodiscard]] duckdb::unique_ptr<duckdb::BaseStatistics> statistics_within(const duckdb::Value& min,
+                                                                           const duckdb::Value& max);
+
 struct TwoPhases {
   OperatorPtr partial;  // childless aggregates, each under its step
   OperatorPtr final;

@@ -31,6 +31,9 @@ class RegionWriter {
     for (const std::string& test : tests_) {
       from_ += (&test == tests_.data() ? "\nWHERE " : " AND ") + test;
     }
+    if (!unique_.empty() && dice_.percent(30)) {
+      return grouped_by_table();
+    }
     if (dice_.percent(55)) {
       return aggregated();
     }
@@ -53,7 +56,8 @@ class RegionWriter {
     Relation input = thinned(any_(), 60);
     Condition on = clauses_.condition();
     const double growth = std::max(1.0, input.rows * on.selectivity);
-    if (rows_ * growth > kMaxJoinedRows || dice_.percent(20)) {
+    const bool is_lookup = rows_ * growth > kMaxJoinedRows || dice_.percent(20);
+    if (is_lookup) {
       input = table_();
       on.sql = dice_.text({"l.a = r.id", "l.b = r.id", "l.id = r.id", "l.a % 5 = r.id"});
     } else {
@@ -73,6 +77,9 @@ class RegionWriter {
     from_ += fill("\n$0 JOIN $1 $2 ON $3", {type, input.sql, alias, condition});
     if (type == "INNER" || type == "LEFT") {
       visible_.push_back(alias);
+      if (is_lookup) {
+        unique_.push_back(alias);
+      }
     }
   }
 
@@ -81,12 +88,26 @@ class RegionWriter {
     const std::string insensitive =
         dice_.text({"min($0.a)", "max($0.b)", "max(coalesce($0.b, 50))", "count(DISTINCT $0.a)", "sum(DISTINCT $0.b)",
                     "bool_or($0.a > 2)::INTEGER", "bit_or($0.id)", "min($0.a) FILTER ($0.b > 1)", "max($0.a + $1.b)"});
-    const std::string sensitive = dice_.text(
-        {"count(*)", "count(*)", "count($0.a)", "count($0.k)", "sum($0.a)", "sum($0.b)", "sum(coalesce($0.b, 5))",
-         "sum($0.a * $1.b)", "sum($0.a + 9223372036854700000)", "sum($0.b::DECIMAL(18, 2)) * 100", "sum($0.a::DOUBLE)",
-         "floor(avg($0.a) * 1e15)", "floor(avg($0.b::DECIMAL(14, 3)) * 1e15)", "floor(avg($0.b::DOUBLE) * 64)",
-         "count(*) FILTER ($0.a IS NULL)", "sum($0.a) FILTER ($0.b < 3)", "sum($0.a) FILTER ($1.b < 3)",
-         "median($0.a) * 2", "len(list($0.b))"});
+    const std::string sensitive = dice_.text({"count(*)",
+                                              "count(*)",
+                                              "count($0.a)",
+                                              "count($0.k)",
+                                              "sum($0.a)",
+                                              "sum($0.b)",
+                                              "sum(coalesce($0.b, 5))",
+                                              "sum($0.a * $1.b)",
+                                              "sum($0.a + 9223372036854700000)",
+                                              "sum($0.b::DECIMAL(18, 2)) * 100",
+                                              "sum($0.a::DOUBLE)",
+                                              "floor(avg($0.a) * 1e15)",
+                                              "floor(avg($0.b::DECIMAL(14, 3)) * 1e15)",
+                                              "floor(avg($0.b::DOUBLE) * 64)",
+                                              "count(*) FILTER ($0.a IS NULL)",
+                                              "sum($0.a) FILTER ($0.b < 3)",
+                                              "sum($0.a) FILTER ($1.b < 3)",
+                                              "sum($0.b::BIGINT * 3 - 1)",
+                                              "median($0.a) * 2",
+                                              "len(list($0.b))"});
     return "((" + fill(counts_rows && dice_.percent(75) ? sensitive : insensitive, {visible(), visible()}) +
            ")::HUGEINT % 1009)::BIGINT";
   }
@@ -100,6 +121,13 @@ class RegionWriter {
                  visible(), from_, fill(grouping, {key})});
   }
 
+  // The id determines the table's other columns, and makes the order total.
+  Relation grouped_by_table() {
+    return make(rows_, "SELECT $0 AS id, $1.a, $1.id AS b, $1.k\nFROM $2\nGROUP BY $1.k, $1.id, $1.a $3",
+                {aggregate(dice_.percent(70)), dice_.among(unique_), from_,
+                 dice_.text({"", "ORDER BY 1 DESC, 3 LIMIT 9", "ORDER BY 2, 3 LIMIT 4 OFFSET 1"})});
+  }
+
   const Clauses& clauses_;
   Dice& dice_;
   const std::function<Relation()>& table_;
@@ -107,6 +135,7 @@ class RegionWriter {
   std::string from_;
   std::vector<std::string> tests_;
   std::vector<std::string> visible_{"i0"};
+  std::vector<std::string> unique_;  // the visible inputs that are whole tables
   double rows_ = 0;
 };
 

@@ -33,6 +33,7 @@ void Tally::add(const JoinProfile& join) {
     ++counts_["rules"][rule];
   }
   auto& paths = counts_["paths"];
+  paths["grouped in the table"] += join.groups_in_table ? 1 : 0;
   paths["safe case"] += join.safe_case ? 1 : 0;
   paths["summary lost"] += join.summary_lost ? 1 : 0;
   paths["several passes"] += join.passes > 1 ? 1 : 0;

@@ -120,6 +120,22 @@ TEST_F(Planning, ACountedBuildSideCorrectsTheMotion) {
   EXPECT_THAT(motions_of(2), ElementsAre(std::pair(1, Motion::kBroadcast)));
 }
 
+TEST_F(Planning, ABroadcastIsChargedTheMotionThatARedistributionWouldSpare) {
+  settings.policy.adaptive_join = true;
+  const auto later_motion = [&](const std::string& select, const std::string& rest = "") {
+    executor = std::make_shared<ScriptedExecutor>(adapt::Cluster{.segments = 4});
+    settings.policy.early_aggregation = false;
+    executor->counted_rows["build side of join 1"] = 100'000;
+    plan(select +
+         " FROM (SELECT hash(i)::BIGINT AS k, i FROM range(5000000) t(i)) a JOIN range(100000) b(k) USING (k) " + rest);
+    return verdicts.back().reason.find("with the next motion") != std::string::npos;
+  };
+  EXPECT_TRUE(later_motion("SELECT k, sum(i)", "GROUP BY k"));
+  EXPECT_TRUE(later_motion("SELECT rank() OVER (PARTITION BY k ORDER BY i)"));
+  EXPECT_FALSE(later_motion("SELECT i % 7, sum(k)", "GROUP BY 1"));
+  EXPECT_FALSE(later_motion("SELECT k, i"));
+}
+
 TEST_F(Planning, WithoutASummaryThePlannedMotionStands) {
   settings.policy.adaptive_join = true;
   settings.policy.planned_motion = adapt::StaticPlanner::kRedistribute;

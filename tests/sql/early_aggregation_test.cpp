@@ -64,6 +64,74 @@ TEST_P(EarlyAggregation, RowsAreSummedByTheKeyBeforeTextsWidenThem) {
   EXPECT_EQ(profile.regions.at(0).early_aggregations.at(0).rows_out, 4000);
 }
 
+TEST_P(EarlyAggregation, ArithmeticMovesOnlyIfItsTypesKeepItFromOverflowing) {
+  const auto groups_orders = [&](const std::string& argument) {
+    const RegionProfile region = check(over_fan_out("sum(" + argument + ")"), {}).regions.at(0);
+    return std::ranges::any_of(region.early_aggregations, [](const EarlyAggregationProfile& early) {
+      return early.input.find("orders") != std::string::npos && early.rows_in > 5 * early.rows_out;
+    });
+  };
+  EXPECT_TRUE(groups_orders("o.amount::BIGINT * 3 - o.store"));
+  EXPECT_TRUE(groups_orders("o.amount::DECIMAL(12, 2) - o.product * 1.5"));
+  EXPECT_FALSE(groups_orders("o.amount * o.store"));
+}
+
+// Each customer's wide columns, some of which are NULL, with the customer's orders.
+std::string wide_groups(const std::string& select, const std::string& rest = "", const std::string& key = "id") {
+  return std::format(
+      "SELECT {} FROM orders o JOIN (SELECT {} AS id, nullif(city, 1) AS city, repeat(name, 12) AS name, [number] AS "
+      "list"
+      " FROM customers) c ON o.customer IS NOT DISTINCT FROM c.id GROUP BY ALL {}",
+      select, key, rest);
+}
+
+TEST_P(EarlyAggregation, ColumnsThatAKeyDeterminesAreFetchedAfterTheGrouping) {
+  for (const std::string select :
+       {"c.name, c.id, sum(o.amount), c.city, c.list", "o.store % 2, c.id, c.name, median(o.amount), min(c.name)"}) {
+    const Profile profile =
+        check(wide_groups(select, "", "if(number = 7, NULL, id)"), set("switch_min_saving_ms", "0"));
+    if (profile.regions.at(0).early_aggregations.empty()) {
+      EXPECT_THAT(profile.regions.at(0).rules, Contains("group_by_key")) << select;
+    }
+    EXPECT_THAT(profile.regions.at(0).key_grouping_reason, HasSubstr("by the key alone")) << select;
+  }
+}
+
+TEST_P(EarlyAggregation, UnderALimitOnlyTheWinnersColumnsAreFetched) {
+  for (const std::string order : {"total DESC, c.id", "c.city, total, c.id"}) {
+    const Profile profile =
+        check(wide_groups("c.id, c.name, c.city, sum(o.amount) AS total", "ORDER BY " + order + " LIMIT 7 OFFSET 2"),
+              set("switch_min_saving_ms", "0"));
+    EXPECT_THAT(profile.regions.at(0).rules, Contains("group_by_key")) << order;
+    EXPECT_EQ(profile.joins.back().build_rows, 9);
+  }
+}
+
+TEST_P(EarlyAggregation, AKeyThatIsNearlyUniqueDeterminesNothing) {
+  for (const std::string key : {"if(number = 7, (hash(8::BIGINT) >> 1)::BIGINT, id)", "if(number < 2, NULL, id)"}) {
+    const RegionProfile region =
+        check(wide_groups("c.id, c.name, count(*) AS n", "ORDER BY n DESC, c.id LIMIT 5000", key),
+              set("switch_min_saving_ms", "0"))
+            .regions.at(0);
+    EXPECT_THAT(region.key_grouping_reason, HasSubstr("not unique")) << key;
+  }
+}
+
+TEST_P(EarlyAggregation, AGroupingOnAJoinsUniqueKeySharesItsTable) {
+  const auto shares = [&](const std::string& groups, const std::string& table) {
+    const std::string sql = std::format(
+        "SELECT {}, count(*), sum(o.amount * c.number), avg(o.store) FILTER (o.amount > 9) FROM orders o JOIN {} c"
+        " ON o.customer = c.id GROUP BY ALL",
+        groups, table);
+    return check(sql, set("join_order", "planned")).joins.at(0).groups_in_table;
+  };
+  EXPECT_TRUE(shares("c.name, o.customer, c.city", "customers"));
+  EXPECT_TRUE(shares("c.id", "(FROM customers WHERE number < 50)"));
+  EXPECT_FALSE(shares("c.name", "customers"));
+  EXPECT_FALSE(shares("c.id, o.store", "customers"));
+  EXPECT_FALSE(shares("c.id", "(FROM customers UNION ALL FROM customers)"));
+}
+
 TEST_P(EarlyAggregation, AChainIsCountedStepByStep) {
   const Profile profile = check(
       "WITH edges AS NOT MATERIALIZED (SELECT store AS source, product % 400 AS target FROM orders WHERE id < 3000)"

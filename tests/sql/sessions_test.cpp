@@ -24,9 +24,10 @@ std::string value_of(Connection& connection, const std::string& sql) {
   return std::string(connection.query(sql).next()->text(0, 0).value_or("NULL"));
 }
 
-void wait_for_stage(const Connection& connection, int stage) {
-  while (connection.progress().stage < stage) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+// Gives up if the work ends first, as it does when it fails.
+void wait_for_stage(const Connection& connection, int stage, const std::future<void>& work) {
+  while (connection.progress().stage < stage &&
+         work.wait_for(std::chrono::milliseconds(1)) != std::future_status::ready) {
   }
 }
 
@@ -35,16 +36,19 @@ void expect_statements_to_run_at_once(Connection& first) {
   first.query("SET planned_motion = broadcast");
   second.query("SET planned_motion = redistribute");
   auto endless = std::async(std::launch::async, [&] { value_of(first, kEndlessJoin); });
-  wait_for_stage(first, 2);
-  EXPECT_EQ(value_of(second, kGroupedJoin), "50000 400000");
+  wait_for_stage(first, 2, endless);
+  EXPECT_NO_THROW(EXPECT_EQ(value_of(second, kGroupedJoin), "50000 400000"));
 
+  std::atomic<bool> has_ended{false};
   auto beside = std::async(std::launch::async, [&] {
-    do {
+    while (!has_ended) {
       EXPECT_EQ(value_of(second, kGroupedJoin), "50000 400000");
-    } while (endless.wait_for(std::chrono::seconds(0)) != std::future_status::ready);
+    }
   });
-  wait_for_stage(second, 2);
+  wait_for_stage(second, 2, beside);
   first.interrupt();
+  endless.wait();
+  has_ended = true;
   beside.get();
   EXPECT_THROW(endless.get(), InterruptedError);
   EXPECT_EQ(value_of(first, kGroupedJoin), "50000 400000");

@@ -39,6 +39,7 @@ void read_filter(const Fields& read, FilterProfile& filter) {
 }
 
 void read_join(const Fields& read, JoinProfile& join) {
+  read("groups_in_table", join.groups_in_table);
   read("type", join.type)("kernel", join.kernel)("planned", join.planned)("actual", join.actual);
   read("condition", join.condition)("rules", join.rules)("reason", join.reason)("would_change", join.would_change);
   read("safe_case", join.safe_case)("summary_lost", join.summary_lost)("passes", join.passes);
@@ -64,7 +65,7 @@ void read_early_aggregation(const Fields& read, EarlyAggregationProfile& aggrega
 void read_region(const Fields& read, RegionProfile& region) {
   read("planned_order", region.planned_order)("actual_order", region.actual_order)("reason", region.reason);
   read("rules", region.rules)("inputs", region.inputs, read_region_input);
-  read("aggregation_reason", region.aggregation_reason);
+  read("aggregation_reason", region.aggregation_reason)("key_grouping_reason", region.key_grouping_reason);
   read("early_aggregations", region.early_aggregations, read_early_aggregation);
 }
 

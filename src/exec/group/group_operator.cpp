@@ -21,6 +21,10 @@ constexpr std::uint64_t kRowsWorthAThread = 16 * kBatchRows;
 // If states cannot leave their tables, all threads' tables together may take 1 / kPartsOfLimit of the memory limit.
 constexpr std::uint64_t kPartsOfLimit = 8;
 
+// A thread's table turns dense once it has met one in this many of the keys within their bounds.
+constexpr std::uint64_t kKeysPerGroupMet = 16;
+constexpr std::uint64_t kLargestDenseBytes = std::uint64_t{1} << 30;
+
 struct SharedSinkState : duckdb::GlobalSinkState {
   std::shared_ptr<Hold> partials;
   std::shared_ptr<Hold> ungrouped_rows;
@@ -34,9 +38,15 @@ struct OwnSinkState : duckdb::LocalSinkState {
   OwnSinkState(const GroupShape& shape, SharedSinkState& shared, std::uint64_t table_bytes)
       : table(std::make_unique<GroupTable>(shape, shared.partials->memory())),
         writer(*shared.partials, {.keys = shape.key_specs, .bucketing = Bucketing::kForSpilling}),
-        limit(table_bytes) {}
+        limit(table_bytes),
+        may_become_dense(shape.dense_key_bounds && shape.dense_key_bounds->span() < kLargestDenseBytes / shape.stride &&
+                         !shared.partials->memory().spill_is_forced()) {}
 
   void empty_table(const Types& types) {
+    if (table->is_dense()) {
+      table->pack_dense_rows();
+    }
+    groups_emptied += table->size();
     DataChunk partial;
     partial.Initialize(duckdb::Allocator::DefaultAllocator(), types, std::clamp<idx_t>(table->size(), 1, kBatchRows));
     for (std::uint32_t group = 0; group < table->size(); group += kBatchRows) {
@@ -44,6 +54,25 @@ struct OwnSinkState : duckdb::LocalSinkState {
       table->read_partial({.begin = group, .end = std::min<std::uint32_t>(group + kBatchRows, table->size())}, partial);
       writer.append(partial);
     }
+  }
+
+  // Returns whether a dense table has taken the rows. Statistics may be wrong, and the table then goes back to hashing.
+  bool add_densely(const GroupShape& shape, DataChunk& rows) {
+    if (may_become_dense && (groups_emptied + table->size()) * kKeysPerGroupMet > shape.dense_key_bounds->span()) {
+      may_become_dense = false;
+      empty_table(shape.partial_types);
+      table->clear(/*frees_memory=*/false);
+      table->become_dense();
+    }
+    if (!table->is_dense()) {
+      return false;
+    }
+    if (table->add_dense_input(rows)) {
+      return true;
+    }
+    empty_table(shape.partial_types);
+    table->clear(/*frees_memory=*/true);
+    return false;
   }
 
   void finish(const GroupShape& shape, SharedSinkState& shared) {
@@ -65,6 +94,8 @@ struct OwnSinkState : duckdb::LocalSinkState {
   // Takes the input rows once the table is full, if the states cannot leave the table.
   std::optional<HoldWriter> overflow;
   std::uint64_t limit;
+  bool may_become_dense;
+  std::uint64_t groups_emptied = 0;
   std::uint64_t rows_in_table = 0;
   std::uint64_t rows_in_first_half = 0;
 };
@@ -141,6 +172,9 @@ duckdb::SinkResultType GroupOperator::Sink(duckdb::ExecutionContext& context, Da
   auto& own = input.local_state.Cast<OwnSinkState>();
   if (own.overflow) {
     own.overflow->append(rows);
+    return duckdb::SinkResultType::NEED_MORE_INPUT;
+  }
+  if (own.add_densely(shape_, rows)) {
     return duckdb::SinkResultType::NEED_MORE_INPUT;
   }
   own.table->add_input(rows);

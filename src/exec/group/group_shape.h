@@ -9,6 +9,7 @@
 
 #include "duckdb/planner/expression/bound_aggregate_expression.hpp"
 #include "exec/keys/key_batch.h"
+#include "protocol/key_filter_spec.h"
 
 namespace merganser {
 
@@ -44,6 +45,8 @@ struct GroupShape {
   // The columns of a group on its way from one table to another. The keys come first. Plain states follow as 64-bit
   // words. If the states are not plain, the address of the group's row follows instead.
   Types partial_types;
+  // Set if the states are plain, and the one key is a signed integer that is expected within these bounds.
+  std::optional<WordRange> dense_key_bounds;
 };
 
 }  // namespace merganser

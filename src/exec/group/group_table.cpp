@@ -281,6 +281,10 @@ void GroupTable::update_filtered(const GroupShape::Call& call, DataChunk& input)
 
 void GroupTable::add_input(DataChunk& input) {
   find_groups(input);
+  update_states(input);
+}
+
+void GroupTable::update_states(DataChunk& input) {
   std::uint64_t one_value_bytes = 0;
   for (const GroupShape::Call& call : shape_.calls) {
     for (std::size_t i = 0; call.growth != GroupShape::Growth::kNone && i < call.aggregate->children.size(); ++i) {

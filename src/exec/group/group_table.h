@@ -35,6 +35,15 @@ class GroupTable {
   void read_final(RowRange groups, DataChunk& out);
   void clear(bool frees_memory);
 
+  // A dense table has a row for every key within the shape's dense_key_bounds, and finds it by the key's offset.
+  // This makes an empty table dense. It returns false if the memory for that is not free.
+  bool become_dense();
+  [[nodiscard]] bool is_dense() const { return is_dense_; }
+  // Returns false, and adds nothing, if a key lies outside the bounds.
+  bool add_dense_input(DataChunk& input);
+  // Moves a dense table's groups together, so that they can be read. Clear the table before adding to it again.
+  void pack_dense_rows();
+
  private:
   struct Slot {
     std::uint32_t tag;
@@ -47,6 +56,7 @@ class GroupTable {
   idx_t claim_slots(const std::uint64_t* hashes, idx_t count);
   void store_keys(idx_t fresh_count);
   idx_t find_strangers(idx_t count);
+  void update_states(DataChunk& input);
   void point_at_states(std::uint32_t offset, idx_t count);
   void update(const GroupShape::Call& call, Vector* arguments, idx_t count);
   void update_filtered(const GroupShape::Call& call, DataChunk& input);
@@ -63,6 +73,7 @@ class GroupTable {
   Pages slots_;
   std::uint32_t capacity_ = 0;  // a power of two; there are twice as many slots
   std::uint32_t size_ = 0;
+  bool is_dense_ = false;
   duckdb::StringHeap strings_;
   duckdb::ArenaAllocator arena_;
   // Estimates of what the states have taken from the heap, which DuckDB does not count.

@@ -16,7 +16,7 @@ class BuildSide {
       : context(join_context), shape(std::move(join_shape)) {}
 
   const JoinContext context;
-  const JoinShape shape;
+  JoinShape shape;
   // Exactly one of these two is set.
   std::unique_ptr<JoinTable> table;
   std::unique_ptr<SpilledJoin> spilled;

@@ -144,6 +144,9 @@ void Prober::emit_pairs(DataChunk& out) {
   SelectionVector codes;
   for (std::size_t c = 0; c < out.ColumnCount(); ++c) {
     const JoinOutput& output = shape_.spec.outputs[c];
+    if (output.from == From::kBuildRow) {
+      std::copy_n(pairs_.build.data(), count, FlatVector::GetData<std::int32_t>(out.data[c]));
+    }
     if (output.from != From::kBuild) {
       continue;
     }

@@ -12,7 +12,8 @@ std::optional<std::vector<std::uint32_t>> JoinInput::hashed_keys() const {
 }
 
 JoinInput plan_input(Planner& planner, OperatorPtr child, InputRequest request) {
-  Demand demand{.columns = request.used, .filters = std::move(request.filters)};
+  Demand demand{
+      .columns = request.used, .filters = std::move(request.filters), .together_by = std::move(request.together_by)};
   for (const Expressions* list : {&request.keys, &request.extras}) {
     for (const ExpressionPtr& expression : *list) {
       for_each_column(*expression, [&](Column column) { demand.columns[column] = true; });

@@ -27,6 +27,7 @@ struct InputRequest {
   std::vector<bool> null_safe;
   Expressions extras;  // further values to evaluate
   std::vector<PushedFilter> filters;
+  std::vector<Column> together_by;  // set if the join is likely to redistribute this side
 };
 
 [[nodiscard]] JoinInput plan_input(Planner& planner, OperatorPtr child, InputRequest request);

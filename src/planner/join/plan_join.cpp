@@ -15,6 +15,8 @@ using From = JoinOutput::From;
 // Passes and the rewrite use our nested loop, which past this many pairs loses badly to a range join's sort.
 constexpr double kMostPairsForLoop = 1e9;
 
+constexpr double kRowsOfADearFilter = 1e6;
+
 JoinId id_of(const Planner& planner, Operator& join) {
   const OrderedJoin* ordered = OrderedJoin::from(join);
   return ordered != nullptr ? ordered->id : planner.id_of(join);
@@ -49,6 +51,7 @@ class JoinPlanner {
         join_.parts.outputs[c] = {};
       }
     }
+    later_motion_ = find_later_motion();
     planner_.listener().join_estimated(join_.id, estimates_);
   }
 
@@ -81,16 +84,63 @@ class JoinPlanner {
     const OrderedJoin* ordered = OrderedJoin::from(*join_.op);
     return wants_filters() && (ordered == nullptr || !ordered->builds_on_held_input);
   }
-  // An input's filter has gone ahead, and the joins within the build side have taken few keys away since.
   [[nodiscard]] bool would_repeat_filter(std::size_t key) const {
     const OrderedJoin* ordered = OrderedJoin::from(*join_.op);
-    const std::optional<double> rows = ordered != nullptr ? ordered->rows_behind_filters[key] : std::nullopt;
-    return rows && static_cast<double>(join_.build.held->rows) > *rows / 2;
+    if (ordered == nullptr) {
+      return false;
+    }
+    const auto& [rows_that_filtered, probe_values] = ordered->key_histories[key];
+    const auto rows = static_cast<double>(join_.build.held->rows);
+    // An input's filter has gone ahead, and the joins within the build side have taken few keys away since.
+    if (rows_that_filtered && rows > *rows_that_filtered / 2) {
+      return true;
+    }
+    // The probe side has filtered the build side, which is left with about one row for each of the probe side's keys.
+    return probe_values && rows > kRowsOfADearFilter && std::abs(rows - *probe_values) < *probe_values / 4;
   }
   // DuckDB's joins evaluate their keys again.
   [[nodiscard]] bool keys_are_fixed() const { return !join_.parts.runs_in_duckdb() || !join_.parts.is_volatile(); }
   [[nodiscard]] bool may_redistribute() const {
     return stages_.segments() > 1 && !join_.parts.keys.empty() && keys_are_fixed();
+  }
+
+  // Rows that this join has hashed are together by any columns that include all of its keys.
+  [[nodiscard]] std::optional<adapt::LaterMotion> find_later_motion() const {
+    const JoinParts& parts = join_.parts;
+    const auto is_wanted = [&](const KeyExpressions& key) {
+      return std::ranges::any_of(demand_.together_by, [&](Column wanted) {
+        const auto [from, column] = parts.outputs[wanted];
+        return (from == From::kProbe && !traits().keeps_unmatched_build && source_column(*key.probe) == column) ||
+               (from == From::kBuild && !traits().keeps_unmatched_probe && source_column(*key.build) == column);
+      });
+    };
+    if (parts.keys.empty() || !std::ranges::all_of(parts.keys, is_wanted)) {
+      return std::nullopt;
+    }
+    Types moved;
+    for (Column c = 0; c < parts.outputs.size(); ++c) {
+      if (parts.outputs[c].from != From::kNowhere) {
+        moved.push_back(join_.op->types[c]);
+      }
+    }
+    return adapt::LaterMotion{.row_bytes = assumed_row_bytes(moved), .moves_groups = demand_.is_grouped};
+  }
+
+  // Tells the joins within the probe side which placement would spare this join a motion.
+  [[nodiscard]] std::vector<Column> probe_placement_wanted(const Expressions& probe_keys) const {
+    const adapt::JoinPlan plan{.type = join_.parts.type, .may_redistribute = may_redistribute()};
+    const adapt::RowEstimates rows{.build = static_cast<double>(join_.build.held->rows), .probe = estimates_.probe};
+    std::vector<Column> columns;
+    if (!may_redistribute() ||
+        adapt::plan_motion(policy_.planned_motion, plan, rows, stages_.segments()) != Motion::kRedistribute) {
+      return columns;
+    }
+    for (const ExpressionPtr& key : probe_keys) {
+      if (const std::optional<Column> column = source_column(*key)) {
+        columns.push_back(*column);
+      }
+    }
+    return columns;
   }
 
   [[nodiscard]] InputRequest request_for(From side) const {
@@ -178,6 +228,7 @@ class JoinPlanner {
   }
 
   void plan_probe(InputRequest request, bool build_is_whole_table) {
+    request.together_by = probe_placement_wanted(request.keys);
     auto filters = filters_for(request.keys, build_is_whole_table);
     const auto origin = std::make_shared<const FilterOrigin>("join " + std::to_string(join_.id), join_.id);
     for (std::size_t k = 0; k < filters.size(); ++k) {
@@ -226,7 +277,8 @@ class JoinPlanner {
                          .feeds_grouping = demand_.is_grouped,
                          .probe_placed = join_.hashing.probe_placed,
                          .build_placed = join_.hashing.build_placed,
-                         .bucket_count = join_.hashing.bucket_count};
+                         .bucket_count = join_.hashing.bucket_count,
+                         .later_motion = later_motion_};
     plan.motion = adapt::plan_motion(policy_.planned_motion, plan, estimates_, stages_.segments());
     return plan;
   }
@@ -340,6 +392,7 @@ class JoinPlanner {
   Demand& demand_;
   DecidedJoin join_;
   adapt::RowEstimates estimates_;
+  std::optional<adapt::LaterMotion> later_motion_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "duckdb/planner/expression_iterator.hpp"
 #include "duckdb/planner/operator/list.hpp"
 #include "planner/region/safe_expressions.h"
+#include "stage/two_phase.h"
 
 namespace merganser {
 namespace {
@@ -13,7 +14,8 @@ namespace {
 using duckdb::BoundAggregateExpression;
 using duckdb::LogicalAggregate;
 
-// Copies of expressions that read the child of `top`, rewritten to read the region's columns.
+}  // namespace
+
 Expressions over_region(const Expressions& originals, const Operator& top, const Region& region) {
   Expressions expressions = copy_all(originals);
   for (ExpressionPtr& expression : expressions) {
@@ -27,8 +29,6 @@ Expressions over_region(const Expressions& originals, const Operator& top, const
   }
   return expressions;
 }
-
-}  // namespace
 
 std::optional<EarlyGrouping> EarlyGrouping::of(duckdb::ClientContext& client, Region& region, const Operator& top) {
   EarlyGrouping grouping(client, region);
@@ -120,6 +120,10 @@ void EarlyGrouping::group(JoinedRows& rows, std::set<Column> keys, double estima
     }
     aggregate->groups.push_back(rows.bound(region_->reference(column)));
     columns.push_back(column);
+    const RegionColumn& key = region_->columns[column];
+    aggregate->group_stats.push_back(key.bounds ? statistics_within(duckdb::Value::Numeric(key.type, key.bounds->min),
+                                                                    duckdb::Value::Numeric(key.type, key.bounds->max))
+                                                : nullptr);
   }
   Types types = types_of(aggregate->groups);
   Expressions outputs = column_refs(types, types.size());

@@ -7,6 +7,10 @@
 
 namespace merganser {
 
+// Copies expressions that read the child of `top`, and rewrites them to read the region's columns. Only projections may
+// lie between `top` and the hole that the region was lifted from.
+[[nodiscard]] Expressions over_region(const Expressions& originals, const Operator& top, const Region& region);
+
 class EarlyGrouping {
  public:
   // `top` is an aggregate or a DISTINCT, and only projections lie between it and the hole that the region

@@ -6,8 +6,34 @@ namespace {
 
 // A sample that has seen each value this often has seen nearly all values.
 constexpr double kRepeatsOfAllValues = 8;
+// A sketch's count is seldom further off than this.
+constexpr double kSketchError = 0.15;
+// Keys that span more values than this take too much memory as an array of groups.
+constexpr std::uint64_t kWidestDenseSpan = 8'000'000;
 
 }  // namespace
+
+// A sample's bounds are not those of its input, so an input that streams has only those of its files.
+void RegionInputs::record_bounds() {
+  for (const Input& input : inputs_) {
+    for (const Column column : input.sketched) {
+      if (!is_plain_integer(region_.columns[column].type)) {
+        continue;
+      }
+      const adapt::KeySketch* sketch = input.held ? sketch_of(column) : nullptr;
+      const bool is_known = sketch != nullptr && sketch->bounds.min && sketch->bounds.max;
+      region_.columns[column].bounds =
+          is_known ? WordRange{.min = *sketch->bounds.min, .max = *sketch->bounds.max} : stored_bounds(column);
+    }
+  }
+}
+
+bool RegionInputs::may_be_unique(Column column) const {
+  const Input& input = inputs_[region_.columns[column].input];
+  const adapt::KeySketch* sketch = input.held ? sketch_of(column) : nullptr;
+  // A sketch leaves out NULL, which one row may have.
+  return sketch != nullptr && sketch->distinct() + 1 >= (1 - kSketchError) * input.known_rows;
+}
 
 // An input that is not held is taken to have no values that the held ones had none of before they were filtered.
 double RegionInputs::distinct_values(const RegionKey& key, Column column) const {
@@ -45,6 +71,8 @@ void RegionInputs::describe(adapt::JoinGraph& graph) const {
   for (std::size_t k = 0; k < region_.keys.size(); ++k) {
     const RegionKey& key = region_.keys[k];
     for (std::size_t m = 0; m < key.members.size(); ++m) {
+      const std::optional<WordRange>& bounds = region_.columns[key.members[m]].bounds;
+      graph.keys[k].members[m].is_dense = bounds && bounds->span() < kWidestDenseSpan;
       graph.keys[k].members[m].distinct = distinct_values(key, key.members[m]);
       if (const adapt::KeySketch* sketch = sketch_of(key.members[m])) {
         graph.keys[k].members[m].spread = adapt::KeySpread(*sketch);

@@ -99,7 +99,10 @@ class TreeBuilder {
     op->builds_on_held_input = build_input && options_.held_rows.contains(*build_input);
     for (const JoinKeyPair& key : terms.keys) {
       const auto held = options_.held_rows.find(region_.columns[key.build].input);
-      op->rows_behind_filters.push_back(held != options_.held_rows.end() ? std::optional(held->second) : std::nullopt);
+      const auto probed = options_.held_values.find(key.probe);
+      op->key_histories.push_back(
+          {.build_rows = held != options_.held_rows.end() ? std::optional(held->second) : std::nullopt,
+           .probe_values = probed != options_.held_values.end() ? std::optional(probed->second) : std::nullopt});
     }
     std::set<Column> needed = needed_by_joins(rows);
     needed.merge(options_.grouping != nullptr ? options_.grouping->needed_columns() : std::set(options_.wanted));

@@ -2,10 +2,12 @@
 
 #include "adapt/aggregate_early.h"
 #include "adapt/cost_model.h"
+#include "adapt/group_by_key.h"
 #include "adapt/order_search.h"
 #include "adapt/reorder_joins.h"
 #include "duckdb/planner/operator/list.hpp"
 #include "planner/region/join_tree.h"
+#include "planner/region/key_grouping.h"
 #include "planner/region/lifting.h"
 #include "planner/region/region_inputs.h"
 #include "planner/region/region_operators.h"
@@ -42,8 +44,10 @@ std::vector<std::string> input_names(const Region& region, const TableNameLookup
 class RegionPlanner {
  public:
   // `hole` is where the region is: `top` itself, or a place below it if `top` is a grouping.
-  RegionPlanner(Planner& planner, OperatorPtr& top, OperatorPtr& hole)
+  RegionPlanner(Planner& planner, OperatorPtr& top, OperatorPtr& hole,
+                std::shared_ptr<const FirstRows> first_rows = nullptr)
       : planner_(planner),
+        first_rows_(std::move(first_rows)),
         top_(top),
         hole_(hole),
         region_(lift_region(std::move(hole), [&](const Operator& join) { return planner.id_of(join); })),
@@ -103,14 +107,67 @@ class RegionPlanner {
     }
 
     JoinOrder order = region_.planned;
+    std::optional<KeyGrouping> by_key;
     if (inputs_->lost_a_summary()) {
       decision_.reason = "a summary was lost, so the planned order stands";
     } else {
       order = decide(*inputs_);
+      by_key = choose_key_grouping(order.nodes.back().rows);
+    }
+    if (by_key) {
+      remove_fetched_groups(*by_key);
+      order = decide(*inputs_);
+      decision_.rules.emplace_back(adapt::kGroupByKey);
     }
     decision_.actual_order = adapt::order_text(order, names_);
+    for (const RegionKey& key : region_.keys) {
+      for (const Column member : key.members) {
+        if (inputs_->hold_of(region_.columns[member].input)) {
+          tree_.held_values[member] = inputs_->distinct_values(member);
+        }
+      }
+    }
     tree_.held_rows = inputs_->hand_back();
     rebuild(order);
+    if (by_key) {
+      top_ = by_key->fetch(planner_, std::move(top_));
+    }
+  }
+
+  std::optional<KeyGrouping> choose_key_grouping(double grouped_rows) {
+    std::optional<KeyGrouping> by_key =
+        &top_ != &hole_ ? KeyGrouping::of(region_, *inputs_, *top_, first_rows_) : std::nullopt;
+    if (!by_key) {
+      return std::nullopt;
+    }
+    const adapt::KeyGroupingVerdict verdict = adapt::group_by_key(planner_.settings().policy,
+                                                                  {.input_rows = by_key->input_rows(),
+                                                                   .fetched_bytes = by_key->fetched_bytes(),
+                                                                   .grouped_rows = grouped_rows,
+                                                                   .first_rows = by_key->first_rows()},
+                                                                  evidence_.cluster);
+    const std::string& name = names_[by_key->input()];
+    decision_.key_grouping_reason = name + ": " + verdict.reason;
+    if (!verdict.pays) {
+      return std::nullopt;
+    }
+    if (by_key->key_is_unique(planner_, name)) {
+      return by_key;
+    }
+    decision_.key_grouping_reason += ", but the key is not unique";
+    return std::nullopt;
+  }
+
+  void remove_fetched_groups(const KeyGrouping& by_key) {
+    auto& aggregate = top_->Cast<duckdb::LogicalAggregate>();
+    by_key.remove_fetched_groups(aggregate);
+    grouping_ = EarlyGrouping::of(planner_.client(), region_, *top_);
+    tree_.wanted.clear();
+    for (const Expressions* list : {&aggregate.groups, &aggregate.expressions}) {
+      for (const ExpressionPtr& read : over_region(*list, *top_, region_)) {
+        add_columns_of(*read, tree_.wanted);
+      }
+    }
   }
 
   [[nodiscard]] std::set<Column> kept_columns_to_sketch() const {
@@ -126,7 +183,13 @@ class RegionPlanner {
     return kept;
   }
 
+  // This may be called again, once the grouping has changed.
   JoinOrder decide(const RegionInputs& inputs) {
+    decision_.rules.clear();
+    tree_.grouping = nullptr;
+    for (adapt::GraphInput& input : evidence_.graph.inputs) {
+      input.kept_values = 1;
+    }
     const adapt::Policy& policy = planner_.settings().policy;
     evidence_.cluster = planner_.stages().cluster();
     inputs.describe(evidence_.graph);
@@ -211,6 +274,7 @@ class RegionPlanner {
   }
 
   Planner& planner_;
+  std::shared_ptr<const FirstRows> first_rows_;  // of the grouping
   OperatorPtr& top_;
   OperatorPtr& hole_;
   Region region_;
@@ -265,7 +329,7 @@ void order_region(Planner& planner, OperatorPtr& op, Demand& demand) {
   for (OperatorPtr* above = op->children.data(); above != hole; above = (*above)->children.data()) {
     below = demand_on_child(**above, below);
   }
-  RegionPlanner(planner, op, *hole).run(below);
+  RegionPlanner(planner, op, *hole, demand.first_rows).run(below);
 }
 
 }  // namespace merganser

@@ -18,6 +18,7 @@ struct RegionColumn {
   LogicalType type{};
   InputId input = 0;
   std::string name{};
+  std::optional<WordRange> bounds{};  // of a plain integer, once its input is measured
 };
 
 struct RegionInput {

@@ -105,6 +105,7 @@ bool RegionInputs::measure(bool is_grouped) {
   }
   size_last(unheld[0], held, is_grouped);
   apply_filters(unheld[0]);
+  record_bounds();
   return true;
 }
 

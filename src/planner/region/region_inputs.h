@@ -18,6 +18,10 @@ class RegionInputs {
   [[nodiscard]] bool measure(bool is_grouped);
 
   [[nodiscard]] bool lost_a_summary() const { return lost_a_summary_; }
+  // The input's hold, or null if it streams.
+  [[nodiscard]] StageOutputPtr hold_of(InputId input) const { return inputs_[input].held; }
+  // Whether the column's input is held, and its sketch allows that no value occurs twice.
+  [[nodiscard]] bool may_be_unique(Column column) const;
   void describe(adapt::JoinGraph& graph) const;
   // Of a sketched column. Where that is in doubt, it is the number of rows.
   [[nodiscard]] double distinct_values(Column column) const;
@@ -55,6 +59,7 @@ class RegionInputs {
   [[nodiscard]] std::vector<Column> recipients(const RegionKey& key, Column source) const;
   [[nodiscard]] std::optional<WordRange> stored_bounds(Column column);
   void exchange_stored_bounds();
+  void record_bounds();
   [[nodiscard]] InputId choose_next(const std::vector<InputId>& unheld);
   [[nodiscard]] InputId choose_of_last_two(InputId a, InputId b);
   void size_last(InputId id, const std::vector<InputId>& held, bool is_grouped);

@@ -38,8 +38,12 @@ class OrderedJoin : public RegionOperator {
   JoinId id = 0;
   JoinParts parts;
   bool builds_on_held_input = false;
-  // By key: the rows of the build side's input that has that key, if the input has sent its run-time filters.
-  std::vector<std::optional<double>> rows_behind_filters;
+  // What the region knows of one key's two inputs. It saves making a filter that would remove next to nothing.
+  struct KeyHistory {
+    std::optional<double> build_rows{};    // set if the build side's input has sent its run-time filters
+    std::optional<double> probe_values{};  // its distinct keys, if the probe side's input has sent its filters
+  };
+  std::vector<KeyHistory> key_histories;
   // What the motion is planned from, in place of the children's estimates.
   std::optional<adapt::RowEstimates> planner_estimates;
 };

@@ -1,5 +1,7 @@
 #include "planner/region/safe_expressions.h"
 
+#include <cmath>
+
 #include "duckdb/planner/expression/list.hpp"
 #include "duckdb/planner/expression_iterator.hpp"
 
@@ -47,8 +49,51 @@ bool is_positive_constant(const Expression& expression) {
   return !value.IsNull() && value.GetValue<double>() > 0;
 }
 
+double largest_value_of(const LogicalType& type) {
+  if (type.id() != Id::DECIMAL) {
+    return duckdb::Value::MaximumValue(type).GetValue<double>() + 1;
+  }
+  return std::pow(10.0, duckdb::DecimalType::GetWidth(type) - duckdb::DecimalType::GetScale(type));
+}
+
+bool is_exact_arithmetic(const duckdb::BoundFunctionExpression& call) {
+  const std::string& name = call.function.name;
+  return (name == "+" || name == "-" || name == "*") && is_exact_number(call.return_type) &&
+         !call.return_type.IsUnsigned() && std::ranges::all_of(call.children, [](const ExpressionPtr& operand) {
+           return is_exact_number(operand->return_type);
+         });
+}
+
+// No value of this exact number is larger in magnitude, whatever the rows hold.
+double magnitude_of(const Expression& number) {
+  if (number.GetExpressionClass() == ExpressionClass::BOUND_CONSTANT) {
+    const duckdb::Value& value = number.Cast<duckdb::BoundConstantExpression>().value;
+    return value.IsNull() ? 0 : std::abs(value.GetValue<double>());
+  }
+  if (number.GetExpressionClass() == ExpressionClass::BOUND_CAST) {
+    const Expression& source = *number.Cast<duckdb::BoundCastExpression>().child;
+    if (is_exact_number(source.return_type) && always_converts(source.return_type, number.return_type)) {
+      return magnitude_of(source);
+    }
+  }
+  const auto* call = dynamic_cast<const duckdb::BoundFunctionExpression*>(&number);
+  if (call == nullptr || !is_exact_arithmetic(*call)) {
+    return largest_value_of(number.return_type);
+  }
+  const double first = magnitude_of(*call->children[0]);
+  if (call->children.size() == 1) {
+    return first;
+  }
+  const double second = magnitude_of(*call->children[1]);
+  return call->function.name == "*" ? first * second : first + second;
+}
+
 bool call_can_fail(const duckdb::BoundFunctionExpression& call) {
   const std::string& name = call.function.name;
+  if (is_exact_arithmetic(call)) {
+    constexpr double kRoundingMargin = 1.001;
+    return magnitude_of(call) * kRoundingMargin >= largest_value_of(call.return_type);
+  }
   if (std::ranges::count(kTextFunctions, name) != 0) {
     return call.children[0]->return_type.id() != Id::VARCHAR;
   }

@@ -95,6 +95,29 @@ TEST_F(Grouping, PartialGroupsMergeIntoTheSameResult) {
   }
 }
 
+TEST_F(Grouping, ADenseTableFindsGroupsByOffsetAndRefusesKeysOutsideItsBounds) {
+  GroupShape shape({LogicalType::SMALLINT}, std::move(shape_of("sum", /*states_are_plain=*/true).calls), true);
+  shape.dense_key_bounds = {.min = -2, .max = 5};
+  const auto table = std::make_unique<GroupTable>(shape, memory);
+  ASSERT_TRUE(table->become_dense());
+  const auto add_dense = [&](const std::string& values) {
+    return table->add_dense_input(
+        *connection.Query("SELECT k::SMALLINT, v::BIGINT FROM (" + values + ") t(k, v)")->Fetch());
+  };
+  EXPECT_TRUE(add_dense("VALUES (5, 1), (-2, 2), (NULL, 4), (5, 8), (0, NULL)"));
+  EXPECT_FALSE(add_dense("VALUES (5, 16), (6, 32)"));
+  EXPECT_FALSE(add_dense("VALUES (-3, 64)"));
+  table->pack_dense_rows();
+  std::string groups;
+  for_each_batch(*table, {LogicalType::SMALLINT, LogicalType::HUGEINT}, [&](RowRange rows, DataChunk& out) {
+    table->read_final(rows, out);
+    for (idx_t row = 0; row < out.size(); ++row) {
+      groups += std::format("{}:{} ", out.GetValue(0, row).ToString(), out.GetValue(1, row).ToString());
+    }
+  });
+  EXPECT_EQ(groups, "-2:2 0:NULL 5:9 NULL:4 ");
+}
+
 TEST_F(Grouping, ClearingForgetsTheGroupsAndMayFreeTheMemory) {
   const GroupShape shape = shape_of("count", /*states_are_plain=*/true);
   const auto table = std::make_unique<GroupTable>(shape, memory);
