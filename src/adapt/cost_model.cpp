@@ -84,7 +84,7 @@ double later_motion_ms(Motion motion, const JoinPlan& plan, const Sides& sides, 
   if (!plan.later_motion || motion != Motion::kBroadcast || plan.probe_placed) {
     return 0;
   }
-  constexpr double kRegroupedRowNs = 45;
+  constexpr double kRegroupedRowNs = 30;
   const auto [row_bytes, moves_groups] = *plan.later_motion;
   const double rows = moves_groups ? std::min(sides.probe.rows, sides.build.rows * cluster.segments) : sides.probe.rows;
   const SideStats moved{.rows = rows, .bytes = rows * row_bytes};

@@ -18,7 +18,7 @@ constexpr double kMostRows = 1e30;  // keeps a long chain's products finite
 constexpr double kMostGroupsPerRow = 0.5;
 constexpr double kGroupStateBytes = 32;
 constexpr double kCachedGroupNs = 8;
-constexpr double kUncachedGroupNs = 45;
+constexpr double kUncachedGroupNs = 22;
 constexpr double kDenseGroupNs = 10;
 constexpr double kUngroupedRowNs = 2;
 

@@ -81,8 +81,9 @@ StageResult ClusterExecutor::run(const StageSpec& stage) {
     learn_link_bandwidth();
   }
   StageResult result;
-  RunStage work{.plan = stage.operators, .filters = stage.filters, .output = stage.number, .spec = stage.hold};
-  for (const KeyFilterSpec& filter : stage.filters) {
+  RunStage work{.plan = stage.operators, .output = stage.number, .spec = stage.hold};
+  for (const std::shared_ptr<const KeyFilterSpec>& shared : stage.filters) {
+    const KeyFilterSpec& filter = work.filters.emplace_back(*shared);
     result.feedback_bytes += segment_count() * (sizeof filter + (filter.words.size() * sizeof(std::uint64_t)));
   }
   if (stage.join_to_settle) {

@@ -17,10 +17,10 @@ bool serves(const HoldSpec& made, const HoldSpec& wanted) {
 }
 
 // Gives each filter that the plan uses one place in the stage's message.
-std::vector<KeyFilterSpec> number_filters(Fragment& fragment) {
-  std::vector<const KeyFilterSpec*> specs;
+std::vector<std::shared_ptr<const KeyFilterSpec>> number_filters(Fragment& fragment) {
+  std::vector<std::shared_ptr<const KeyFilterSpec>> specs;
   const auto number = [&](FilterUse& use) {
-    const KeyFilterSpec* spec = fragment.filters.at(use.use).get();
+    const std::shared_ptr<const KeyFilterSpec>& spec = fragment.filters.at(use.use);
     use.filter = std::ranges::find(specs, spec) - specs.begin();
     if (use.filter == specs.size()) {
       specs.push_back(spec);
@@ -34,12 +34,7 @@ std::vector<KeyFilterSpec> number_filters(Fragment& fragment) {
       number(filter->filter);
     }
   });
-  std::vector<KeyFilterSpec> copies;
-  copies.reserve(specs.size());
-  for (const KeyFilterSpec* spec : specs) {
-    copies.push_back(*spec);
-  }
-  return copies;
+  return specs;
 }
 
 std::vector<HoldRead> reads_of(Operator& plan) {

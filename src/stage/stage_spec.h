@@ -1,6 +1,7 @@
 // A stage as a value. It is all that the planner tells an executor, and it refers to nothing of the planner's.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,9 +15,9 @@ struct StageSpec {
   std::string purpose{};      // such as "build side of join 2"
   std::string description{};  // the operators as an indented tree
 
-  Bytes operators{};                     // serialised
-  std::vector<HoldRead> inputs{};        // the holds that the operators read, with their motions
-  std::vector<KeyFilterSpec> filters{};  // the run-time filters that the operators apply
+  Bytes operators{};                                            // serialised
+  std::vector<HoldRead> inputs{};                               // the holds that the operators read, with their motions
+  std::vector<std::shared_ptr<const KeyFilterSpec>> filters{};  // the run-time filters that the operators apply
   HoldSpec hold{};
   // A join whose copied rows get their outcomes in a second pass, once every segment's matches are known.
   std::optional<JoinId> join_to_settle{};

@@ -12,10 +12,10 @@ constexpr std::uint64_t kForcedTableBytes = 4096;
 // A table that took fewer rows than this for each group is not worth its cache misses, so the next tables are small.
 constexpr double kPoorReduction = 6;
 constexpr std::uint64_t kSmallTableBytes = std::uint64_t{512} << 10;
-// If filling the second half of a table took this many times the rows that the first half took, then keys are
-// recurring, and a table a few times larger would hold them all.
-constexpr double kSaturating = 1.1;
-constexpr std::uint64_t kLargestTableBytes = 8 * kTableBytes;
+// A table grows up to this size if it is then likely to hold every group.
+constexpr std::uint64_t kLargestTableBytes = 32 * kTableBytes;
+// Passing a string through a hold costs more than a cache miss, so such keys get every chance to come back.
+constexpr std::uint64_t kStringTableBytes = 8 * kTableBytes;
 constexpr std::uint64_t kRowsWorthAThread = 16 * kBatchRows;
 
 // If states cannot leave their tables, all threads' tables together may take 1 / kPartsOfLimit of the memory limit.
@@ -24,6 +24,27 @@ constexpr std::uint64_t kPartsOfLimit = 8;
 // A thread's table turns dense once it has met one in this many of the keys within their bounds.
 constexpr std::uint64_t kKeysPerGroupMet = 16;
 constexpr std::uint64_t kLargestDenseBytes = std::uint64_t{1} << 30;
+
+// How far a table has come at some moment.
+struct Filling {
+  double rows = 0;
+  double groups = 0;
+};
+
+// Estimates how many groups there are in all, from how much rarer new groups have become. If a table has met a tenth of
+// all groups, a row is 10% less likely to begin a new one than it was at first.
+double estimate_all_groups(Filling half, Filling full) {
+  if (half.groups == 0 || full.groups <= half.groups) {
+    return full.groups;
+  }
+  const double early_rate = half.groups / half.rows;
+  const double late_rate = (full.groups - half.groups) / (full.rows - half.rows);
+  if (late_rate >= early_rate) {
+    return std::numeric_limits<double>::infinity();
+  }
+  // The rate falls in a line. Each of the two is that at the middle of its stretch.
+  return (half.groups / 2) + (early_rate / (early_rate - late_rate) * full.groups / 2);
+}
 
 struct SharedSinkState : duckdb::GlobalSinkState {
   std::shared_ptr<Hold> partials;
@@ -97,7 +118,7 @@ struct OwnSinkState : duckdb::LocalSinkState {
   bool may_become_dense;
   std::uint64_t groups_emptied = 0;
   std::uint64_t rows_in_table = 0;
-  std::uint64_t rows_in_first_half = 0;
+  Filling half_full;
 };
 
 struct SharedSourceState : duckdb::GlobalSourceState {
@@ -160,11 +181,9 @@ duckdb::unique_ptr<duckdb::LocalSinkState> GroupOperator::GetLocalSinkState(duck
     return duckdb::make_uniq<OwnSinkState>(shape_, shared,
                                            memory_.limit() / kPartsOfLimit / thread_count(context.client));
   }
-  // Passing a string through a hold costs more than a cache miss. So string keys get the largest table, in which they
-  // have the best chance of finding their group again.
   const bool has_strings = std::ranges::count(shape_.key_types, PhysicalType::VARCHAR, &LogicalType::InternalType) > 0;
   return duckdb::make_uniq<OwnSinkState>(shape_, shared,
-                                         table_bytes(context.client, has_strings ? kLargestTableBytes : kTableBytes));
+                                         table_bytes(context.client, has_strings ? kStringTableBytes : kTableBytes));
 }
 
 duckdb::SinkResultType GroupOperator::Sink(duckdb::ExecutionContext& context, DataChunk& rows,
@@ -179,8 +198,9 @@ duckdb::SinkResultType GroupOperator::Sink(duckdb::ExecutionContext& context, Da
   }
   own.table->add_input(rows);
   own.rows_in_table += rows.size();
+  const Filling now{.rows = static_cast<double>(own.rows_in_table), .groups = static_cast<double>(own.table->size())};
   if (2 * own.table->bytes() < own.limit) {
-    own.rows_in_first_half = own.rows_in_table;
+    own.half_full = now;
   }
   if (own.table->bytes() < own.limit) {
     return duckdb::SinkResultType::NEED_MORE_INPUT;
@@ -190,11 +210,12 @@ duckdb::SinkResultType GroupOperator::Sink(duckdb::ExecutionContext& context, Da
                          HoldSpec{.keys = shape_.key_specs, .bucketing = Bucketing::kForSpilling});
     return duckdb::SinkResultType::NEED_MORE_INPUT;
   }
-  const bool saturates = static_cast<double>(own.rows_in_table) >
-                         (1 + kSaturating) * static_cast<double>(own.rows_in_first_half + kBatchRows);
-  if (saturates && own.limit >= kTableBytes && 2 * own.limit <= table_bytes(context.client, kLargestTableBytes)) {
+  const auto largest = static_cast<double>(table_bytes(context.client, kLargestTableBytes));
+  const double bytes_of_all =
+      static_cast<double>(own.table->bytes()) * estimate_all_groups(own.half_full, now) / now.groups;
+  if (own.limit >= kTableBytes && std::max(bytes_of_all, 2 * static_cast<double>(own.limit)) <= largest) {
     own.limit *= 2;
-    own.rows_in_first_half = own.rows_in_table;
+    own.half_full = now;
     return duckdb::SinkResultType::NEED_MORE_INPUT;
   }
   own.empty_table(shape_.partial_types);
@@ -205,6 +226,7 @@ duckdb::SinkResultType GroupOperator::Sink(duckdb::ExecutionContext& context, Da
     own.limit = kSmallTableBytes;
   }
   own.table->clear(shrinks);
+  own.half_full = {};
   return duckdb::SinkResultType::NEED_MORE_INPUT;
 }
 
