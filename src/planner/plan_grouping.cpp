@@ -3,6 +3,7 @@
 #include "duckdb/planner/expression_binder.hpp"
 #include "duckdb/planner/operator/list.hpp"
 #include "planner/planner.h"
+#include "planner/region/plan_region.h"
 #include "stage/description.h"
 #include "stage/two_phase.h"
 
@@ -46,6 +47,25 @@ OperatorPtr copy_distinct(const duckdb::LogicalDistinct& op) {
   }
   copy->types = op.types;
   return copy;
+}
+
+OperatorPtr distinct_of_all_columns(const Types& types) {
+  OperatorPtr distinct =
+      duckdb::make_uniq<duckdb::LogicalDistinct>(column_refs(types, types.size()), duckdb::DistinctType::DISTINCT);
+  distinct->types = types;
+  return distinct;
+}
+
+// A set operation without ALL ignores duplicates, so the joins below it may drop them as they would for a DISTINCT.
+Fragment plan_side_of_set(Planner& planner, const Operator& set, OperatorPtr side, Demand demand) {
+  if (!set.Cast<duckdb::LogicalSetOperation>().setop_all) {
+    OperatorPtr as_if = distinct_of_all_columns(side->types);
+    as_if->children.push_back(std::move(side));
+    Demand on_distinct = demand;
+    order_region(planner, as_if, on_distinct);
+    side = std::move(as_if->children[0]);
+  }
+  return planner.settle(planner.plan(std::move(side), std::move(demand)));
 }
 
 }  // namespace
@@ -156,22 +176,19 @@ Fragment Planner::plan_union(OperatorPtr op, Demand& demand) {
   const bool keeps_duplicates = op->Cast<duckdb::LogicalSetOperation>().setop_all;
   std::vector<Fragment> branches;
   for (OperatorPtr& child : op->children) {
-    branches.push_back(settle(plan(std::move(child), {.filters = demand.filters})));
+    branches.push_back(plan_side_of_set(*this, *op, std::move(child), {.filters = demand.filters}));
   }
   demand.filters.clear();
   Fragment rows = union_of(std::move(branches));
   if (keeps_duplicates) {
     return rows;
   }
-  OperatorPtr all_columns = duckdb::make_uniq<duckdb::LogicalDistinct>(column_refs(op->types, op->types.size()),
-                                                                       duckdb::DistinctType::DISTINCT);
-  all_columns->types = op->types;
-  return distinct(std::move(rows), std::move(all_columns));
+  return distinct(std::move(rows), distinct_of_all_columns(op->types));
 }
 
 Fragment Planner::plan_set_difference(OperatorPtr op) {
-  Fragment left = settle(plan(std::move(op->children[0])));
-  Fragment right = settle(plan(std::move(op->children[1])));
+  Fragment left = plan_side_of_set(*this, *op, std::move(op->children[0]), {});
+  Fragment right = plan_side_of_set(*this, *op, std::move(op->children[1]), {});
   Expressions keys;
   std::vector<adapt::JoinKey> key_columns;
   for (ExpressionPtr& key : column_refs(op->types, op->types.size())) {

@@ -149,6 +149,17 @@ TEST_P(EarlyAggregation, ASideThatOnlyProvesAMatchIsASemiJoin) {
   }
 }
 
+TEST_P(EarlyAggregation, ASetOperationWithoutAllNeedsNoDuplicates) {
+  for (const std::string operation : {"UNION", "INTERSECT", "EXCEPT"}) {
+    const auto joined_rows = [&](const std::string& all) {
+      return most_joined_rows(check(
+          std::format("{} {} {} SELECT city FROM stores WHERE id < 20", over_fan_out("c.city"), operation, all), {}));
+    };
+    EXPECT_LT(joined_rows(""), 10'000) << operation;
+    EXPECT_GT(joined_rows("ALL"), 100'000) << operation;
+  }
+}
+
 TEST_P(EarlyAggregation, NothingIsReducedForAnAggregateThatMustSeeEveryRow) {
   for (const std::string select : {"count(*), median(o.amount)", "len(list(v.seconds))", "sum(o.amount::HUGEINT)"}) {
     const RegionProfile region = check(over_fan_out(select), {}).regions.at(0);
