@@ -61,8 +61,7 @@ Fragment plan_side_of_set(Planner& planner, const Operator& set, OperatorPtr sid
   if (!set.Cast<duckdb::LogicalSetOperation>().setop_all) {
     OperatorPtr as_if = distinct_of_all_columns(side->types);
     as_if->children.push_back(std::move(side));
-    Demand on_distinct = demand;
-    order_region(planner, as_if, on_distinct);
+    order_region(planner, as_if, demand);
     side = std::move(as_if->children[0]);
   }
   return planner.settle(planner.plan(std::move(side), std::move(demand)));
