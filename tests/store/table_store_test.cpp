@@ -1,6 +1,7 @@
 #include "store/table_store.h"
 
 #include <gmock/gmock.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -191,6 +192,8 @@ TEST_F(TableStoreTest, AKillAtAnyMomentLeavesAWholeTableOrNone) {
     const pid_t writer = ::fork();
     ASSERT_GE(writer, 0);
     if (writer == 0) {
+      // If the test itself dies, nothing else would end this loop.
+      ::prctl(PR_SET_PDEATHSIG, SIGKILL);  // NOLINT(*-vararg): the system's interface
       for (;;) {
         create("a");
         append(table_id(), "b");

@@ -2,9 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "duckdb/main/connection.hpp"
-#include "duckdb/main/database.hpp"
 #include "exec/hold/hold_writer.h"
+#include "join_surroundings.h"
 
 namespace merganser {
 namespace {
@@ -14,7 +13,7 @@ using testing::UnorderedElementsAre;
 using From = JoinOutput::From;
 
 // Both sides have a key and a name. The parameter spaces the keys out, which decides between the two kinds of index.
-class Probing : public testing::TestWithParam<std::int64_t> {
+class Probing : public testing::TestWithParam<std::int64_t>, public JoinSurroundings {
  protected:
   duckdb::unique_ptr<duckdb::MaterializedQueryResult> rows_of(const std::string& values) {
     auto rows = connection.Query(std::format("SELECT k::BIGINT * {}, name FROM ({}) t(k, name)", GetParam(), values));
@@ -77,13 +76,6 @@ class Probing : public testing::TestWithParam<std::int64_t> {
   static constexpr const char* kProbe = "VALUES (1, 'one'), (2, 'two'), (3, 'three'), (NULL, 'null')";
   static constexpr const char* kBuild = "VALUES (1, 'a'), (2, 'b'), (2, 'c'), (4, 'd'), (NULL, 'e')";
 
-  duckdb::DuckDB database{nullptr};
-  duckdb::Connection connection{database};
-  SegmentMemory segment_memory{*database.instance};
-  MemoryBudget memory{segment_memory};
-  Cancellation cancellation;
-  JoinRecord record;
-  JoinContext context{.client = *connection.context, .memory = memory, .cancellation = cancellation, .record = record};
   Types types{LogicalType::BIGINT, LogicalType::VARCHAR};
   std::unique_ptr<JoinTable> table;
 };

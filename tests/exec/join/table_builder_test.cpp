@@ -2,14 +2,13 @@
 
 #include <gmock/gmock.h>
 
-#include "duckdb/main/connection.hpp"
-#include "duckdb/main/database.hpp"
 #include "exec/hold/hold_writer.h"
+#include "join_surroundings.h"
 
 namespace merganser {
 namespace {
 
-class BuildStep : public testing::Test {
+class BuildStep : public testing::Test, public JoinSurroundings {
  protected:
   BuildStep() { connection.Query("SET threads = 2"); }
 
@@ -36,13 +35,6 @@ class BuildStep : public testing::Test {
     return memory.share(MemoryUse::kTable) - memory.available(MemoryUse::kTable);
   }
 
-  duckdb::DuckDB database{nullptr};
-  duckdb::Connection connection{database};
-  SegmentMemory segment_memory{*database.instance};
-  MemoryBudget memory{segment_memory};
-  Cancellation cancellation;
-  JoinRecord record;
-  JoinContext context{.client = *connection.context, .memory = memory, .cancellation = cancellation, .record = record};
   Types types{LogicalType::BIGINT, LogicalType::BIGINT};
   JoinShape shape{{.keys = {{}}, .outputs = {{.from = JoinOutput::From::kBuild, .column = 1}}}, types, types, nullptr};
 };
