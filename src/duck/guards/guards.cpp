@@ -37,7 +37,11 @@ void after_binding(duckdb::PlannerExtensionInput& input, duckdb::BoundStatement&
   }
 
   // If a user disabled the optimizer's extension hooks, DuckDB's faulty passes would run.
-  duckdb::DBConfig::GetConfig(input.context).options.disabled_optimizers.erase(duckdb::OptimizerType::EXTENSION);
+  // The queries on a segment share this set, and even erasing nothing would write to it.
+  if (auto& disabled = duckdb::DBConfig::GetConfig(input.context).options.disabled_optimizers;
+      disabled.contains(duckdb::OptimizerType::EXTENSION)) {
+    disabled.erase(duckdb::OptimizerType::EXTENSION);
+  }
   if (duckdb::ClientConfig::GetConfig(input.context).enable_optimizer) {
     return;
   }
