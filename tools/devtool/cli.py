@@ -77,7 +77,7 @@ def _add_no_build(parser: ArgumentParser) -> None:
 
 def _add_suite_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("suite", help="hard-joins, hard-plans, tpch, tpcds, or a folder that holds data/ and queries/")
+    add("suite", help="a folder of bench/ such as hard-joins, tpch, tpcds, or a folder that holds data/ and queries/")
     add("--scale", type=_positive, default=1.0, help="of a built-in suite's data (default: 1)")
     add("--queries", type=_words, default=[], metavar="A,B", help="run only these")
     add("--timeout", type=_positive, default=300.0, metavar="SECONDS", help="for each run (default: 300)")

@@ -23,8 +23,8 @@ TITLES = {"duckdb-newest": "DuckDB", "duckdb": "DuckDB", "datafusion": "DataFusi
 
 def _merganser_sides(options: Namespace) -> list[Merganser]:
     counts = {name: str(value) for name in ("segments", "mpi", "threads") if (value := getattr(options, name))}
-    # That suite is there to measure joins, and most of its queries could be answered without making their rows.
-    defaults = {"early_aggregation": "off"} if options.suite == "hard-joins" else {}
+    # These suites are there to measure joins, and most of their queries could be answered without making their rows.
+    defaults = {"early_aggregation": "off"} if options.suite in ("hard-joins", "kernel-shapes") else {}
     ours = Merganser(defaults | counts | parse_options(options.set))
     return [ours, *(ours.changed(words, name=words) for words in options.variant)]
 

@@ -10,7 +10,7 @@ from devtool.paths import ROOT
 from devtool.process import DevError
 
 # Our own suites, each a folder of bench/ with tables.sql and queries/.
-GENERATED = ("hard-joins", "hard-plans")
+GENERATED = ("hard-joins", "hard-plans", "kernel-shapes", "slow-shapes")
 FILES_PER_TABLE = 8
 
 
@@ -77,7 +77,6 @@ def load(name: str, scale: float) -> Suite:
     folder = Path(name).resolve()
     queries = _queries_in(folder / "queries")
     if not queries or not (folder / "data").is_dir():
-        raise DevError(
-            f"{name} is not hard-joins, hard-plans, tpch, tpcds, or a folder that holds data/ and queries/*.sql"
-        )
+        known = ", ".join([*GENERATED, *tpc.QUERY_FOLDERS])
+        raise DevError(f"{name} is not {known}, or a folder that holds data/ and queries/*.sql")
     return Suite(folder.name, folder / "data", queries)
