@@ -32,6 +32,20 @@ constexpr auto kCopyTags = [] {
   return tags;
 }();
 
+// For a literal of up to four bytes: its bits of a word, and the length of the copy that completes the word.
+struct WordLiteral {
+  std::uint32_t mask = 0;
+  std::uint32_t copy_length = 0;
+};
+
+constexpr auto kWordLiterals = [] {
+  std::array<WordLiteral, 256> literals{};
+  for (std::uint32_t length = 1; length <= 4; ++length) {
+    literals[4 * (length - 1)] = {.mask = UINT32_MAX >> (32 - (8 * length)), .copy_length = 8 - length};
+  }
+  return literals;
+}();
+
 void copy_step(std::uint8_t* to, const std::uint8_t* from) {
   using Lane = std::uint8_t __attribute__((vector_size(kStep)));
   store(to, load<Lane>(from));
@@ -72,6 +86,32 @@ struct Stream {
     out += tag.length;
     in += (word % 4) + 1;
     return true;
+  }
+
+  // A page of 64-bit numbers is mostly pairs of elements that make one number: a literal of its low bytes, and a copy
+  // of an earlier number's high bytes. Such a pair is written as one word, which a later pair can load without waiting.
+  // Returns how many pairs it took.
+  std::size_t take_words() {
+    constexpr std::size_t kWord = sizeof(std::uint64_t);
+    const std::size_t most = std::min(in_end - in, out_end - out) / kWord;
+    const std::uint8_t* from = in;
+    std::uint8_t* to = out;
+    for (const std::uint8_t* end = to + (most * kWord); to < end; to += kWord) {
+      const std::size_t tag = *from;
+      const std::uint8_t* copy = from + (tag >> 2) + 2;
+      const std::size_t copy_kind = *copy % 4;
+      const CopyTag& copy_tag = kCopyTags[*copy];
+      const std::size_t offset = (load<std::uint16_t>(copy + 1) & copy_tag.offset_mask) | copy_tag.offset_high;
+      if (kWordLiterals[tag].copy_length != copy_tag.length || offset < kWord ||
+          offset > static_cast<std::size_t>(to - out_begin)) [[unlikely]] {
+        break;
+      }
+      const auto earlier = load<std::uint64_t>(to - offset);
+      store(to, earlier ^ ((earlier ^ load<std::uint32_t>(from + 1)) & kWordLiterals[tag].mask));
+      from = copy + copy_kind + 1;
+    }
+    in = from;
+    return (to - std::exchange(out, to)) / kWord;
   }
 
   void take_literal(std::size_t length) {
@@ -139,10 +179,14 @@ void unpack_snappy(std::span<const std::uint8_t> packed, std::span<std::uint8_t>
                 .out_begin = out.data(),
                 .out = out.data(),
                 .out_end = out.data() + out.size()};
-  while (stream.has_a_step()) {
-    stream.take_short_literal();
-    if (!stream.take_short_copy()) {
-      stream.take_any();
+  // Text has few such words, so each failure to find a run of them puts off the next try for longer.
+  for (std::size_t steps = 1; stream.has_a_step();) {
+    steps = stream.take_words() >= 4 ? 1 : std::min<std::size_t>(2 * steps, 1024);
+    for (std::size_t step = 0; step < steps && stream.has_a_step(); ++step) {
+      stream.take_short_literal();
+      if (!stream.take_short_copy()) {
+        stream.take_any();
+      }
     }
   }
   while (stream.in < stream.in_end) {

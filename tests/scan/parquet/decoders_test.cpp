@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <bit>
+
 #include <random>
 
 #include "scan/parquet/runs.h"
@@ -46,10 +48,23 @@ Bytes repetitive(Dice& dice, std::size_t size) {
   return bytes;
 }
 
+// Little-endian numbers that differ in their low bytes, now and then shifted out of step by a stray byte.
+Bytes numbers(Dice& dice, std::size_t size) {
+  const std::uint64_t high = dice() % 2 == 0 ? 0 : dice();
+  const std::uint64_t range = std::uint64_t{2} << (dice() % 40);
+  Bytes bytes;
+  while (bytes.size() < size) {
+    const auto number = std::bit_cast<std::array<std::uint8_t, 8>>(high + (dice() % range));
+    bytes.insert(bytes.end(), number.begin(), number.end() - (dice() % 100 == 0 ? 1 : 0));
+  }
+  bytes.resize(size);
+  return bytes;
+}
+
 TEST(Snappy, UndoesTheReferenceCompressor) {
   Dice dice(1);
-  for (int round = 0; round < 400; ++round) {
-    const Bytes bytes = repetitive(dice, dice() % (std::size_t{1} << (round % 19)));
+  for (int round = 0; round < 800; ++round) {
+    const Bytes bytes = (round % 2 == 0 ? repetitive : numbers)(dice, dice() % (std::size_t{1} << (round % 19)));
     ASSERT_EQ(unpacked(packed(bytes), bytes.size()), bytes) << "round " << round;
   }
 }
@@ -62,7 +77,7 @@ TEST(Snappy, AcceptsOnlyWhatTheReferenceDoes) {
   Dice dice(2);
   int refused = 0;
   for (int round = 0; round < 20'000; ++round) {
-    const Bytes bytes = repetitive(dice, 1 + (dice() % 200));
+    const Bytes bytes = (round % 3 == 0 ? numbers : repetitive)(dice, 1 + (dice() % 200));
     Bytes damaged = packed(bytes);
     damaged[dice() % damaged.size()] = dice();
     if (round % 4 == 0) {
