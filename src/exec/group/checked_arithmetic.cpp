@@ -1,10 +1,12 @@
 #include "exec/group/checked_arithmetic.h"
 
+#include <bit>
 #include <cmath>
 #include <limits>
 
 #include "duckdb/common/types/cast_helpers.hpp"
 #include "duckdb/common/types/decimal.hpp"
+#include "duckdb/planner/expression/bound_constant_expression.hpp"
 #include "exec/keys/vectors.h"
 
 namespace merganser {
@@ -129,6 +131,71 @@ void swap_in_by_width(duckdb::BoundFunctionExpression& call) {
   }
 }
 
+// Divides numbers from 0 to 2^31 - 1 by multiplying them (Granlund and Montgomery, 1994), which vectorises.
+class SmallDivisor {
+ public:
+  explicit SmallDivisor(std::uint32_t divisor)
+      : divisor_(divisor),
+        shift_(31 + std::bit_width(divisor - 1)),
+        reciprocal_(((std::uint64_t{1} << shift_) + divisor - 1) / divisor) {}
+
+  [[nodiscard]] std::uint32_t quotient(std::uint32_t number) const {
+    return (std::uint64_t{number} * reciprocal_) >> shift_;
+  }
+  [[nodiscard]] std::uint32_t remainder(std::uint32_t number) const { return number - (quotient(number) * divisor_); }
+
+ private:
+  std::uint32_t divisor_;
+  unsigned shift_;
+  std::uint32_t reciprocal_;
+};
+
+// Fills `result` and returns true, unless some number is negative or large.
+template <class T, bool kRemainder>
+bool try_division(DataChunk& arguments, SmallDivisor divisor, Vector& result) {
+  const idx_t count = arguments.size();
+  if (count > kBatchRows || arguments.AllConstant()) {
+    return false;
+  }
+  Batch<T> scratch;
+  Batch<std::uint8_t> nulls;
+  bool has_nulls = false;
+  const T* __restrict numbers = flat_values(arguments.data[0], count, scratch, nulls, has_nulls);
+  result.SetVectorType(VectorType::FLAT_VECTOR);
+  T* __restrict out = FlatVector::GetData<T>(result);
+  T all_bits = 0;
+  for (idx_t i = 0; i < count; ++i) {
+    all_bits |= numbers[i];
+    out[i] = kRemainder ? divisor.remainder(numbers[i]) : divisor.quotient(numbers[i]);
+  }
+  if (all_bits >> 31 != 0) {
+    return false;
+  }
+  FlatVector::Validity(result).Reset(kBatchRows);
+  if (has_nulls) {
+    apply_nulls(nulls.data(), count, result);
+  }
+  return true;
+}
+
+template <bool kRemainder>
+void swap_in_division(duckdb::BoundFunctionExpression& call) {
+  const bool is_narrow = call.return_type.id() == duckdb::LogicalTypeId::INTEGER;
+  const auto* divisor = dynamic_cast<const duckdb::BoundConstantExpression*>(call.children[1].get());
+  if ((!is_narrow && call.return_type.id() != duckdb::LogicalTypeId::BIGINT) || divisor == nullptr ||
+      divisor->value.IsNull() || divisor->value < 1 || divisor->value > INT32_MAX) {
+    return;
+  }
+  call.function.function =
+      [divide = is_narrow ? try_division<std::int32_t, kRemainder> : try_division<std::int64_t, kRemainder>,
+       by = SmallDivisor(divisor->value.GetValue<std::uint32_t>()),
+       checked = call.function.function](DataChunk& arguments, duckdb::ExpressionState& state, Vector& result) {
+        if (!divide(arguments, by, result)) {
+          checked(arguments, state, result);
+        }
+      };
+}
+
 }  // namespace
 
 void use_batch_arithmetic(duckdb::BoundFunctionExpression& call) {
@@ -147,6 +214,12 @@ void use_batch_arithmetic(duckdb::BoundFunctionExpression& call) {
   }
   if (call.function.name == "*") {
     swap_in_by_width<Multiply>(call);
+  }
+  if (call.function.name == "%") {
+    swap_in_division<true>(call);
+  }
+  if (call.function.name == "//") {
+    swap_in_division<false>(call);
   }
 }
 

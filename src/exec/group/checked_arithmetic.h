@@ -1,5 +1,7 @@
 // Integer and decimal +, - and × that check for overflow once a batch, where DuckDB calls a function for each row.
-// A batch that may have overflowed goes to DuckDB's own function, so results and errors are DuckDB's.
+// Likewise, // and % by a constant multiply instead of dividing, while the numbers are small.
+// A batch that may have overflowed, or has a large number, goes to DuckDB's own function, so results and errors are
+// DuckDB's.
 #pragma once
 
 #include "duckdb/planner/expression/bound_function_expression.hpp"
