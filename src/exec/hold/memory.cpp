@@ -1,8 +1,5 @@
 #include "exec/hold/memory.h"
 
-#include <sys/mman.h>
-
-#include <cstdlib>
 #include <utility>
 
 #include "duckdb/main/database.hpp"
@@ -12,8 +9,7 @@ namespace merganser {
 namespace {
 
 constexpr std::array<double, 3> kShares{0.25, 0.35, 0.1};
-constexpr std::size_t kHugePage = std::size_t{2} << 20;
-constexpr std::size_t kPage = 4096;
+constexpr std::uint64_t kLimitPerSpareByte = 16;
 
 void raise_to(std::atomic<std::uint64_t>& peak, std::uint64_t value) {
   std::uint64_t seen = peak.load(std::memory_order_relaxed);
@@ -21,23 +17,15 @@ void raise_to(std::atomic<std::uint64_t>& peak, std::uint64_t value) {
   }
 }
 
-void* map_aligned(std::size_t bytes) {
-  const std::size_t length = duckdb::AlignValue<std::size_t, kPage>(bytes);
-  void* mapped = mmap(nullptr, length + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) {
-    return nullptr;
-  }
-  auto* start = static_cast<std::uint8_t*>(mapped);
-  const std::size_t lead = (kHugePage - (reinterpret_cast<std::uintptr_t>(start) % kHugePage)) % kHugePage;
-  if (lead != 0) {
-    munmap(start, lead);
-  }
-  munmap(start + lead + length, kHugePage - lead);
-  madvise(start + lead, length, MADV_HUGEPAGE);
-  return start + lead;
-}
-
 }  // namespace
+
+SegmentMemory::~SegmentMemory() { allow_spare_pages(0); }
+
+void SegmentMemory::allow_spare_pages(std::int64_t bytes) {
+  if (const std::int64_t before = spare_allowance_.exchange(bytes); before != bytes) {
+    Pages::add_spare_allowance(bytes - before);
+  }
+}
 
 Reservation::Reservation(Reservation&& other) noexcept
     : memory_(std::exchange(other.memory_, nullptr)), use_(other.use_), bytes_(std::exchange(other.bytes_, 0)) {}
@@ -71,6 +59,7 @@ std::optional<Reservation> MemoryBudget::try_reserve(MemoryUse use, std::uint64_
 Reservation MemoryBudget::reserve(MemoryUse use, std::uint64_t bytes) {
   database_.GetBufferManager().ReserveMemory(bytes);
   segment_.used(use) += bytes;
+  segment_.allow_spare_pages(static_cast<std::int64_t>(limit() / kLimitPerSpareByte));
   sample_peak();
   return {segment_, use, bytes};
 }
@@ -99,31 +88,6 @@ void MemoryBudget::sample_peak() {
 
 MemoryBudget::Usage MemoryBudget::usage() const {
   return {.peak_bytes = peak_, .spilled_bytes = spilled_ + peak_duckdb_spill_};
-}
-
-Pages::Pages(std::size_t bytes)
-    // NOLINTNEXTLINE(*-no-malloc): this class is the owner
-    : data_(bytes >= kHugePage ? map_aligned(bytes) : std::malloc(std::max<std::size_t>(bytes, 1))), size_(bytes) {
-  if (data_ == nullptr) {
-    throw duckdb::OutOfMemoryException("The system refused %llu bytes of memory", bytes);
-  }
-}
-
-Pages::Pages(Pages&& other) noexcept
-    : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
-
-Pages& Pages::operator=(Pages&& other) noexcept {
-  std::swap(data_, other.data_);
-  std::swap(size_, other.size_);
-  return *this;
-}
-
-Pages::~Pages() {
-  if (size_ >= kHugePage) {
-    munmap(data_, size_);
-  } else {
-    std::free(data_);  // NOLINT(*-no-malloc)
-  }
 }
 
 }  // namespace merganser

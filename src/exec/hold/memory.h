@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 
+#include "exec/hold/pages.h"
 #include "exec/hold/spill_space.h"
 
 namespace duckdb {
@@ -23,15 +24,22 @@ enum class MemoryUse : std::uint8_t { kHold, kTable, kBuffer };
 class SegmentMemory {
  public:
   explicit SegmentMemory(duckdb::DatabaseInstance& database) : database_(database), spill_space_(database) {}
+  SegmentMemory(const SegmentMemory&) = delete;
+  SegmentMemory& operator=(const SegmentMemory&) = delete;
+  SegmentMemory(SegmentMemory&&) = delete;
+  SegmentMemory& operator=(SegmentMemory&&) = delete;
+  ~SegmentMemory();
 
  private:
   friend class MemoryBudget;
   friend class Reservation;
   std::atomic<std::uint64_t>& used(MemoryUse use) { return used_[static_cast<std::size_t>(use)]; }
+  void allow_spare_pages(std::int64_t bytes);
 
   duckdb::DatabaseInstance& database_;
   SpillSpace spill_space_;
   std::array<std::atomic<std::uint64_t>, 3> used_{};
+  std::atomic<std::int64_t> spare_allowance_{0};
 };
 
 // A reservation may outlive its query, as the blocks of a result do.
@@ -96,28 +104,6 @@ class MemoryBudget {
   std::atomic<std::uint64_t> spilled_{0};
   std::atomic<std::uint64_t> peak_duckdb_spill_{0};
   std::atomic<bool> force_spill_{false};
-};
-
-// Uninitialised memory. A large amount is put on huge pages, because tables are read at random.
-class Pages {
- public:
-  Pages() = default;
-  explicit Pages(std::size_t bytes);
-  Pages(const Pages&) = delete;
-  Pages& operator=(const Pages&) = delete;
-  Pages(Pages&& other) noexcept;
-  Pages& operator=(Pages&& other) noexcept;
-  ~Pages();
-
-  template <class T = std::uint8_t>
-  [[nodiscard]] T* data() const {
-    return static_cast<T*>(data_);
-  }
-  [[nodiscard]] std::size_t size() const { return size_; }
-
- private:
-  void* data_ = nullptr;
-  std::size_t size_ = 0;
 };
 
 }  // namespace merganser
