@@ -32,6 +32,15 @@ bool any_of_plan(OperatorPtr& plan, const std::function<bool(Operator&)>& test) 
   return found;
 }
 
+bool has_difference_and_range(const duckdb::vector<duckdb::JoinCondition>& conditions) {
+  using enum duckdb::ExpressionType;
+  const auto has_any = [&](std::initializer_list<duckdb::ExpressionType> types) {
+    return std::ranges::find_first_of(conditions, types, {}, &duckdb::JoinCondition::comparison) != conditions.end();
+  };
+  return has_any({COMPARE_NOTEQUAL, COMPARE_DISTINCT_FROM}) &&
+         has_any({COMPARE_LESSTHAN, COMPARE_LESSTHANOREQUALTO, COMPARE_GREATERTHAN, COMPARE_GREATERTHANOREQUALTO});
+}
+
 }  // namespace
 
 // The pass takes an ASOF join with an empty side to be empty, even if the join keeps the other side's rows.
@@ -110,7 +119,8 @@ bool misleads_common_aggregate(OperatorPtr& plan) {
 }
 
 // The pass drops a subquery's join with its outer values if the join has as many conditions as there are such values.
-// The pass does not notice when two of those conditions read the same value.
+// The pass does not notice when two of those conditions read the same value. And it copies a `<>` to the outer join
+// before it finds that a `<` beside it rules the change out.
 bool misleads_deliminator(OperatorPtr& plan) {
   return any_operator(*plan, [](const Operator& op) {
     if (op.type != OperatorType::LOGICAL_COMPARISON_JOIN) {
@@ -127,6 +137,9 @@ bool misleads_deliminator(OperatorPtr& plan) {
       }
       if (values->Cast<duckdb::LogicalDelimGet>().chunk_types.size() != conditions.size()) {
         continue;
+      }
+      if (has_difference_and_range(conditions)) {
+        return true;
       }
       duckdb::column_binding_set_t read;
       for (const duckdb::JoinCondition& condition : conditions) {
