@@ -63,13 +63,14 @@ struct JoinCounts {
   std::uint64_t build_rows = 0;
   std::uint64_t probe_rows = 0;
   std::uint64_t output_rows = 0;
+  std::uint64_t pairs_tested = 0;  // by the residual
   std::uint64_t table_bytes = 0;
   std::uint64_t tables = 0;
   double build_seconds = 0;
   bool groups_in_table = false;  // the grouping above the join took the table's rows as its groups
 
   void fields(auto& io) {
-    io(build_rows, probe_rows, output_rows, table_bytes, tables, build_seconds, groups_in_table);
+    io(build_rows, probe_rows, output_rows, pairs_tested, table_bytes, tables, build_seconds, groups_in_table);
   }
 };
 

@@ -1,5 +1,6 @@
 #include "exec/group/group_operator.h"
 
+#include "base/core_cache.h"
 #include "duck/parallel_for.h"
 #include "exec/group/group_table.h"
 #include "exec/hold/hold_writer.h"
@@ -9,9 +10,9 @@ namespace {
 
 constexpr std::uint64_t kTableBytes = std::uint64_t{12} << 20;
 constexpr std::uint64_t kForcedTableBytes = 4096;
-// A table that took fewer rows than this for each group is not worth its cache misses, so the next tables are small.
+// A table that took fewer rows than this for each group is not worth its cache misses, so the next tables fit
+// in the core's own cache.
 constexpr double kPoorReduction = 6;
-constexpr std::uint64_t kSmallTableBytes = std::uint64_t{512} << 10;
 // A table grows up to this size if it is then likely to hold every group.
 constexpr std::uint64_t kLargestTableBytes = 32 * kTableBytes;
 // Passing a string through a hold costs more than a cache miss, so such keys get every chance to come back.
@@ -221,9 +222,9 @@ duckdb::SinkResultType GroupOperator::Sink(duckdb::ExecutionContext& context, Da
   own.empty_table(shape_.partial_types);
   const bool reduced_little =
       static_cast<double>(std::exchange(own.rows_in_table, 0)) < kPoorReduction * own.table->size();
-  const bool shrinks = reduced_little && own.limit > kSmallTableBytes;
+  const bool shrinks = reduced_little && own.limit > core_cache_bytes();
   if (shrinks) {
-    own.limit = kSmallTableBytes;
+    own.limit = core_cache_bytes();
   }
   own.table->clear(shrinks);
   own.half_full = {};

@@ -18,6 +18,14 @@ class HashMatcher {
   void look_up(const JoinTable& table, DataChunk& probe);
   [[nodiscard]] bool exhausted() const { return next_ == candidates_; }
   [[nodiscard]] const KeyBatch& keys() const { return keys_; }
+  // A candidate is a probe row that has found build rows with its index word.
+  [[nodiscard]] idx_t candidate_count() const { return candidates_; }
+  [[nodiscard]] std::uint32_t probe_row(idx_t candidate) const { return rows_[candidate]; }
+  [[nodiscard]] RowRange build_rows(idx_t candidate) const {
+    return {.begin = begins_[candidate], .end = ends_[candidate]};
+  }
+  // Drops those pairs of candidates whose keys differ.
+  void compare_keys(Pairs& pairs) const;
 
   // Yields the next batch of pairs. Calling it until exhausted() yields every pair.
   void next_pairs(Pairs& pairs);
@@ -41,7 +49,6 @@ class HashMatcher {
   template <class Test>
   void keep_candidates(Test&& keeps);
   void close_up(idx_t count);
-  void compare_keys(Pairs& pairs) const;
   void compare_key(const RowField& field, const KeyColumn& key, bool null_safe, Pairs& pairs) const;
 
   const JoinShape& shape_;

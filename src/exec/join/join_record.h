@@ -14,6 +14,7 @@ class JoinRecord {
   std::atomic<std::uint64_t> build_rows{0};
   std::atomic<std::uint64_t> probe_rows{0};
   std::atomic<std::uint64_t> output_rows{0};
+  std::atomic<std::uint64_t> pairs_tested{0};
 
   void add_table(std::uint64_t bytes, double seconds) {
     const std::scoped_lock lock(mutex_);
@@ -38,6 +39,7 @@ class JoinRecord {
     counts.build_rows = build_rows;
     counts.probe_rows = probe_rows;
     counts.output_rows = output_rows;
+    counts.pairs_tested = pairs_tested;
     return counts;
   }
   [[nodiscard]] const MatchBitmap& matches() const { return matches_; }

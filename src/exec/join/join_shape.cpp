@@ -58,6 +58,17 @@ JoinShape::JoinShape(JoinSpec join, Types probe, Types build, duckdb::unique_ptr
     }
   }
   stored_columns.assign(stored.begin(), stored.end());
+  if (residual) {
+    index_branches = find_index_branches(*residual, probe_types.size(), residual_build_columns, !traits().emits_pairs);
+  }
+}
+
+Types JoinShape::residual_build_types() const {
+  Types types;
+  for (const std::uint32_t column : residual_build_columns) {
+    types.push_back(build_types[column]);
+  }
+  return types;
 }
 
 }  // namespace merganser

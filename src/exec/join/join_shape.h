@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "duckdb/planner/expression.hpp"
-#include "exec/keys/key_batch.h"
+#include "exec/join/index_terms.h"
 #include "protocol/join_spec.h"
 
 namespace merganser {
@@ -16,6 +16,8 @@ struct JoinShape {
 
   [[nodiscard]] const adapt::JoinTraits& traits() const { return adapt::traits(spec.type); }
   [[nodiscard]] bool keyed() const { return !spec.keys.empty(); }
+  [[nodiscard]] bool only_flags_build_rows() const { return traits().settles_build && !traits().emits_pairs; }
+  [[nodiscard]] Types residual_build_types() const;
 
   JoinSpec spec;
   Types probe_types;
@@ -27,6 +29,7 @@ struct JoinShape {
   std::vector<std::uint32_t> residual_probe_columns;
   std::vector<std::uint32_t> residual_build_columns;
   std::vector<std::uint32_t> stored_columns;  // the build columns that a table must keep
+  std::vector<IndexBranch> index_branches;
 };
 
 }  // namespace merganser

@@ -16,8 +16,10 @@
 #include <memory>
 #include <vector>
 
+#include "base/core_cache.h"
 #include "exec/hold/memory.h"
 #include "exec/hold/slice.h"
+#include "exec/join/residual_index.h"
 #include "exec/join/row_layout.h"
 #include "exec/join/string_dictionaries.h"
 #include "protocol/key_filter_spec.h"
@@ -36,12 +38,14 @@ class JoinTable {
   [[nodiscard]] TableIndex index() const { return index_; }
   [[nodiscard]] const RowLayout& layout() const { return layout_; }
   [[nodiscard]] std::uint32_t row_count() const { return row_count_; }
+  // The first so many rows have no NULL key.
+  [[nodiscard]] std::uint32_t matchable_rows() const { return matchable_rows_; }
   [[nodiscard]] std::uint32_t slot_count() const { return slot_count_; }
   [[nodiscard]] bool has_unique_words() const { return unique_words_; }
   // Returns the least and the greatest key, if the join has a single key and that key is an integer.
   [[nodiscard]] const std::optional<WordRange>& key_bounds() const { return key_bounds_; }
   [[nodiscard]] std::uint64_t reserved_bytes() const { return reservation_.bytes(); }
-  [[nodiscard]] bool outgrows_cache() const { return rows_.size() + directory_.size() > kCacheBytes; }
+  [[nodiscard]] bool outgrows_cache() const { return rows_.size() + directory_.size() > core_cache_bytes(); }
 
   [[nodiscard]] const std::uint8_t* rows() const { return rows_.data(); }
   [[nodiscard]] const std::uint8_t* row(std::uint32_t index) const {
@@ -56,6 +60,8 @@ class JoinTable {
   void gather(std::uint32_t column, const std::uint32_t* rows, idx_t count, Vector& out,
               const std::uint8_t* padded = nullptr) const;
 
+  // Returns null if the table has none.
+  [[nodiscard]] const ResidualIndex* residual_index() const { return residual_index_.get(); }
   [[nodiscard]] StringDictionaries& dictionaries() const { return dictionaries_; }
 
   [[nodiscard]] bool is_matched(std::uint32_t row) const {
@@ -71,11 +77,11 @@ class JoinTable {
 
  private:
   friend class TableBuilder;
-  static constexpr std::size_t kCacheBytes = std::size_t{512} << 10;
 
   TableIndex index_;
   RowLayout layout_;
   std::uint32_t row_count_ = 0;
+  std::uint32_t matchable_rows_ = 0;
   std::uint32_t slot_count_ = 0;
   bool unique_words_ = true;
   std::optional<WordRange> key_bounds_;
@@ -86,6 +92,7 @@ class JoinTable {
   Pages matched_;
   std::vector<Slice> blocks_;
   std::vector<std::unique_ptr<duckdb::StringHeap>> sort_keys_;
+  std::unique_ptr<const ResidualIndex> residual_index_;
   mutable StringDictionaries dictionaries_;
 };
 

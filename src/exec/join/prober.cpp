@@ -30,16 +30,23 @@ void Prober::start_piece(const JoinTable& table, DataChunk& probe, std::uint8_t*
   settles_now_ = is_last && traits_.settles_probe;
   one_match_at_most_ = all_matched_ = false;
   residual_.start(table, probe);
-  if (!matcher_) {
-    return;
+  if (matcher_) {
+    matcher_->look_up(table, probe);
   }
-  matcher_->look_up(table, probe);
-  if (traits_.settles_build && !traits_.emits_pairs && !shape_.residual) {
+  if (table.residual_index() != nullptr && !index_matcher_) {
+    index_matcher_.emplace(context_.client, shape_);
+  }
+  uses_index_ =
+      table.residual_index() != nullptr && index_matcher_->start(table, probe, matcher_ ? &*matcher_ : nullptr);
+  if (matcher_ && shape_.only_flags_build_rows() && !shape_.residual) {
     matcher_->skip_flagged_keys();
   }
 }
 
 bool Prober::has_more_pairs() const {
+  if (uses_index_) {
+    return !index_matcher_->exhausted();
+  }
   return matcher_ ? !matcher_->exhausted() : !residual_.exhausted() && !all_matched_;
 }
 
@@ -47,6 +54,9 @@ bool Prober::next(DataChunk& out) {
   while (has_more_pairs()) {
     context_.cancellation.check();
     find_pairs();
+    if (shape_.residual) {
+      context_.record.pairs_tested.fetch_add(residual_.take_pairs_tested(), std::memory_order_relaxed);
+    }
     if (pairs_.count == 0) {
       continue;
     }
@@ -73,10 +83,15 @@ bool Prober::next(DataChunk& out) {
 }
 
 void Prober::find_pairs() {
-  if (!matcher_) {
+  const bool needs_one_match = traits_.settles_probe && !traits_.emits_pairs;
+  if (uses_index_) {
+    index_matcher_->next_pairs(needs_one_match ? matched_ : nullptr, pairs_);
+    if (matcher_) {
+      matcher_->compare_keys(pairs_);
+    }
+  } else if (!matcher_) {
     return residual_.next_pairs(pairs_);
-  }
-  if (traits_.settles_probe && !traits_.emits_pairs) {
+  } else if (needs_one_match) {
     matcher_->next_tries(matched_, pairs_);
   } else {
     matcher_->next_pairs(pairs_);
@@ -137,7 +152,7 @@ void Prober::emit_pairs(DataChunk& out) {
   const bool rows_differ =
       one_match_at_most_ || std::adjacent_find(probe_rows, probe_rows + count) == probe_rows + count;
   emit_probe_columns(probe_rows, count, rows_differ, out);
-  const bool one_build_row = !matcher_ && pairs_.build[0] == pairs_.build[count - 1];
+  const bool one_build_row = !matcher_ && !uses_index_ && pairs_.build[0] == pairs_.build[count - 1];
   pairs_emitted_ += count;
   // A dictionary is worth making once each of its entries has been wanted a few times.
   const bool repeats_rows = !one_build_row && pairs_emitted_ > 2 * std::uint64_t{table_->row_count()};

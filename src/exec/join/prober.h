@@ -3,7 +3,7 @@
 // and build_outcomes.h emits their outcomes.
 #pragma once
 
-#include "exec/join/hash_matcher.h"
+#include "exec/join/index_matcher.h"
 #include "exec/join/residual.h"
 #include "exec/join/table_builder.h"
 
@@ -35,12 +35,14 @@ class Prober {
   const JoinShape& shape_;
   const adapt::JoinTraits& traits_;
   std::optional<HashMatcher> matcher_;
+  std::optional<IndexMatcher> index_matcher_;
   Residual residual_;
 
   const JoinTable* table_ = nullptr;
   std::uint64_t pairs_emitted_ = 0;  // counts only the pairs from `table_`
   DataChunk* probe_ = nullptr;
   std::uint8_t* matched_ = nullptr;
+  bool uses_index_ = false;
   bool settles_now_ = false;
   bool one_match_at_most_ = false;
   bool all_matched_ = false;

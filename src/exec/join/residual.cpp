@@ -21,12 +21,8 @@ Residual::Residual(duckdb::ClientContext& client, const JoinShape& shape) : shap
   Types types = shape.probe_types;
   types.insert(types.end(), shape.build_types.begin(), shape.build_types.end());
   both_sides_.InitializeEmpty(types);
-  Types gathered;
-  for (const std::uint32_t column : shape.residual_build_columns) {
-    gathered.push_back(shape.build_types[column]);
-  }
-  if (!gathered.empty()) {
-    gathered_.Initialize(client, gathered);
+  if (!shape.residual_build_columns.empty()) {
+    gathered_.Initialize(client, shape.residual_build_types());
   }
 }
 
@@ -55,6 +51,7 @@ idx_t Residual::select(idx_t count, std::uint32_t* passed) {
     std::iota(passed, passed + count, 0);
     return count;
   }
+  pairs_tested_ += count;
   both_sides_.SetCardinality(count);
   SelectionVector selection(passed);
   const idx_t kept = executor_.SelectExpression(both_sides_, selection);

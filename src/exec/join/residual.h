@@ -20,6 +20,8 @@ class Residual {
   // Runs one step of the nested loop, and yields the pairs that pass. There may be none.
   void next_pairs(Pairs& pairs);
   [[nodiscard]] bool exhausted() const { return build_row_ >= table_->row_count(); }
+  // Returns how many pairs were tested since the last call.
+  [[nodiscard]] std::uint64_t take_pairs_tested() { return std::exchange(pairs_tested_, 0); }
 
  private:
   void gather_build(const std::uint32_t* rows, idx_t count);
@@ -36,6 +38,7 @@ class Residual {
   DataChunk* probe_ = nullptr;
   std::uint32_t build_row_ = 0;
   std::uint32_t probe_row_ = 0;
+  std::uint64_t pairs_tested_ = 0;
 };
 
 }  // namespace merganser

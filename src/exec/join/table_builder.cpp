@@ -55,6 +55,7 @@ class TableBuilder {
     if (table_->index_ != TableIndex::kNone) {
       sort_partitions();
     }
+    table_->residual_index_ = index_residual(context_, shape_, *table_, tasks_);
     return std::move(table_);
   }
 
@@ -188,6 +189,7 @@ class TableBuilder {
       }
     }
     table_->row_count_ = row;
+    table_->matchable_rows_ = partition_starts_.back();
   }
 
   void allocate() {

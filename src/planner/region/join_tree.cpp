@@ -83,13 +83,8 @@ class TreeBuilder {
       if (residual) {
         terms.residual.push_back(std::move(residual));
       }
-    } else {
-      for (RegionCondition& condition : region_.conditions) {
-        const bool fits_join = node.type == JoinType::kInner && !condition.can_fail;
-        if (fits_join && is_due(condition, rows.inputs)) {
-          terms.residual.push_back(std::move(condition.test));
-        }
-      }
+    } else if (node.type == JoinType::kInner) {
+      take_conditions(rows.inputs, terms);
     }
 
     auto op = duckdb::make_uniq<OrderedJoin>();
@@ -122,6 +117,20 @@ class TreeBuilder {
       filter(rows, std::move(test));
     }
     return rows;
+  }
+
+  // A residual's terms run in any order. So one that can fail stays out if the plan had another due condition below it.
+  void take_conditions(const InputSet& inputs, Terms& terms) {
+    std::optional<std::size_t> first_origin;
+    for (RegionCondition& condition : region_.conditions) {
+      if (!is_due(condition, inputs)) {
+        continue;
+      }
+      first_origin = first_origin.value_or(condition.origin);
+      if (!condition.can_fail || (condition.origin == first_origin && terms.afterwards.empty())) {
+        terms.residual.push_back(std::move(condition.test));
+      }
+    }
   }
 
   // Equates the members that the two sides have of each key, and lists the keys that are still open in `joined`.

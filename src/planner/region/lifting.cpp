@@ -103,6 +103,7 @@ class Lifter {
     Lifted below = lift(std::move(op->children[0]));
     std::vector<Column> passed;
     if (op->type == Type::LOGICAL_FILTER) {
+      ++origins_;
       for (ExpressionPtr& test : op->expressions) {
         add_condition(translated(std::move(test), below.columns), below.inputs);
       }
@@ -159,6 +160,7 @@ class Lifter {
         equate(key_column(*key.probe, sides[kProbe]), key_column(*key.build, sides[kBuild]), key.null_safe);
       }
       if (join.residual) {
+        ++origins_;
         add_condition(std::move(join.residual), whole.inputs);
       }
     }
@@ -279,12 +281,15 @@ class Lifter {
     const bool fails = can_fail(*test);
     InputSet needs = region_.inputs_read_by(*test);
     for_each_column(*test, [&](Column column) { needs |= region_.inputs[region_.columns[column].input].needs; });
-    region_.conditions.push_back(
-        {.test = std::move(test), .needs = fails || needs.none() ? planned_inputs : needs, .can_fail = fails});
+    region_.conditions.push_back({.test = std::move(test),
+                                  .needs = fails || needs.none() ? planned_inputs : needs,
+                                  .can_fail = fails,
+                                  .origin = origins_});
   }
 
   const std::function<JoinId(const Operator&)>& id_of_;
   Region region_;
+  std::size_t origins_ = 0;
 };
 
 }  // namespace

@@ -45,6 +45,7 @@ struct RegionCondition {
   ExpressionPtr test{};
   InputSet needs{};
   bool can_fail = false;
+  std::size_t origin = 0;  // the same for the terms of one join or filter, which the plan tests in any order
 };
 
 struct Region {
