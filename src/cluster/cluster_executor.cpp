@@ -117,12 +117,20 @@ StageResult ClusterExecutor::fill_filters(FillFilters filters) {
   return result;
 }
 
-std::optional<duckdb::Value> ClusterExecutor::first_value(HoldId hold, std::uint32_t column) {
-  DataChunk rows;
-  rows.Initialize(duckdb::Allocator::DefaultAllocator(), first_exchange_.hold(hold)->types());
-  HoldScan scan(first_exchange_, {.read = {.hold = hold, .routes = {{.motion = Motion::kGather}}}});
-  HoldScan::Cursor cursor;
-  return scan.next(cursor, rows) ? std::optional(rows.GetValue(column, 0)) : std::nullopt;
+ValueRows ClusterExecutor::rows_of(HoldId hold) {
+  DataChunk batch;
+  batch.Initialize(duckdb::Allocator::DefaultAllocator(), first_exchange_.hold(hold)->types());
+  HoldScan scan(first_exchange_, {.read = {.hold = hold, .routes = {{.motion = Motion::kGather}}, .ordered = true}});
+  ValueRows rows;
+  for (HoldScan::Cursor cursor; scan.next(cursor, batch); batch.Reset()) {
+    for (idx_t i = 0; i < batch.size(); ++i) {
+      std::vector<duckdb::Value>& row = rows.emplace_back();
+      for (const Vector& column : batch.data) {
+        row.push_back(column.GetValue(i));
+      }
+    }
+  }
+  return rows;
 }
 
 void ClusterExecutor::release(HoldId hold) {

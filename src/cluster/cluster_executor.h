@@ -25,7 +25,7 @@ class ClusterExecutor : public Executor {
   StageResult adopt(const StageSpec& stage, std::shared_ptr<Hold> rows) override;
   StageResult write(const StageSpec& stage, WriteFiles files) override;
   StageResult fill_filters(FillFilters filters) override;
-  [[nodiscard]] std::optional<duckdb::Value> first_value(HoldId hold, std::uint32_t column) override;
+  [[nodiscard]] ValueRows rows_of(HoldId hold) override;
   void release(HoldId hold) override;
 
  private:

@@ -4,7 +4,7 @@ foreach(folder zstd/include fastpforlib miniz)
 endforeach()
 # GCC sees an unset size in the header of DuckDB's cache, which sets it a line later.
 target_compile_options(merganser_duck PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
-# The JSON reader's headers.
-foreach(folder extension/json/include third_party/yyjson/include)
+# The headers of the quantile aggregates and of the JSON reader.
+foreach(folder extension/core_functions/include extension/json/include third_party/tdigest third_party/yyjson/include)
   target_include_directories(merganser_duck SYSTEM PRIVATE ${MERGANSER_DUCKDB_SOURCE}/${folder})
 endforeach()

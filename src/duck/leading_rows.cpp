@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "duck/order_words.h"
 #include "duckdb/function/aggregate/distributive_functions.hpp"
 
 namespace merganser {
@@ -40,6 +41,7 @@ void LeadingRows::start() {
   leaders_.clear();
   long_sort_keys_.Destroy();
   still_leads_.clear();
+  ties_.clear();
   scan_.reset();
   held_.Reset();
   admissions_.clear();
@@ -48,27 +50,47 @@ void LeadingRows::start() {
 
 bool LeadingRows::is_full() const {
   return leaders_.size() >= kMostLeaders || still_leads_.size() >= kMostAdmissions ||
-         held_.SizeInBytes() + long_sort_keys_.SizeInBytes() >= kMostHeldBytes;
+         held_.SizeInBytes() + long_sort_keys_.SizeInBytes() + (ties_.size() * sizeof(Tie)) >= kMostHeldBytes;
 }
 
-bool LeadingRows::admit(Heap& heap, const duckdb::string_t& sort_key) {
+bool LeadingRows::admit(Heap& heap, duckdb::string_t sort_key, std::int64_t word) {
   if (heap.size == 0) {
     heap.begin = leaders_.size();
     leaders_.resize(leaders_.size() + ranking_.ranks);
   }
   Leader* leaders = &leaders_[heap.begin];
-  if (heap.size == ranking_.ranks) {
-    if (!(sort_key < leaders[0].sort_key)) {
-      return false;
-    }
-    still_leads_[leaders[0].admission] = 0;
+  const bool is_full = heap.size == ranking_.ranks;
+  if (is_full && (ranking_.keeps_ties ? leaders[0].sort_key < sort_key : !(sort_key < leaders[0].sort_key))) {
+    return false;
+  }
+  if (is_full) {
+    // A row that leaves the heap may tie with one that stays, so release() decides about it.
+    still_leads_[leaders[0].admission] = ranking_.keeps_ties ? 1 : 0;
     std::pop_heap(leaders, leaders + heap.size--);
   }
-  leaders[heap.size++] = {.sort_key = sort_key.IsInlined() ? sort_key : long_sort_keys_.AddBlob(sort_key),
-                          .admission = static_cast<std::uint32_t>(still_leads_.size())};
+  sort_key = sort_key.IsInlined() ? sort_key : long_sort_keys_.AddBlob(sort_key);
+  leaders[heap.size++] = {
+      .sort_key = sort_key, .word = word, .admission = static_cast<std::uint32_t>(still_leads_.size())};
   std::push_heap(leaders, leaders + heap.size);
   still_leads_.push_back(1);
+  if (ranking_.keeps_ties) {
+    ties_.push_back({.sort_key = sort_key, .heap_begin = heap.begin});
+  }
   return true;
+}
+
+// A row with a greater word ranks lower.
+void LeadingRows::read_words(idx_t count, std::int64_t* words) {
+  if (!has_order_words(orders_.data[0].GetType())) {
+    std::fill_n(words, count, 0);
+    return;
+  }
+  const bool descends = ranking_.directions[0].order_type == duckdb::OrderType::DESCENDING;
+  const bool nulls_first = ranking_.directions[0].null_type == duckdb::OrderByNullType::NULLS_FIRST;
+  read_order_words(orders_.data[0], count, nulls_first == descends ? INT64_MAX : INT64_MIN, words);
+  if (descends) {
+    std::transform(words, words + count, words, std::bit_not());
+  }
 }
 
 void LeadingRows::add(DataChunk& rows) {
@@ -77,24 +99,39 @@ void LeadingRows::add(DataChunk& rows) {
   }
   partition_executor_.Execute(rows, partitions_);
   order_executor_.Execute(rows, orders_);
-  duckdb::CreateSortKeyHelpers::CreateSortKey(orders_, ranking_.directions, sort_keys_.data[0]);
-  sort_keys_.data[0].Flatten(rows.size());
   duckdb::Vector addresses(duckdb::LogicalType::POINTER);
   heaps_->FindOrCreateGroups(partitions_, addresses);
   addresses.Flatten(rows.size());
-
-  const auto* sort_keys = duckdb::FlatVector::GetData<duckdb::string_t>(sort_keys_.data[0]);
+  rows_added_ += rows.size();
   const auto* groups = duckdb::FlatVector::GetData<duckdb::data_ptr_t>(addresses);
   const idx_t heap_offset = heaps_->GetLayout().GetAggrOffset();
-  const std::size_t first_admission = still_leads_.size();
-  duckdb::SelectionVector admitted(rows.size());
-  idx_t admitted_count = 0;
+  const auto heap_of = [&](idx_t row) -> Heap& { return *reinterpret_cast<Heap*>(groups[row] + heap_offset); };
+
+  std::array<std::int64_t, STANDARD_VECTOR_SIZE> words;
+  read_words(rows.size(), words.data());
+  duckdb::SelectionVector contenders(rows.size());
+  idx_t contender_count = 0;
   for (idx_t row = 0; row < rows.size(); ++row) {
-    if (admit(*reinterpret_cast<Heap*>(groups[row] + heap_offset), sort_keys[row])) {
+    const Heap& heap = heap_of(row);
+    contenders[contender_count] = row;
+    contender_count += heap.size < ranking_.ranks || words[row] <= leaders_[heap.begin].word ? 1 : 0;
+  }
+  if (contender_count == 0) {
+    return;
+  }
+  orders_.Slice(contenders, contender_count);
+  duckdb::CreateSortKeyHelpers::CreateSortKey(orders_, ranking_.directions, sort_keys_.data[0]);
+  sort_keys_.data[0].Flatten(contender_count);
+
+  const auto* sort_keys = duckdb::FlatVector::GetData<duckdb::string_t>(sort_keys_.data[0]);
+  const std::size_t first_admission = still_leads_.size();
+  duckdb::SelectionVector admitted(contender_count);
+  idx_t admitted_count = 0;
+  for (idx_t i = 0; i < contender_count; ++i) {
+    if (const idx_t row = contenders[i]; admit(heap_of(row), sort_keys[i], words[row])) {
       admitted[admitted_count++] = row;
     }
   }
-  rows_added_ += rows.size();
 
   // A row that a later one of the same batch has displaced is never copied.
   idx_t count = 0;
@@ -113,6 +150,9 @@ void LeadingRows::add(DataChunk& rows) {
 
 bool LeadingRows::release(DataChunk& out) {
   if (!scan_) {
+    for (std::size_t admission = 0; admission < ties_.size(); ++admission) {
+      still_leads_[admission] = leaders_[ties_[admission].heap_begin].sort_key < ties_[admission].sort_key ? 0 : 1;
+    }
     held_.InitializeScan(scan_.emplace(), duckdb::ColumnDataScanProperties::DISALLOW_ZERO_COPY);
   }
   while (held_.Scan(*scan_, out)) {

@@ -20,9 +20,11 @@ struct Ranking {
   Expressions orders;
   duckdb::vector<duckdb::OrderModifiers> directions;
   std::uint32_t ranks = 0;
+  bool keeps_ties = false;  // as rank() does
 };
 
-// Holds each row that was among its group's first when its batch arrived. Of rows that tie, it keeps the earlier.
+// Holds each row that was among its group's first when its batch arrived. Of rows that tie, it keeps the earlier,
+// unless it is to keep ties.
 class LeadingRows {
  public:
   LeadingRows(duckdb::ClientContext& client, const Ranking& ranking, const duckdb::vector<duckdb::LogicalType>& types);
@@ -39,6 +41,7 @@ class LeadingRows {
  private:
   struct Leader {
     duckdb::string_t sort_key;
+    std::int64_t word;  // of the first key, which rules most rows out before they get a sort key
     std::uint32_t admission;
 
     bool operator<(const Leader& other) const { return sort_key < other.sort_key; }
@@ -49,8 +52,14 @@ class LeadingRows {
     std::uint32_t size;
   };
 
+  struct Tie {
+    duckdb::string_t sort_key;
+    std::uint32_t heap_begin;
+  };
+
   void start();
-  bool admit(Heap& heap, const duckdb::string_t& sort_key);
+  void read_words(duckdb::idx_t count, std::int64_t* words);
+  bool admit(Heap& heap, duckdb::string_t sort_key, std::int64_t word);
 
   duckdb::ClientContext& client_;
   const Ranking& ranking_;
@@ -64,6 +73,7 @@ class LeadingRows {
   std::vector<Leader> leaders_;
   duckdb::StringHeap long_sort_keys_;
   std::vector<std::uint8_t> still_leads_;  // by admission
+  std::vector<Tie> ties_;                  // by admission, if ties are kept
   duckdb::ColumnDataCollection held_;
   std::vector<std::uint32_t> admissions_;  // of each held row
   std::optional<duckdb::ColumnDataScanState> scan_;

@@ -3,7 +3,10 @@
 #include <vector>
 
 #include "duck/guards/guard_list.h"
+#include "duck/implied_filters.h"
 #include "duck/long_joins.h"
+#include "duck/prefix_filters.h"
+#include "duck/witness_joins.h"
 #include "duckdb/main/config.hpp"
 #include "duckdb/optimizer/build_probe_side_optimizer.hpp"
 #include "duckdb/optimizer/column_lifetime_analyzer.hpp"
@@ -109,6 +112,8 @@ class Passes {
       rewrite(duckdb::FilterPullup());
     }
     if (wants(FILTER_PUSHDOWN)) {
+      add_implied_filters(plan_);
+      expose_prefix_filters(client_, plan_);
       duckdb::FilterPushdown pushdown(optimizer_);
       duckdb::unordered_set<duckdb::idx_t> tables_read_above;
       pushdown.CheckMarkToSemi(*plan_, tables_read_above);
@@ -126,6 +131,9 @@ class Passes {
   }
 
   void arrange_joins() {
+    if (wants(DELIMINATOR)) {
+      stop_at_first_witness(binder_, plan_);
+    }
     if (wants(DELIMINATOR) && !misleads_deliminator(plan_)) {
       apply(duckdb::Deliminator());
     }

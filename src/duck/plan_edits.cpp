@@ -117,6 +117,12 @@ ExpressionPtr is_null(ExpressionPtr value) {
   return test;
 }
 
+ExpressionPtr is_not_null(ExpressionPtr value) {
+  ExpressionPtr test = is_null(std::move(value));
+  test->SetExpressionTypeUnsafe(duckdb::ExpressionType::OPERATOR_IS_NOT_NULL);
+  return test;
+}
+
 ExpressionPtr compare(duckdb::ExpressionType comparison, ExpressionPtr left, ExpressionPtr right) {
   return duckdb::make_uniq<duckdb::BoundComparisonExpression>(comparison, std::move(left), std::move(right));
 }

@@ -44,6 +44,7 @@ void add_projection(duckdb::Binder& binder, OperatorPtr& rows, OperatorPtr& plan
 
 [[nodiscard]] ExpressionPtr constant(duckdb::Value value);
 [[nodiscard]] ExpressionPtr is_null(ExpressionPtr value);
+[[nodiscard]] ExpressionPtr is_not_null(ExpressionPtr value);
 [[nodiscard]] ExpressionPtr compare(duckdb::ExpressionType comparison, ExpressionPtr left, ExpressionPtr right);
 [[nodiscard]] ExpressionPtr case_when(ExpressionPtr test, ExpressionPtr then, ExpressionPtr otherwise);
 // An expression of that type, which throws if it is evaluated.

@@ -4,6 +4,9 @@
 #include "duckdb/planner/operator/list.hpp"
 #include "planner/planner.h"
 #include "planner/region/plan_region.h"
+#include "planner/regrouping.h"
+#include "planner/spread/spread_quantiles.h"
+#include "planner/spread/spread_window.h"
 #include "stage/description.h"
 #include "stage/two_phase.h"
 
@@ -72,6 +75,11 @@ Fragment plan_side_of_set(Planner& planner, const Operator& set, OperatorPtr sid
 Fragment Planner::plan_aggregate(OperatorPtr op, Demand& demand) {
   auto& aggregate = op->Cast<LogicalAggregate>();
   Fragment rows = plan_child(*op, demand);
+  for (const auto regroup : {roll_up_by_levels, group_distinct_values}) {
+    if (std::optional<Fragment> groups = regroup(*this, rows, aggregate)) {
+      return *std::move(groups);
+    }
+  }
   Expressions keys;
   ColumnSources sources(op->types.size());
   for (const Column group : common_groups(aggregate)) {
@@ -88,6 +96,14 @@ Fragment Planner::plan_aggregate(OperatorPtr op, Demand& demand) {
       // Each segment then has values of its own.
       return aggregate_in_two_phases(bring_together(std::move(rows), *arguments, *op), aggregate);
     }
+  }
+  if (!rows.is_single() && can_spread_quantiles(aggregate)) {
+    const HeldInput input(*this, std::move(rows), "input of aggregate");
+    if (std::optional<Fragment> row = spread_quantiles(input, aggregate)) {
+      return *std::move(row);
+    }
+    note_one_segment(*op);
+    rows = read_gathered(input.held());
   }
   const bool is_one_row = aggregate.groups.empty() && aggregate.grouping_sets.size() <= 1;
   rows = bring_together(std::move(rows), keys, *op);
@@ -150,6 +166,14 @@ Fragment Planner::distinct(Fragment rows, OperatorPtr op) {
 
 Fragment Planner::plan_window(OperatorPtr op, Demand& demand) {
   Fragment rows = plan_child(*op, demand);
+  if (!rows.is_single() && can_spread_windows(client_, op->expressions)) {
+    const HeldInput input(*this, std::move(rows), "input of window");
+    if (std::optional<Fragment> spread = spread_windows(input, op->expressions)) {
+      return *std::move(spread);
+    }
+    note_one_segment(*op);
+    rows = read_gathered(input.held());
+  }
   const Expressions keys = common_partitions(op->expressions);
   const bool all_partitioned = std::ranges::none_of(op->expressions, [](const ExpressionPtr& window) {
     return window->Cast<duckdb::BoundWindowExpression>().partitions.empty();

@@ -4,6 +4,7 @@
 #include "planner/join/join_parts.h"
 #include "planner/planner.h"
 #include "planner/splitter.h"
+#include "planner/winning_keys.h"
 
 namespace merganser {
 namespace {
@@ -193,8 +194,8 @@ void Planner::put_in_single_values(ExpressionPtr& expression, OperatorPtr& input
 // Returns null unless the column comes from an operator with one row, which is then run and held.
 ExpressionPtr Planner::single_value(OperatorPtr& op, Column column) {
   if (has_one_row(*op)) {
-    std::optional<duckdb::Value> value = stages().first_value(*hold_in_place(op, "limit", "value of a limit"), column);
-    return value ? constant(*std::move(value)) : nullptr;
+    const ValueRows rows = stages().rows_of(*hold_in_place(op, "limit", "value of a limit"));
+    return rows.empty() ? nullptr : constant(rows[0][column]);
   }
   if (op->type == duckdb::LogicalOperatorType::LOGICAL_PROJECTION) {
     ExpressionPtr value = op->expressions[column]->Copy();
@@ -233,7 +234,11 @@ Fragment Planner::plan_limit(OperatorPtr op) {
   if (is_plain && needed) {
     push_limit_down(*op->children[0], *needed, client_);
   }
-  Fragment rows = plan(std::move(op->children[0]), {.first_rows = first_rows_wanted(*op, needed)});
+  const std::shared_ptr<const FirstRows> wanted = first_rows_wanted(*op, needed);
+  Fragment rows = plan(std::move(op->children[0]), {.first_rows = wanted});
+  if (wanted) {
+    filter_by_winning_keys(*this, rows, *wanted);
+  }
   if (!needed || needed > kLargestHeap) {
     rows = settle(std::move(rows));
   }

@@ -1,5 +1,6 @@
 #include "planner/planner.h"
 
+#include "duck/ranked_rows.h"
 #include "duckdb/planner/operator/list.hpp"
 #include "exec/keys/key_batch.h"
 #include "planner/cte_filters.h"
@@ -48,6 +49,17 @@ void replace_outer_refs(OperatorPtr& op, const std::function<OperatorPtr()>& mak
   }
 }
 
+// The rows are thinned where they are, before they move to their partition's segment.
+void keep_leading_rows(const RankLimit& limit) {
+  OperatorPtr& input = limit.window->children[0];
+  const idx_t estimate = input->estimated_cardinality;
+  const Types types = input->types;
+  input = make_step(LeadingRowsStep{.ranks = limit.ranks}, types,
+                    std::format("Keep the first {} of each partition", limit.ranks), std::move(input));
+  input->expressions = copy_all(limit.window->expressions);
+  input->SetEstimatedCardinality(estimate);
+}
+
 std::string shown_name(Operator& op) {
   if (OrderedJoin::from(op) != nullptr) {
     return "a join";
@@ -63,7 +75,7 @@ std::string shown_name(Operator& op) {
 bool is_routable(const Expression& key) { return !key.IsVolatile() && can_be_key(key.return_type); }
 
 Planner::Planner(PlanningContext& context, duckdb::ClientContext& client, const Operator& root)
-    : context_(context), client_(client) {
+    : context_(context), client_(client), repeated_scans_(root) {
   number_joins(root);
 }
 
@@ -125,9 +137,12 @@ Fragment Planner::plan_by_type(OperatorPtr op, Demand& demand) {
   if (PlannedInput* input = PlannedInput::from(*op)) {
     return std::move(input->rows);
   }
-  if (LogicalStep* counter = LogicalStep::from(*op)) {
+  if (const LogicalStep* step = LogicalStep::from(*op)) {
     Fragment rows = plan(std::move(op->children[0]), std::exchange(demand, {}));
-    rows.add_step(std::move(counter->step), "");
+    if (std::holds_alternative<LeadingRowsStep>(step->step)) {
+      rows.count = rows.count.or_fewer();
+    }
+    rows.add(std::move(op));
     return rows;
   }
   if (is_join(*op) || OrderedJoin::from(*op) != nullptr) {
@@ -172,11 +187,14 @@ Fragment Planner::plan_child(Operator& op, Demand& demand) {
 }
 
 Fragment Planner::plan_scan(OperatorPtr op) {
-  return share_scan({.client = client_,
-                     .segments = stages().segments(),
-                     .layout_of = context_.layout_of,
-                     .table_of = context_.table_of},
-                    std::move(op));
+  std::vector<std::string> shared_columns = repeated_scans_.shared_columns(op->Cast<duckdb::LogicalGet>());
+  Fragment rows = share_scan({.client = client_,
+                              .segments = stages().segments(),
+                              .layout_of = context_.layout_of,
+                              .table_of = context_.table_of},
+                             std::move(op));
+  std::get<ScanStep>(LogicalStep::from(*rows.plan)->step).shared_columns = std::move(shared_columns);
+  return rows;
 }
 
 void Planner::add_filter(Fragment& rows, const PushedFilter& filter, const std::string& target) {
@@ -195,6 +213,9 @@ void Planner::add_filter(Fragment& rows, const PushedFilter& filter, const std::
 }
 
 Fragment Planner::plan_row_by_row(OperatorPtr op, Demand& demand) {
+  if (const std::optional<RankLimit> limit = rank_limit_of(*op)) {
+    keep_leading_rows(*limit);
+  }
   Fragment rows = plan_child(*op, demand);
   if (op->type == Type::LOGICAL_PROJECTION) {
     rows.project(std::move(op->expressions));
@@ -300,10 +321,7 @@ Fragment Planner::gather(Fragment rows, const std::string& purpose) {
   if (rows.is_single()) {
     return rows;
   }
-  rows = read_fragment(stages().hold(std::move(rows), {.ordered = true}, purpose),
-                       {.scan = {.read = {.routes = {{.motion = Motion::kGather}}, .ordered = true}}});
-  rows.placement = on_first_segment();
-  return rows;
+  return read_gathered(stages().hold(std::move(rows), {.ordered = true}, purpose));
 }
 
 Fragment Planner::redistribute(Fragment rows, const Expressions& keys, const std::string& purpose,

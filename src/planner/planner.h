@@ -9,6 +9,7 @@
 #include "planner/demand.h"
 #include "planner/join/join_parts.h"
 #include "planner/plan_listener.h"
+#include "planner/repeated_scans.h"
 #include "planner/splitter.h"
 #include "planner/stages.h"
 #include "protocol/table_layout.h"
@@ -94,6 +95,7 @@ class Planner {
 
   PlanningContext& context_;
   duckdb::ClientContext& client_;
+  RepeatedScans repeated_scans_;
   std::unordered_map<const Operator*, JoinId> join_ids_;
 };
 

@@ -87,6 +87,12 @@ StageOutputPtr Stages::hold(Fragment fragment, HoldSpec spec, const std::string&
   return output_of(stage, executor_->run(stage).figures, fragment.types(), fragment.placement);
 }
 
+StageOutputPtr Stages::preview(Fragment& fragment, const std::string& purpose) {
+  StageSpec stage = cut(fragment, {.ordered = true}, purpose);
+  stage.is_sample = true;
+  return output_of(stage, executor_->run(stage).figures, fragment.types(), fragment.placement);
+}
+
 Stages::Sample Stages::sample(Fragment& fragment, SamplePlan plan, std::vector<Column> sketched,
                               const std::string& purpose) {
   plan.swap_scans();
@@ -123,8 +129,8 @@ std::optional<std::vector<std::vector<std::uint64_t>>> Stages::fill_filters(cons
   return std::nullopt;
 }
 
-std::optional<duckdb::Value> Stages::first_value(const StageOutput& rows, Column column) {
-  return executor_->first_value(rows.id, column);
+ValueRows Stages::fetch(Fragment rows, const std::string& purpose) {
+  return rows_of(*hold(std::move(rows), {.ordered = true}, purpose));
 }
 
 std::vector<WrittenFile> Stages::write_files(const StageOutput& rows, const WriteRequest& request) {

@@ -20,6 +20,9 @@ class Stages {
   StageOutputPtr hold(Fragment fragment, HoldSpec spec, const std::string& purpose,
                       Summarise summarise = Summarise::kNo);
 
+  // Does the same, but leaves the fragment to be run again. The profile counts its joins and filters only then.
+  StageOutputPtr preview(Fragment& fragment, const std::string& purpose);
+
   struct Sample {
     double estimated_rows;  // of the whole fragment
     StageOutputPtr output;
@@ -32,7 +35,9 @@ class Stages {
   // Returns the words of each filter, or nothing if a segment's were lost.
   std::optional<std::vector<std::vector<std::uint64_t>>> fill_filters(const StageOutput& keys,
                                                                       std::vector<FilterRequest> requests);
-  [[nodiscard]] std::optional<duckdb::Value> first_value(const StageOutput& rows, Column column);
+  // These bring a few rows to the coordinator. There are none if the stages do not run.
+  [[nodiscard]] ValueRows rows_of(const StageOutput& held) { return executor_->rows_of(held.id); }
+  [[nodiscard]] ValueRows fetch(Fragment rows, const std::string& purpose);
   std::vector<WrittenFile> write_files(const StageOutput& rows, const WriteRequest& request);
 
  private:

@@ -45,10 +45,11 @@ struct JoinProfile {
   double broadcast_ms = 0;  // the cost model's figures for the verdict
   double redistribute_ms = 0;
   double switch_factor = 0;
-  std::uint64_t table_bytes = 0;  // on the fullest segment
-  double build_seconds = 0;       // on the slowest segment
-  std::uint64_t passes = 1;       // the most tables that one segment built for this join
-  bool groups_in_table = false;   // on some segment, the grouping above the join shared its table
+  std::uint64_t table_bytes = 0;   // on the fullest segment
+  double build_seconds = 0;        // on the slowest segment
+  std::uint64_t passes = 1;        // the most tables that one segment built for this join
+  bool groups_in_table = false;    // on some segment, the grouping above the join shared its table
+  std::uint64_t pairs_tested = 0;  // by the part of the condition that is not the keys
   std::vector<HotKeyProfile> hot_keys;
   std::vector<FilterProfile> filters;
   std::vector<std::uint64_t> input_rows_per_segment;

@@ -62,6 +62,7 @@ Json join_json(const JoinProfile& join) {
           {"build_seconds", join.build_seconds},
           {"passes", join.passes},
           {"groups_in_table", join.groups_in_table},
+          {"pairs_tested", join.pairs_tested},
           {"hot_keys", join.hot_keys.size()},
           {"hot_key_list", list_of(join.hot_keys, hot_key_json)},
           {"filters", list_of(join.filters, filter_json)},

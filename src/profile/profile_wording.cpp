@@ -200,6 +200,7 @@ std::vector<Fact> join_facts(const JoinProfile& join, bool analyzed) {
                                  size(join.probe_bytes_moved))},
       {"Kernel", std::format("{}; {} built in {}{}", join.kernel, size(join.table_bytes), duration(join.build_seconds),
                              join.passes > 1 ? std::format(", in {} passes", join.passes) : "")},
+      {"Tested", join.pairs_tested > 0 ? counted(join.pairs_tested, "pair") : ""},
       {"Grouping", join.groups_in_table ? "shares this join's table" : ""},
       {"Output", counted(total(join.output_rows_per_segment), "row")},
       {"Balance", balance(join.input_rows_per_segment)}};

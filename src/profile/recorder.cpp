@@ -45,9 +45,7 @@ class Recorder::WatchedExecutor : public Executor {
     recorder_.add_costs(stage, result);
     return result;
   }
-  [[nodiscard]] std::optional<duckdb::Value> first_value(HoldId hold, std::uint32_t column) override {
-    return executor_->first_value(hold, column);
-  }
+  [[nodiscard]] ValueRows rows_of(HoldId hold) override { return executor_->rows_of(hold); }
   void release(HoldId hold) override { executor_->release(hold); }
 
  private:
@@ -130,6 +128,7 @@ void Recorder::add_reports(std::size_t segment, const Done& done) {
     join.table_bytes = std::max(join.table_bytes, report.counts.table_bytes);
     join.build_seconds = std::max(join.build_seconds, report.counts.build_seconds);
     join.groups_in_table |= report.counts.groups_in_table;
+    join.pairs_tested += report.counts.pairs_tested;
     join.passes = std::max(join.passes, report.counts.tables);
   }
   for (const auto& [use, counts] : done.filters) {
@@ -244,7 +243,9 @@ RegionProfile Recorder::region_profile(const RegionDecision& decision) const {
 
 Profile Recorder::finish(std::vector<Usage> usage) {
   for (auto& [origin, filter] : filter_uses_) {
-    profile_.joins.at(origin->join - 1).filters.push_back(std::move(filter));
+    if (origin->join != 0) {
+      profile_.joins.at(origin->join - 1).filters.push_back(std::move(filter));
+    }
   }
   for (const auto& [id, decision] : regions_) {
     profile_.regions.push_back(region_profile(decision));

@@ -6,6 +6,7 @@
 #include "duckdb/storage/statistics/numeric_stats.hpp"
 #include "exec/group/expand_operator.h"
 #include "exec/group/group_operator.h"
+#include "exec/group/ordered_aggregate.h"
 #include "stage/two_phase.h"
 
 namespace merganser {
@@ -86,11 +87,7 @@ std::vector<SetKeys> keys_of_sets(const duckdb::LogicalAggregate& aggregate) {
       }
     }
     for (const auto& arguments : aggregate.grouping_functions) {
-      std::uint64_t left_out = 0;
-      for (const idx_t k : arguments) {
-        left_out = (2 * left_out) + (set.contains(k) ? 0 : 1);
-      }
-      keys.emplace_back(duckdb::Value::BIGINT(static_cast<std::int64_t>(left_out)));
+      keys.emplace_back(grouping_value(set, arguments));
     }
     keys.emplace_back(duckdb::Value::UINTEGER(sets.size()));
   }
@@ -137,7 +134,7 @@ duckdb::PhysicalOperator& plan_grouping(duckdb::LogicalAggregate& aggregate, con
   std::vector<GroupShape::Call> calls;
   for (ExpressionPtr& expression : aggregate.expressions) {
     auto& call = expression->Cast<BoundAggregateExpression>();
-    const GroupShape::Growth growth = growth_of(call);
+    const GroupShape::Growth growth = use_row_chains(call) ? GroupShape::Growth::kNone : growth_of(call);
     duckdb::FunctionBinder::BindSortedAggregate(context.client, call, aggregate.groups, aggregate.grouping_sets);
     for (const ExpressionPtr& argument : call.children) {
       inputs.expressions.push_back(argument->Copy());

@@ -5,6 +5,7 @@
 
 #include "duckdb/main/connection.hpp"
 #include "exec/exchange/exchange.h"
+#include "scan/shares/kept_pages.h"
 
 namespace merganser {
 
@@ -13,6 +14,7 @@ struct QueryParts {
   MemoryBudget& memory;
   Exchange& exchange;
   const Cancellation& cancellation;
+  KeptPages& kept_pages;
   std::atomic<double>& stage_done;  // from 0 to 1
 
   [[nodiscard]] duckdb::ClientContext& client() const { return *connection.context; }

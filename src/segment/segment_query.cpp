@@ -21,7 +21,7 @@ void SegmentQuery::cancel() {
 
 void SegmentQuery::connect(SegmentDatabase& database, const std::vector<SettingChange>& settings) {
   database_ = &database;
-  memory_.emplace(database.memory());
+  kept_pages_.emplace(memory_.emplace(database.memory()));
   std::unique_ptr<SessionConnection> connection = database.connect(settings);
   // The query that had this connection last may have been cancelled after its final stage.
   connection->connection.context->ClearInterrupt();
@@ -55,6 +55,7 @@ adapt::Summary SegmentQuery::do_work(Command& command, Done& facts) {
                          .memory = memory(),
                          .exchange = exchange_,
                          .cancellation = cancellation_,
+                         .kept_pages = *kept_pages_,
                          .stage_done = stage_done_};
   adapt::Summary summary;
   std::visit(Overloaded{[](StartOnly) {},
@@ -100,6 +101,7 @@ void SegmentQuery::send_late_summary() {
 Usage SegmentQuery::end() {
   send_late_summary();
   exchange_.drop_all();
+  kept_pages_.reset();
   Usage usage{.query = id_, .bytes_received = exchange_.bytes_received()};
   if (memory_) {
     usage.peak_memory_bytes = memory_->usage().peak_bytes;

@@ -4,6 +4,7 @@
 
 #include <mutex>
 
+#include "scan/shares/kept_pages.h"
 #include "segment/query_parts.h"
 #include "segment/segment_database.h"
 
@@ -40,6 +41,7 @@ class SegmentQuery {
   std::atomic<double> stage_done_{0};
   SegmentDatabase* database_ = nullptr;
   std::optional<MemoryBudget> memory_;
+  std::optional<KeptPages> kept_pages_;
   Exchange exchange_;
   std::optional<SummaryMessage> late_summary_;
 

@@ -58,6 +58,16 @@ ChunkOperator::Transform counting(std::atomic<std::uint64_t>& rows) {
   };
 }
 
+ChunkOperator::Transform appending(const duckdb::Value& value) {
+  return [value](DataChunk& in, DataChunk& out) {
+    for (std::size_t c = 0; c + 1 < out.ColumnCount(); ++c) {
+      out.data[c].Reference(in.data[c]);
+    }
+    out.data.back().Reference(value);
+    out.SetCardinality(in);
+  };
+}
+
 ChunkOperator::Transform recording_matches(const JoinSpec& spec, std::uint32_t probe_columns, JoinRecord& record) {
   return [outputs = spec.outputs, probe_columns, &record](DataChunk& in, DataChunk& out) {
     UnifiedVectorFormat ids;

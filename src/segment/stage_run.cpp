@@ -2,6 +2,7 @@
 
 #include "duck/parallel_for.h"
 #include "duck/physical_query.h"
+#include "duck/ranked_rows.h"
 #include "duck/serialization.h"
 #include "duckdb/execution/operator/scan/physical_empty_result.hpp"
 #include "exec/exchange/hold_sink.h"
@@ -52,6 +53,7 @@ PhysicalOperator& StageRun::plan_root(Generator& generator) {
   for_each_step(*plan, [this](LogicalStep& step) { step.planner = this; });
   plan->EstimateCardinality(client);
   use_fast_kernels(*plan);
+  top_n_bounds_.find_in(*plan);
   hold_ = command_.settle ? query_.exchange.hold(command_.output)
                           : std::make_shared<Hold>(plan->types, query_.exchange.segment(), query_.memory);
   PhysicalOperator& rows = generator.CreatePlan(*plan);
@@ -76,6 +78,7 @@ PhysicalOperator& StageRun::plan_step(const ScanStep& scan, LogicalStep& step, G
                       .segment = query_.exchange.segment(),
                       .segments = query_.exchange.segment_count(),
                       .cancellation = query_.cancellation,
+                      .kept_pages = query_.kept_pages,
                       .filters = {},
                       .shipped_operator = step.children.empty() ? nullptr : std::move(step.children[0])};
   step.children.clear();
@@ -86,7 +89,11 @@ PhysicalOperator& StageRun::plan_step(const ScanStep& scan, LogicalStep& step, G
   if (opened.check_afterwards) {
     scan_checks_.push_back(std::move(opened.check_afterwards));
   }
-  return opened.plan ? generator.CreatePlan(*opened.plan) : no_rows(step, generator);
+  if (!opened.plan) {
+    return no_rows(step, generator);
+  }
+  top_n_bounds_.attach(step, *opened.plan);
+  return generator.CreatePlan(*opened.plan);
 }
 
 PhysicalOperator& StageRun::plan_step(const FilterStep& filter, LogicalStep& step, Generator& generator) {
@@ -168,6 +175,16 @@ PhysicalOperator& StageRun::plan_step(const AggregateStep& phase, LogicalStep& s
   joins_[std::get<JoinStep>(shared->join().step).join].groups_in_table = true;
   return generator.Make<ChunkOperator>(step.types, plan_grouping(aggregate, context, generator),
                                        [fetch = shared->fetching_groups(*build.table)] { return fetch; });
+}
+
+PhysicalOperator& StageRun::plan_step(const LeadingRowsStep& leading, LogicalStep& step, Generator& generator) {
+  return plan_leading_rows(*step.expressions[0], leading.ranks, generator.CreatePlan(*step.children[0]), generator);
+}
+
+PhysicalOperator& StageRun::plan_step(const SegmentNumberStep& /*number*/, LogicalStep& step, Generator& generator) {
+  return generator.Make<ChunkOperator>(
+      step.types, generator.CreatePlan(*step.children[0]),
+      [number = duckdb::Value::BIGINT(query_.exchange.segment())] { return appending(number); });
 }
 
 KeyFilter& StageRun::filter_for(const FilterUse& use) {

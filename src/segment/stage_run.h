@@ -8,7 +8,7 @@
 #include "exec/keys/key_filter.h"
 #include "segment/query_parts.h"
 #include "segment/shared_table.h"
-#include "stage/step.h"
+#include "segment/top_n_bounds.h"
 
 namespace merganser {
 
@@ -43,6 +43,8 @@ class StageRun : public StepPlanner {
   duckdb::PhysicalOperator& plan_step(const JoinStep& join, LogicalStep& step, Generator& generator);
   duckdb::PhysicalOperator& plan_step(const CountStep& count, LogicalStep& step, Generator& generator);
   duckdb::PhysicalOperator& plan_step(const AggregateStep& phase, LogicalStep& step, Generator& generator);
+  duckdb::PhysicalOperator& plan_step(const LeadingRowsStep& leading, LogicalStep& step, Generator& generator);
+  duckdb::PhysicalOperator& plan_step(const SegmentNumberStep& number, LogicalStep& step, Generator& generator);
   // Plans the probe side, and builds the table.
   PreparedJoin prepare_join(LogicalStep& step, const SharedTable* shared, Generator& generator);
   KeyFilter& filter_for(const FilterUse& use);
@@ -59,6 +61,7 @@ class StageRun : public StepPlanner {
   std::vector<std::function<void()>> scan_checks_;
   std::shared_ptr<const std::atomic<double>> lone_task_seconds_;
   std::map<const LogicalStep*, PreparedJoin> prepared_joins_;  // those that a grouping above has looked at
+  TopNBounds top_n_bounds_;
   bool spills_a_join_ = false;
   duckdb::unique_ptr<duckdb::TemporaryMemoryState> memory_claim_;
 };

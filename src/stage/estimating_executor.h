@@ -16,9 +16,7 @@ class EstimatingExecutor : public Executor {
   StageResult adopt(const StageSpec& stage, std::shared_ptr<Hold> /*rows*/) override { return estimate_of(stage); }
   StageResult write(const StageSpec& /*stage*/, WriteFiles /*files*/) override { return {}; }
   StageResult fill_filters(FillFilters /*filters*/) override { return {}; }
-  [[nodiscard]] std::optional<duckdb::Value> first_value(HoldId /*hold*/, std::uint32_t /*column*/) override {
-    return std::nullopt;
-  }
+  [[nodiscard]] ValueRows rows_of(HoldId /*hold*/) override { return {}; }
   void release(HoldId /*hold*/) override {}
 
  private:

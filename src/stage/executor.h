@@ -13,6 +13,8 @@
 
 namespace merganser {
 
+using ValueRows = std::vector<std::vector<duckdb::Value>>;
+
 struct StageResult {
   StageFigures figures{};
   std::vector<std::vector<Done>> passes{};  // what each segment reported, for each pass of the stage
@@ -40,8 +42,8 @@ class Executor {
   virtual StageResult write(const StageSpec& stage, WriteFiles files) = 0;
   // The result's summary has the words of the filters, unless a segment's were lost.
   virtual StageResult fill_filters(FillFilters filters) = 0;
-  // Reads one value of a hold's first row. Returns nothing if there is none to read.
-  [[nodiscard]] virtual std::optional<duckdb::Value> first_value(HoldId hold, std::uint32_t column) = 0;
+  // Reads a small hold, in order. An executor that runs nothing returns no rows.
+  [[nodiscard]] virtual ValueRows rows_of(HoldId hold) = 0;
   virtual void release(HoldId hold) = 0;
 };
 

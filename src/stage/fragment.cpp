@@ -16,13 +16,17 @@ bool Fragment::is_together(const Expressions& keys) const {
 }
 
 std::optional<ScannedColumn> Fragment::scanned_column(Column column) const {
-  for (Operator* op = plan.get();; op = op->children[0].get()) {
+  const std::optional<ScannedColumn> scanned = column_of_scan(*plan, column);
+  return scanned && !scanned->scan().columns.empty() && scanned->facts().name ? scanned : std::nullopt;
+}
+
+std::optional<ScannedColumn> column_of_scan(Operator& rows, Column column) {
+  for (Operator* op = &rows;; op = op->children[0].get()) {
     if (LogicalStep* step = LogicalStep::from(*op)) {
       if (std::holds_alternative<FilterStep>(step->step) || std::holds_alternative<CountStep>(step->step)) {
         continue;
       }
-      const auto* scan = std::get_if<ScanStep>(&step->step);
-      if (scan == nullptr || scan->columns.empty() || !scan->columns[column].name) {
+      if (!std::holds_alternative<ScanStep>(step->step)) {
         return std::nullopt;
       }
       return ScannedColumn{.step = step, .column = column};
@@ -65,6 +69,16 @@ void Fragment::add(OperatorPtr op) {
   ColumnSources sources = identity_sources(types().size());
   sources.resize(op->types.size());
   add(std::move(op), sources);
+}
+
+void Fragment::add_keeping_types(OperatorPtr op) {
+  op->types = types();
+  add(std::move(op));
+  count = count.or_fewer();
+}
+
+void Fragment::filter(ExpressionPtr condition) {
+  add_keeping_types(duckdb::make_uniq<duckdb::LogicalFilter>(std::move(condition)));
 }
 
 void Fragment::add_step(Step step, std::string label) { add(make_step(std::move(step), types(), std::move(label))); }
@@ -149,6 +163,12 @@ Fragment read_fragment(const StageOutputPtr& held, ReadStep read) {
 
 Fragment read_in_place(const StageOutputPtr& held) {
   return read_fragment(held, {.scan = {.read = {.routes = {Route{}}, .ordered = held->spec.ordered}}});
+}
+
+Fragment read_gathered(const StageOutputPtr& held) {
+  Fragment rows = read_fragment(held, {.scan = {.read = {.routes = {{.motion = Motion::kGather}}, .ordered = true}}});
+  rows.placement = on_first_segment();
+  return rows;
 }
 
 Fragment union_of(std::vector<Fragment> branches) {

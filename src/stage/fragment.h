@@ -10,7 +10,7 @@ namespace merganser {
 
 struct FilterOrigin {
   std::string name;  // such as "join 2" or "customers"
-  JoinId join = 0;   // under which the profile lists the filter
+  JoinId join = 0;   // under which the profile lists the filter, if under any
 };
 
 // A run-time filter on its way down to the rows that it thins.
@@ -37,6 +37,9 @@ struct ScannedColumn {
   [[nodiscard]] const ScanColumnFacts& facts() const { return scan().columns[column]; }
 };
 
+// The scan that a column of `rows` comes from, if only projections and filters lie between.
+[[nodiscard]] std::optional<ScannedColumn> column_of_scan(Operator& rows, Column column);
+
 struct Fragment {
   OperatorPtr plan{};
   Placement placement{};
@@ -51,7 +54,7 @@ struct Fragment {
   [[nodiscard]] bool is_single() const { return placement.kind == Placement::Kind::kSingle; }
   // Whether rows that agree on `keys` are on one segment.
   [[nodiscard]] bool is_together(const Expressions& keys) const;
-  // The scan that a column comes from, if only projections and filters lie between.
+  // The same as column_of_scan(), if that scan takes run-time filters on that column.
   [[nodiscard]] std::optional<ScannedColumn> scanned_column(Column column) const;
   // The hold, if the plan does nothing but read all of it in place.
   [[nodiscard]] StageOutputPtr whole_hold() const;
@@ -60,6 +63,9 @@ struct Fragment {
   void add(OperatorPtr op, const ColumnSources& sources);
   // Does the same for an operator that passes its input's columns on first.
   void add(OperatorPtr op);
+  // Does the same for an operator that only drops or reorders rows, and sets its types.
+  void add_keeping_types(OperatorPtr op);
+  void filter(ExpressionPtr condition);
   void add_step(Step step, std::string label);
   void project(Expressions columns);
   // The columns that hold these expressions' values, appended where they are not plain columns.
@@ -76,6 +82,8 @@ struct Fragment {
 // The caller sets the placement, unless every route is local.
 [[nodiscard]] Fragment read_fragment(const StageOutputPtr& held, ReadStep read);
 [[nodiscard]] Fragment read_in_place(const StageOutputPtr& held);
+// Segment 0 reads all of the hold, in order.
+[[nodiscard]] Fragment read_gathered(const StageOutputPtr& held);
 [[nodiscard]] Fragment union_of(std::vector<Fragment> branches);
 
 }  // namespace merganser

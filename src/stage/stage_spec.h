@@ -23,7 +23,7 @@ struct StageSpec {
   std::optional<JoinId> join_to_settle{};
 
   bool wants_summary = false;
-  bool is_sample = false;  // its rows are only counted, so its joins and filters are no part of the query's
+  bool is_sample = false;  // its operators will run again, so only then do its joins and filters count
   double estimated_rows = 0;
 };
 

@@ -60,13 +60,15 @@ struct ScanStep {
   std::vector<std::vector<FileShare>> shares{};  // by segment, if it reads files
   std::vector<FilterUse> filters{};
   std::uint64_t rows = 0;
+  std::vector<std::uint32_t> unread_columns{};  // nobody needs their values, so they may be NULL
+  std::vector<std::string> shared_columns{};    // another scan of the query reads these of the same files
 
   // The rest stays on the coordinator.
   std::shared_ptr<const ScanStep> sample{};  // the same scan of a small part of the rows, if that is cheap
   std::string table{};
   std::vector<ScanColumnFacts> columns{};  // empty if the scan takes no run-time filters
 
-  void fields(auto& io) { io(kind, scan, shares, filters, rows); }
+  void fields(auto& io) { io(kind, scan, shares, filters, rows, unread_columns, shared_columns); }
 };
 
 struct FilterStep {
@@ -111,7 +113,20 @@ struct AggregateStep {
   void fields(auto& io) { io(phase, by_state, first_state); }
 };
 
-using Step = std::variant<ReadStep, ScanStep, FilterStep, FirstSegmentStep, JoinStep, CountStep, AggregateStep>;
+// Drops rows that cannot be among the first `ranks` of their partition. The step's expression is the window's function.
+struct LeadingRowsStep {
+  std::uint32_t ranks = 0;
+
+  void fields(auto& io) { io(ranks); }
+};
+
+// Appends the segment's number to each row, as a BIGINT.
+struct SegmentNumberStep {
+  void fields(auto& /*io*/) {}
+};
+
+using Step = std::variant<ReadStep, ScanStep, FilterStep, FirstSegmentStep, JoinStep, CountStep, AggregateStep,
+                          LeadingRowsStep, SegmentNumberStep>;
 
 class LogicalStep;
 

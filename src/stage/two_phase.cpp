@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "duck/quantiles.h"
 #include "duck/state_aggregates.h"
 #include "duckdb/planner/expression/list.hpp"
 #include "duckdb/storage/statistics/numeric_stats.hpp"
@@ -134,6 +135,14 @@ bool has_several_sets(const duckdb::LogicalAggregate& aggregate) {
          (aggregate.grouping_sets.size() == 1 && aggregate.grouping_sets[0].size() != aggregate.groups.size());
 }
 
+duckdb::Value grouping_value(const duckdb::GroupingSet& set, std::span<const idx_t> groups) {
+  std::uint64_t left_out = 0;
+  for (const idx_t group : groups) {
+    left_out = (2 * left_out) + (set.contains(group) ? 0 : 1);
+  }
+  return duckdb::Value::BIGINT(static_cast<std::int64_t>(left_out));
+}
+
 duckdb::unique_ptr<duckdb::BaseStatistics> statistics_within(const duckdb::Value& min, const duckdb::Value& max) {
   auto statistics = NumericStats::CreateUnknown(min.type()).ToUnique();
   NumericStats::SetMin(*statistics, min);
@@ -160,9 +169,15 @@ bool has_two_phases(const LogicalAggregate& aggregate) {
   if (sets.size() > 1 && aggregate.groups.size() > kMostGroupingColumns) {
     return false;
   }
-  return std::ranges::all_of(aggregate.expressions, [](const ExpressionPtr& expression) {
+  // A digest takes kilobytes, so where there are groups it is better to move the rows. DuckDB uses its grouped operator
+  // for a call that cannot update one state alone.
+  const bool has_one_state = aggregate.groups.empty() && !has_several_sets(aggregate) &&
+                             std::ranges::all_of(aggregate.expressions, [](const ExpressionPtr& call) {
+                               return call->Cast<BoundAggregateExpression>().function.simple_update != nullptr;
+                             });
+  return std::ranges::all_of(aggregate.expressions, [&](const ExpressionPtr& expression) {
     const auto& call = expression->Cast<BoundAggregateExpression>();
-    return has_plain_state(call) || applies_twice(call);
+    return has_plain_state(call) || applies_twice(call) || (has_one_state && keeps_digest(call));
   });
 }
 
@@ -247,9 +262,9 @@ void apply_phase(LogicalStep& step, const AggregateStep& phase) {
   for (const std::uint32_t i : phase.by_state) {
     auto& call = aggregate.expressions[i]->Cast<BoundAggregateExpression>();
     if (phase.phase == AggregatePhase::kPartial) {
-      emit_state(call);
+      (keeps_digest(call) ? emit_digest : emit_state)(call);
     } else {
-      take_states(call, phase.first_state + i);
+      (keeps_digest(call) ? take_digests : take_states)(call, phase.first_state + i);
     }
   }
   aggregate.types = step.step_types;

@@ -18,6 +18,8 @@ namespace merganser {
 
 // Whether it has grouping sets other than the one set of all its groups, or calls GROUPING().
 [[nodiscard]] bool has_several_sets(const duckdb::LogicalAggregate& aggregate);
+// What GROUPING() of these groups is in that set.
+[[nodiscard]] duckdb::Value grouping_value(const duckdb::GroupingSet& set, std::span<const idx_t> groups);
 // The statistics of a group whose values lie between these two, or are NULL.
 [[nodiscard]] duckdb::unique_ptr<duckdb::BaseStatistics> statistics_within(const duckdb::Value& min,
                                                                            const duckdb::Value& max);

@@ -47,7 +47,10 @@ std::string Clauses::predicate(const std::string& alias) const {
 std::string Clauses::inequality() const {
   return dice.text({"l.b < r.b", "l.a >= r.b", "l.id <> r.id", "(l.id + r.id) % 3 = 0", "l.k <= r.k",
                     "l.a BETWEEN r.a - 1 AND r.a + 1", "(l.a = r.a OR l.b = r.b)", "l.a < r.a AND l.b > r.b",
-                    "l.b IS DISTINCT FROM r.b"});
+                    "l.b IS DISTINCT FROM r.b", "l.id BETWEEN r.a AND r.id", "r.id > l.a AND r.id <= l.id", "l.k > r.k",
+                    "l.id <> r.id AND l.b >= r.b", "l.b <> r.b",
+                    "(l.id = r.id OR l.a IS NOT DISTINCT FROM r.b OR r.id < 2)",
+                    "(l.id = r.a OR l.a > r.id AND l.b = 1)"});
 }
 
 Condition Clauses::condition() const {

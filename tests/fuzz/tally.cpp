@@ -20,6 +20,10 @@ void Tally::add(const Finding& finding) {
       ++counts_["rules"][rule];
     }
   }
+  for (const StageProfile& stage : finding.profile.stages) {
+    counts_["paths"]["spread window"] += stage.purpose == "each stretch's window" ? 1 : 0;
+    counts_["paths"]["spread quantile"] += stage.purpose == "quantile" ? 1 : 0;
+  }
   for (const std::string& name : finding.profile.single_segment_operators) {
     ++counts_["on one segment"][name];
   }

@@ -25,8 +25,8 @@ Relation aggregate(const Clauses& clauses, const Relation& input) {
   }
   const std::string measure =
       fill(dice.text({"count(*)", "count(k)", "sum(t.id) % 1000", "count(DISTINCT t.b)", "count(DISTINCT $0)",
-                      "floor(avg(t.id))", "quantile_disc(t.id, 0.5)", "max(t.id) - min(t.b)",
-                      "sum(DISTINCT t.a) + count(DISTINCT t.id)", "count(*) FILTER (t.b > 1)",
+                      "floor(avg(t.id))", "quantile_disc(t.id, 0.5)", "4 * median(t.id) + quantile_cont(t.b, 0.25)",
+                      "max(t.id) - min(t.b)", "sum(DISTINCT t.a) + count(DISTINCT t.id)", "count(*) FILTER (t.b > 1)",
                       "hash(string_agg(t.id::VARCHAR, ',' ORDER BY t.id)) % 1000", "first(t.id ORDER BY t.id DESC)"}),
            {fill(clauses.key.shown, {"t.k"})});
   if (dice.percent(10)) {
@@ -42,6 +42,7 @@ Relation aggregate(const Clauses& clauses, const Relation& input) {
   const std::string grouping = dice.text(
       {"min(t.b) AS b, max(t.k) AS k FROM $0 t GROUP BY t.a", "t.b, min(t.k) AS k FROM $0 t GROUP BY t.a, t.b",
        "t.b, min(t.k) AS k FROM $0 t GROUP BY ROLLUP (t.a, t.b)", "count(t.b) AS b, t.k FROM $0 t GROUP BY t.k, t.a",
+       "t.b, min(t.k) AS k FROM $0 t GROUP BY ROLLUP (t.a, t.id % 3, t.b)",
        "t.b, t.k FROM $0 t GROUP BY GROUPING SETS ((t.a), (t.b, t.k), ())"});
   return make(input.rows + 1, "SELECT ($0)::BIGINT AS id, t.a, $1", {measure, fill(grouping, {input.sql})});
 }
@@ -49,6 +50,10 @@ Relation aggregate(const Clauses& clauses, const Relation& input) {
 Relation first_of_each_group(const Clauses& clauses, const Relation& input, const std::string& partition) {
   Dice& dice = clauses.dice;
   const std::string bound = dice.text({"= 1", "<= 2", "< 4", "BETWEEN 2 AND 3"});
+  if (dice.percent(20)) {
+    return make(input.rows, "FROM $0 QUALIFY rank() OVER ($1 ORDER BY $2) $3",
+                {input.sql, partition, dice.text({"b", "k DESC", "b DESC NULLS FIRST, a"}), bound});
+  }
   // With one sort key, ties may go either way, so only the keys are kept.
   if (dice.percent(40)) {
     return make(input.rows,
@@ -65,6 +70,14 @@ Relation window(const Clauses& clauses, const Relation& input) {
   const std::string partition = dice.text({"PARTITION BY a", "PARTITION BY b, a", "PARTITION BY k", ""});
   if (dice.percent(35)) {
     return first_of_each_group(clauses, input, partition);
+  }
+  // Rows that tie in a total order are alike, so it does not matter which gets which number.
+  if (dice.percent(20)) {
+    return make(input.rows, "SELECT (($0) % 1000)::BIGINT AS id, a, b, k FROM $1 WINDOW w AS (ORDER BY $2)",
+                {dice.text({"row_number() OVER w", "ntile(3) OVER w", "lag(id) OVER w", "lead(id, 2, b) OVER w",
+                            "sum(id) OVER (w ROWS UNBOUNDED PRECEDING)", "dense_rank() OVER w + count(a) OVER ()",
+                            "100 * cume_dist() OVER w", "min(b) OVER w + rank() OVER (ORDER BY a)"}),
+                 input.sql, clauses.total_order()});
   }
   // With no order, a ROWS frame may number the rows in any way, so only the partition is kept.
   if (dice.percent(15)) {

@@ -1,5 +1,6 @@
 """Parquet as other writers lay it out gives DuckDB's rows, under filters and from the middle of a row group."""
 
+import json
 import random
 from pathlib import Path
 
@@ -31,6 +32,9 @@ CONDITIONS = [
     "many > 4000000000000000000 AND real BETWEEN 10 AND 90",
     "id % 7000 = 6999",
     "id BETWEEN 12345 AND 12400 AND day > '2020-01-05'",
+    "id IN (3, 20999, 21000, 25001) AND moment > '2020-01-01 00:00:10'",
+    "text >= 'ff' OR text = ''",
+    "id IN (SELECT range * 4001 FROM range(8))",
     "few IN (SELECT range FROM range(3)) AND text IN (SELECT md5(range::VARCHAR) FROM range(9000))",
 ]
 LAYOUTS = {
@@ -44,6 +48,7 @@ LAYOUTS = {
         "data_page_version": "2.0",
         "data_page_size": 9000,
     },
+    "a page index": {"write_page_index": True, "data_page_size": 700, "write_batch_size": 110},
     "another codec": {"compression": "gzip"},
     "other encodings": {
         "use_dictionary": False,
@@ -123,3 +128,34 @@ def test_a_file_that_is_rewritten_at_once_at_the_same_size_is_read_anew(tmp_path
     )
     shown = output("--segments", segments, "--csv", "-c", script).splitlines()
     assert [line for line in shown if "," in line and "max" not in line] == [f"{n},{n}" for n in range(1, 30)]
+
+
+@pytest.mark.parametrize(
+    "condition",
+    ["id = 29000", "starts_with(code, 'a long prefix 129000')", "id IN (SELECT 29000 + range * 5000 FROM range(2))"],
+)
+def test_never_unpacks_a_page_that_the_page_index_rules_out(tmp_path: Path, condition: str) -> None:
+    path = tmp_path / "t.parquet"
+    rows = duckdb.sql("SELECT i AS id, 'a long prefix ' || 100000 + i AS code FROM range(30000) t(i)").to_arrow_table()
+    layout = {"use_dictionary": False, "compression": "none", "data_page_size": 4000, "write_page_checksum": True}
+    pq.write_table(rows, path, write_page_index=True, **layout)
+    damaged = path.read_bytes().replace(b"prefix 115000", b"prefix ?15000")
+    path.write_bytes(damaged.replace((15000).to_bytes(8, "little"), bytes(8)))
+
+    assert run("-c", f"SELECT max(code), sum(id) FROM '{path}'").returncode != 0
+    shown = output("--csv", "-c", f"SELECT max(code), sum(id) FROM '{path}' WHERE {condition}")
+    assert shown.splitlines()[1] == "a long prefix 129000,29000"
+
+
+def test_keeps_the_pages_of_a_column_that_is_scanned_twice_only_for_that_statement(tmp_path: Path) -> None:
+    path = tmp_path / "t.parquet"
+    script = ""
+    for step in (3, 5):
+        script += f"COPY (SELECT {step} * i AS n FROM range(300000) t(i)) TO '{path}';"
+        script += f"SELECT sum(n) AS total FROM '{path}' WHERE n > (SELECT avg(n) FROM '{path}');"
+    shown = output("--csv", "--profile", str(tmp_path / "p.json"), "-c", script).splitlines()
+    assert [shown[i + 1] for i, line in enumerate(shown) if line == "total"] == [
+        str(step * sum(range(150000, 300000))) for step in (3, 5)
+    ]
+    kept = json.loads((tmp_path / "p.json").read_text().splitlines()[-1])["peak_memory_bytes"][0]
+    assert kept >= 16 << 20

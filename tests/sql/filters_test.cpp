@@ -85,5 +85,14 @@ TEST_F(Filters, AnEmptyBuildSideSkipsTheProbeScanWhereTheTypeAllows) {
   EXPECT_EQ(events_joined("LEFT", nobody, "l.account_id = r.id").probe_rows, 400'000);
 }
 
+TEST(ImpliedFilters, ThinEachTableOfAnOrBeforeTheJoin) {
+  Scenario tables({{"l", "SELECT i AS id, i % 1000 AS k, i % 7 AS n FROM range(9000) t(i)"},
+                   {"p", "SELECT i AS k, nullif(i % 100, 0) AS size, i % 2 AS kind FROM range(1000) t(i)"}});
+  const JoinProfile join = tables.check_join(1,
+                                             "SELECT id FROM l, p WHERE (l.k = p.k AND size = 1 AND kind = 1 AND n < 2)"
+                                             " OR (l.k = p.k AND size IS NULL AND n > 4)");
+  EXPECT_EQ(join.build_rows, 20);
+}
+
 }  // namespace
 }  // namespace merganser::testing

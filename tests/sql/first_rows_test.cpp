@@ -41,6 +41,33 @@ TEST(FirstRows, SeeAllTheRowsThatTheirWindowNeeds) {
   }
 }
 
+TEST(FirstRows, OfEachGroupAreAllThatMove) {
+  Scenario tables(
+      {{"a", "SELECT i, i % 50 AS g, nullif(hash(i) % 400, 3) AS v, 'a long name ' || v AS s FROM range(60000) t(i)"}});
+  for (const std::string function :
+       {"row_number() OVER (PARTITION BY g ORDER BY v DESC, i) = 1", "rank() OVER (PARTITION BY g ORDER BY v) <= 5",
+        "rank() OVER (PARTITION BY g ORDER BY s DESC NULLS FIRST) < 3", "row_number() OVER (ORDER BY s, i) <= 200"}) {
+    EXPECT_LT(most_rows_held(tables.check(3, "FROM a QUALIFY " + function)), 5000) << function;
+    tables.check(1, "FROM a QUALIFY " + function);
+  }
+}
+
+TEST(FirstRows, OfAWideTableAreFoundByTheirKeysAlone) {
+  Scenario tables({{"a",
+                    "SELECT i, CASE WHEN i % 1000 > 0 THEN (hash(i) % 40000)::INTEGER END AS v, v / 3 AS d,"
+                    " CASE WHEN i < 2 THEN i END AS rare, 'x' || v AS x, 'y' || i AS y, 'z' || i AS z, [i] AS l"
+                    " FROM range(300000) t(i)"}});
+  for (const std::string order : {"v DESC, i", "v NULLS FIRST, i DESC", "d, i", "x DESC, i", "rare, i"}) {
+    for (const std::string where : {"", "WHERE i % 3 <> 2 AND y <> 'y7'"}) {
+      const std::string sql = std::format("FROM a {} ORDER BY {} LIMIT 3 OFFSET 1", where, order);
+      const Profile profile = tables.check(3, sql, adapt_by_cost(), Order::kSame);
+      if (where.empty()) {
+        EXPECT_EQ(profile.stages.at(0).purpose, "first keys of each segment") << sql;
+      }
+    }
+  }
+}
+
 TEST(Recursion, CountsTheRowsOfItsJoins) {
   Scenario tables({{"edges", "SELECT i AS a, i + 1 AS b FROM range(100) t(i)"}});
   for (const int segments : {1, 3}) {

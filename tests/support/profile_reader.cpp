@@ -39,7 +39,7 @@ void read_filter(const Fields& read, FilterProfile& filter) {
 }
 
 void read_join(const Fields& read, JoinProfile& join) {
-  read("groups_in_table", join.groups_in_table);
+  read("groups_in_table", join.groups_in_table)("pairs_tested", join.pairs_tested);
   read("type", join.type)("kernel", join.kernel)("planned", join.planned)("actual", join.actual);
   read("condition", join.condition)("rules", join.rules)("reason", join.reason)("would_change", join.would_change);
   read("safe_case", join.safe_case)("summary_lost", join.summary_lost)("passes", join.passes);

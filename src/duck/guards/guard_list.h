@@ -58,6 +58,5 @@ void split_nested_between(OperatorPtr& plan);
 // These guards run last of all, on the operators that DuckDB itself will run.
 void guard_asof_keys(duckdb::ClientContext& client, OperatorPtr& plan);
 void guard_asof_keys(duckdb::ClientContext& client, duckdb::LogicalComparisonJoin& asof);
-void thin_ranked_rows(OperatorPtr& plan);
 
 }  // namespace merganser

@@ -5,6 +5,7 @@
 #include "duck/average_function.h"
 #include "duck/guards/guard_list.h"
 #include "duck/optimizer_passes.h"
+#include "duck/ranked_rows.h"
 #include "duckdb/main/config.hpp"
 #include "duckdb/optimizer/optimizer_extension.hpp"
 #include "duckdb/planner/planner_extension.hpp"

@@ -79,17 +79,19 @@ void add_to_filter(KeyColumn& keys, idx_t count, KeyFilterSpec& filter, bool is_
   }
 }
 
-bool KeyFilter::removes_row_group(std::optional<WordRange> keys, bool may_hold_null) {
-  ++row_groups_;
+bool KeyFilter::rejects_all(WordRange keys, bool may_hold_null) const {
   const std::optional<WordRange>& bounds = spec_->bounds ? spec_->bounds : spec_->prefix_bounds;
-  if (!keys || !bounds || (may_hold_null && spec_->keeps_nulls)) {
+  if (!bounds || (may_hold_null && spec_->keeps_nulls)) {
     return false;
   }
-  bool removes = keys->max < bounds->min || keys->min > bounds->max;
-  if (!removes && !spec_->in_list.empty()) {
-    const auto first = std::ranges::lower_bound(spec_->in_list, keys->min);
-    removes = first == spec_->in_list.end() || *first > keys->max;
-  }
+  const auto first = std::ranges::lower_bound(spec_->in_list, keys.min);
+  return keys.max < bounds->min || keys.min > bounds->max ||
+         (!spec_->in_list.empty() && (first == spec_->in_list.end() || *first > keys.max));
+}
+
+bool KeyFilter::removes_row_group(std::optional<WordRange> keys, bool may_hold_null) {
+  ++row_groups_;
+  const bool removes = keys && rejects_all(*keys, may_hold_null);
   if (removes) {
     ++row_groups_removed_;
   }

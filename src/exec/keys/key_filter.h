@@ -20,7 +20,9 @@ class KeyFilter {
   explicit KeyFilter(std::shared_ptr<const KeyFilterSpec> spec) : spec_(std::move(spec)) {}
 
   [[nodiscard]] const KeyFilterSpec& spec() const { return *spec_; }
-  // Whether a row group can be skipped, given the bounds of its keys.
+  // Whether every key within these bounds fails the filter.
+  [[nodiscard]] bool rejects_all(WordRange keys, bool may_hold_null) const;
+  // The same for a row group, which is counted.
   bool removes_row_group(std::optional<WordRange> keys, bool may_hold_null);
   // Whether a file can be skipped whose rows all have this key, as those of a partition folder do.
   bool removes_file(const duckdb::Value& key, std::uint64_t rows);

@@ -219,12 +219,11 @@ class Assembly {
     rows.add(std::move(join_.op), ColumnSources(types_.size()));
     rows.plan->children.push_back(rows.absorb(std::move(build)));
     const std::string label = std::format("Join {}: {}, by DuckDB", join_.id, adapt::name(join_.parts.type));
-    const Step above =
-        folds_matches_
-            ? Step(JoinStep{
-                  .join = join_.id, .spec = spec(), .build = build_read_, .joined_probe_columns = probe_columns})
-            : Step(CountStep{.target = Target::kJoinOutput, .id = join_.id});
-    rows.add(make_step(above, types_, label), ColumnSources(types_.size()));
+    Step above = CountStep{.target = Target::kJoinOutput, .id = join_.id};
+    if (folds_matches_) {
+      above = JoinStep{.join = join_.id, .spec = spec(), .build = build_read_, .joined_probe_columns = probe_columns};
+    }
+    rows.add(make_step(std::move(above), types_, label), ColumnSources(types_.size()));
   }
 
   Planner& planner_;

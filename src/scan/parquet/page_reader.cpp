@@ -99,11 +99,21 @@ PageReader::Page PageReader::next() {
 }
 
 std::span<const std::uint8_t> PageReader::unpack(const Page& page, PageBuffer& buffer) {
+  make_room(buffer, page.header.uncompressed_page_size);
+  const std::span<std::uint8_t> out(buffer->get(), page.header.uncompressed_page_size);
+  // A page that hardly shrank is unpacked as fast as it is copied.
+  if (source_.keeper && std::cmp_less(page.header.compressed_page_size, out.size() - (out.size() / 8))) {
+    source_.keeper(page.offset, out, [&] { unpack_into(page, out); });
+  } else {
+    unpack_into(page, out);
+  }
+  return out;
+}
+
+void PageReader::unpack_into(const Page& page, std::span<std::uint8_t> out) {
   const duckdb_parquet::PageHeader& header = page.header;
   const std::span<const std::uint8_t> packed = fetch(page.offset, header.compressed_page_size);
   require(checksum_matches(header, packed));
-  make_room(buffer, header.uncompressed_page_size);
-  const std::span<std::uint8_t> out(buffer->get(), header.uncompressed_page_size);
   CompressionCodec::type codec = source_.codec;
   std::size_t plain = 0;
   if (header.type == duckdb_parquet::PageType::DATA_PAGE_V2) {
@@ -116,7 +126,6 @@ std::span<const std::uint8_t> PageReader::unpack(const Page& page, PageBuffer& b
     }
   }
   unpack_bytes(codec, packed.subspan(plain), out.subspan(plain));
-  return out;
 }
 
 }  // namespace merganser::parquet

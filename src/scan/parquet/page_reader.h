@@ -12,11 +12,16 @@ namespace merganser::parquet {
 
 using ReadBytes = std::function<void(std::uint64_t offset, std::size_t size, std::uint8_t* out)>;
 
+// Fills `out` with the page at that offset, from an earlier scan's copy or by calling `unpack`.
+using PageKeeper =
+    std::function<void(std::uint64_t offset, std::span<std::uint8_t> out, const std::function<void()>& unpack)>;
+
 struct ChunkSource {
   ReadBytes read;
   std::uint64_t begin = 0;
   std::uint64_t end = 0;  // the end of the file, not of the chunk, as some writers understate a chunk's size
   duckdb_parquet::CompressionCodec::type codec = duckdb_parquet::CompressionCodec::UNCOMPRESSED;
+  PageKeeper keeper{};  // set if another scan reads the same pages
 };
 
 // A page's bytes, followed by kSlackBytes. The buffer is reused for the next page unless someone keeps a reference.
@@ -47,6 +52,7 @@ class PageReader {
 
   // Returns bytes of the file, which stay valid until the next call.
   std::span<const std::uint8_t> fetch(std::uint64_t offset, std::size_t size);
+  void unpack_into(const Page& page, std::span<std::uint8_t> out);
   void make_room(PageBuffer& buffer, std::size_t size);
 
   duckdb::Allocator& allocator_;

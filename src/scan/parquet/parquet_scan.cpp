@@ -100,6 +100,19 @@ void skip_partitions(duckdb::ClientContext& client, MultiFileBindData& bound, co
   bound.file_list = duckdb::make_shared_ptr<duckdb::SimpleMultiFileList>(std::move(files));
 }
 
+// A filter on a column that some file stores as another type is tested only after the reader, so it needs the values.
+duckdb::case_insensitive_set_t unread_names(const LogicalGet& get, const std::vector<Column>& unread) {
+  duckdb::case_insensitive_set_t names;
+  for (const Column column : unread) {
+    const Column id = mapped_columns(get.projection_ids, get.GetColumnIds().size())[column];
+    const std::optional<std::string> name = scan_column_name(get, column);
+    if (name && !get.table_filters.filters.contains(get.GetColumnIds()[id].GetPrimaryIndex())) {
+      names.insert(*name);
+    }
+  }
+  return names;
+}
+
 OpenScan open_parquet(const ScanStep& step, ScanOpening opening) {
   const auto share = std::make_shared<ParquetShare>();
   share->files = step.shares.at(opening.segment);
@@ -130,6 +143,9 @@ OpenScan open_parquet(const ScanStep& step, ScanOpening opening) {
       share->filters.push_back({.filter = filter, .column = *name, .type = get->types[column]});
     }
   }
+  share->shared_columns.insert(step.shared_columns.begin(), step.shared_columns.end());
+  share->kept_pages = &opening.kept_pages;
+  share->unread_columns = unread_names(*get, step.unread_columns);
   get->SetEstimatedCardinality(step.rows / opening.segments);
   return {.plan = std::move(get)};
 }

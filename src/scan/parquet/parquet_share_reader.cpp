@@ -4,6 +4,7 @@
 #include "duckdb/execution/adaptive_filter.hpp"
 #include "duckdb/storage/statistics/numeric_stats.hpp"
 #include "reader/struct_column_reader.hpp"
+#include "scan/parquet/page_index.h"
 #include "scan/parquet/scan_column.h"
 #include "scan/shares/file_stamp.h"
 
@@ -30,7 +31,26 @@ struct ThreadState : duckdb::LocalTableFunctionState {
   std::vector<ActiveFilter> filters;
   std::vector<parquet::ScanColumn> columns;
   parquet::Survivors survivors;
+  std::multimap<idx_t, idx_t> skipped_pages;  // from first row to end row; those of different columns may overlap
 };
+
+std::int64_t word_of(const duckdb::Value& value) {
+  KeyColumn key(value.type());
+  Vector column(value);
+  key.read(column, nullptr, 1);
+  return static_cast<std::int64_t>(key.words()[0]);
+}
+
+std::optional<WordRange> word_range(const parquet::PageBounds& page) {
+  if (page.least.type() == LogicalType::BLOB) {
+    return WordRange{.min = prefix_word(duckdb::StringValue::Get(page.least)),
+                     .max = prefix_word(duckdb::StringValue::Get(page.greatest))};
+  }
+  if (!has_ordered_word(page.least.type())) {
+    return std::nullopt;
+  }
+  return WordRange{.min = word_of(page.least), .max = word_of(page.greatest)};
+}
 
 std::optional<WordRange> word_range(const duckdb::BaseStatistics& stats) {
   if (has_ordered_prefix(stats.GetType())) {
@@ -41,12 +61,6 @@ std::optional<WordRange> word_range(const duckdb::BaseStatistics& stats) {
   if (!has_ordered_word(stats.GetType()) || !duckdb::NumericStats::HasMinMax(stats)) {
     return std::nullopt;
   }
-  KeyColumn key(stats.GetType());
-  const auto word_of = [&](const duckdb::Value& value) {
-    Vector column(value);
-    key.read(column, nullptr, 1);
-    return static_cast<std::int64_t>(key.words()[0]);
-  };
   return WordRange{.min = word_of(duckdb::NumericStats::Min(stats)), .max = word_of(duckdb::NumericStats::Max(stats))};
 }
 
@@ -96,6 +110,7 @@ class ShareReader : public duckdb::ParquetReader {
     if (state.scan.current_group < 0 && !start_group(client, state, out)) {
       return SourceResultType::FINISHED;
     }
+    pass_skipped_pages(state);
     if (state.scan.offset_in_group >= state.end_row) {
       check_unchanged(state);
       return SourceResultType::FINISHED;
@@ -113,6 +128,26 @@ class ShareReader : public duckdb::ParquetReader {
   ColumnReader& column_reader(ThreadState& state, idx_t column) {
     return state.scan.root_reader->Cast<duckdb::StructColumnReader>().GetChildReader(
         column_ids[duckdb::MultiFileLocalIndex(column)]);
+  }
+
+  const std::string& name_of(idx_t column) { return columns[column_ids[duckdb::MultiFileLocalIndex(column)]].name; }
+
+  [[nodiscard]] bool is_unread(idx_t column) {
+    return !share_->unread_columns.empty() && share_->unread_columns.contains(name_of(column));
+  }
+
+  [[nodiscard]] parquet::PageKeeper keeper_for(idx_t column) {
+    if (!share_->shared_columns.contains(name_of(column))) {
+      return {};
+    }
+    return [&kept = *share_->kept_pages, &file = rows_](std::uint64_t offset, std::span<std::uint8_t> out,
+                                                        const auto& unpack) {
+      KeptPages::Key key(offset, file.path, file.stamp.modified_micros);
+      if (!kept.copy_to(key, out)) {
+        unpack();
+        kept.keep(std::move(key), out);
+      }
+    };
   }
 
   void check_unchanged(ThreadState& state) const {
@@ -164,16 +199,55 @@ class ShareReader : public duckdb::ParquetReader {
     state.columns.resize(column_ids.size());
     for (idx_t column = 0; column < column_ids.size(); ++column) {
       state.columns[column].start_group(column_reader(state, column), state.scan, *GetFileMetadata(), state.group,
-                                        out.data[column].GetType());
+                                        out.data[column].GetType(), keeper_for(column));
     }
     state.scan.offset_in_group = state.first_row;
+    find_skipped_pages(state);
     return true;
   }
 
-  static void read_batch(ThreadState& state, DataChunk& out) {
+  void find_skipped_pages(ThreadState& state) {
+    state.skipped_pages.clear();
+    if (!state.scan.file_handle->OnDiskFile() || GetFileMetadata()->__isset.encryption_algorithm) {
+      return;
+    }
+    const auto skip_where = [&](idx_t column, auto&& rejects) {
+      const ColumnReader& reader = column_reader(state, column);
+      if (expression_map.contains(column_ids[duckdb::MultiFileLocalIndex(column)])) {
+        return;
+      }
+      for (const parquet::PageBounds& page : parquet::read_page_bounds(
+               reader.Schema(), GetFileMetadata()->row_groups[state.group], state.scan.file_handle->GetFileHandle())) {
+        if (rejects(page)) {
+          state.skipped_pages.emplace(page.first_row, page.end_row);
+        }
+      }
+    };
+    for (const duckdb::ParquetScanFilter& filter : state.scan.scan_filters) {
+      skip_where(filter.filter_idx,
+                 [&](const parquet::PageBounds& page) { return parquet::rejects_page(filter.filter, page); });
+    }
+    for (const ActiveFilter& active : state.filters) {
+      skip_where(active.column, [&](const parquet::PageBounds& page) {
+        const std::optional<WordRange> keys = word_range(page);
+        return keys && share_->filters[active.index].filter->rejects_all(*keys, /*may_hold_null=*/true);
+      });
+    }
+  }
+
+  static void pass_skipped_pages(ThreadState& state) {
+    idx_t& row = state.scan.offset_in_group;
+    for (auto& pages = state.skipped_pages; !pages.empty() && pages.begin()->first <= row; pages.erase(pages.begin())) {
+      row = std::max(row, pages.begin()->second);
+    }
+  }
+
+  void read_batch(ThreadState& state, DataChunk& out) {
     parquet::Survivors& survivors = state.survivors;
     survivors.first_row = state.scan.offset_in_group;
-    survivors.count = survivors.batch_rows = std::min<idx_t>(kBatchRows, state.end_row - survivors.first_row);
+    const idx_t end_row =
+        state.skipped_pages.empty() ? state.end_row : std::min(state.end_row, state.skipped_pages.begin()->first);
+    survivors.count = survivors.batch_rows = std::min<idx_t>(kBatchRows, end_row - survivors.first_row);
     state.scan.offset_in_group += survivors.batch_rows;
     apply_query_filters(state, out);
     for (const ActiveFilter& filter : state.filters) {
@@ -183,7 +257,11 @@ class ShareReader : public duckdb::ParquetReader {
       state.columns[filter.column].filter(*filter.cursor, survivors, out.data[filter.column]);
     }
     for (idx_t column = 0; survivors.count > 0 && column < state.columns.size(); ++column) {
-      state.columns[column].emit(survivors, out.data[column]);
+      if (is_unread(column)) {
+        set_all_null(out.data[column]);
+      } else {
+        state.columns[column].emit(survivors, out.data[column]);
+      }
     }
     out.SetCardinality(survivors.count);
   }

@@ -6,6 +6,7 @@
 #include "exec/keys/key_filter.h"
 #include "parquet_multi_file_info.hpp"
 #include "parquet_reader.hpp"
+#include "scan/shares/kept_pages.h"
 #include "stage/step.h"
 
 namespace merganser {
@@ -22,6 +23,9 @@ struct ParquetShare {
   duckdb::ParquetOptions options;
   std::vector<FileShare> files;
   std::vector<Filter> filters;
+  duckdb::case_insensitive_set_t unread_columns;
+  duckdb::case_insensitive_set_t shared_columns;
+  KeptPages* kept_pages = nullptr;
   const Cancellation* cancellation = nullptr;
 };
 

@@ -46,12 +46,13 @@ bool is_flat(const duckdb::ParquetColumnSchema& column) {
          column.max_repeat == 0 && column.max_define <= 1 && is_stored_as_is(column);
 }
 
-ChunkSource source_of(const duckdb_parquet::ColumnMetaData& chunk, duckdb::CachingFileHandle& file) {
+ChunkSource source_of(const duckdb_parquet::ColumnMetaData& chunk, duckdb::CachingFileHandle& file, PageKeeper keeper) {
   return {.read = [&file](std::uint64_t offset, std::size_t size,
                           std::uint8_t* out) { file.GetFileHandle().Read(out, size, offset); },
           .begin = first_page_of(chunk),
           .end = file.GetFileSize(),
-          .codec = chunk.codec};
+          .codec = chunk.codec,
+          .keeper = std::move(keeper)};
 }
 
 // `kept` holds positions in the survivors' list. They may be out of order, because an OR yields the positions of each
@@ -95,7 +96,8 @@ void narrow_by_codes(const std::uint32_t* codes, const std::uint8_t* passes, Sur
 }  // namespace
 
 void ScanColumn::start_group(duckdb::ColumnReader& reader, duckdb::ParquetReaderScanState& scan,
-                             const duckdb_parquet::FileMetaData& file, idx_t group, const LogicalType& wanted) {
+                             const duckdb_parquet::FileMetaData& file, idx_t group, const LogicalType& wanted,
+                             PageKeeper keeper) {
   reader_ = &reader;
   scan_ = &scan;
   group_ = group;
@@ -113,7 +115,7 @@ void ScanColumn::start_group(duckdb::ColumnReader& reader, duckdb::ParquetReader
     scratch_ = nullptr;
   }
   const duckdb_parquet::ColumnMetaData& chunk = file.row_groups[group].columns[reader.ColumnIndex()].meta_data;
-  flat_->start(source_of(chunk, *scan.file_handle), reader.MaxDefine() == 1);
+  flat_->start(source_of(chunk, *scan.file_handle, std::move(keeper)), reader.MaxDefine() == 1);
 }
 
 bool ScanColumn::load_flat(const Survivors& survivors) {

@@ -24,7 +24,7 @@ struct Survivors {
 class ScanColumn {
  public:
   void start_group(duckdb::ColumnReader& reader, duckdb::ParquetReaderScanState& scan,
-                   const duckdb_parquet::FileMetaData& file, idx_t group, const LogicalType& wanted);
+                   const duckdb_parquet::FileMetaData& file, idx_t group, const LogicalType& wanted, PageKeeper keeper);
 
   // For each batch, call filter() any number of times, and then emit() unless no row is left. Pass the same `out` to
   // all of these calls.

@@ -9,6 +9,7 @@
 #include "duck/cancellation.h"
 #include "exec/keys/key_filter.h"
 #include "protocol/table_layout.h"
+#include "scan/shares/kept_pages.h"
 #include "stage/fragment.h"
 
 namespace merganser {
@@ -39,6 +40,7 @@ struct ScanOpening {
   int segment;
   int segments;
   const Cancellation& cancellation;
+  KeptPages& kept_pages;
   std::vector<ScanFilter> filters;
   OperatorPtr shipped_operator;
 };
