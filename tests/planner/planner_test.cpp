@@ -178,7 +178,7 @@ TEST_F(Planning, TheCoordinatorMergesSortedRunsWithoutAFurtherStage) {
 }
 
 TEST_F(Planning, AnOperatorWithNoDistributedFormIsReported) {
-  plan("SELECT rank() OVER (ORDER BY i) FROM range(1000000) t(i)");
+  plan("SELECT sum(i) OVER (ORDER BY i ROWS 3 PRECEDING) FROM range(1000000) t(i)");
   EXPECT_THAT(motions_of(2), ElementsAre(std::pair(1, Motion::kGather)));
   EXPECT_THAT(on_one_segment, ElementsAre("window"));
 }
