@@ -201,6 +201,7 @@ class Passes {
       duckdb::StatisticsPropagator(optimizer_, *plan_).PropagateStatistics(plan_);
     }
     split_nested_between(plan_);
+    guard_interval_marks(client_, plan_);
     if (wants(COMMON_AGGREGATE) && !misleads_common_aggregate(plan_)) {
       visit(duckdb::CommonAggregateOptimizer());
     }

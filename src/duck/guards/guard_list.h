@@ -46,6 +46,7 @@ void share_subplans(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_top_n_keys(duckdb::ClientContext& client, OperatorPtr& plan);
 void distrust_statistics(OperatorPtr& plan);
 void split_nested_between(OperatorPtr& plan);
+void guard_interval_marks(duckdb::ClientContext& client, OperatorPtr& plan);
 
 // Whether the plan has a shape that one of DuckDB's passes gets wrong. That pass is then left out.
 [[nodiscard]] bool misleads_deliminator(OperatorPtr& plan);

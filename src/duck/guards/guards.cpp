@@ -49,6 +49,7 @@ void after_binding(duckdb::PlannerExtensionInput& input, duckdb::BoundStatement&
   // After PRAGMA disable_optimizer no later hook is called, but the operators have the same faults.
   plan = duckdb::FlattenDependentJoins::DecorrelateIndependent(input.binder, std::move(plan));
   guard_flat_plan(input.binder, plan);
+  guard_interval_marks(input.context, plan);
   guard_asof_keys(input.context, plan);
 }
 

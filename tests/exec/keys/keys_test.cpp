@@ -152,6 +152,7 @@ TEST(KeyFilter, KeepsEveryBuildKeyAtAnyWidthAndRemovesMostOthers) {
       build.SetValue(i, Value::BIGINT((i * 10) - 1000));
     }
     const auto spec = std::make_shared<KeyFilterSpec>(KeyFilterSpec{.bounds = WordRange{.min = -1000, .max = 990},
+                                                                    .prefix_bounds = {},
                                                                     .in_list = {},
                                                                     .bits = bits,
                                                                     .words = Words(64),
