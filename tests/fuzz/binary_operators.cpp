@@ -40,11 +40,11 @@ Relation scalar_subquery(const Clauses& clauses, const Relation& l, const Relati
                 {clauses.joined_columns(), l.sql, r.sql, clauses.total_order()});
   }
   const std::string value =
-      fill(dice.text({"SELECT count(*) FROM $0 r WHERE $1", "SELECT max(r.b) FROM $0 r WHERE $1",
-                      "SELECT min(r.b) FROM $0 r",
-                      "SELECT r.b FROM (SELECT a, max(b) AS b, min(id) AS id FROM $0 GROUP BY a) r WHERE r.a = l.a AND "
-                      "r.id <> l.id AND r.b >= l.b",
-                      "SELECT r.b FROM (SELECT a, max(b) AS b FROM $0 GROUP BY a) r WHERE r.a = l.a"}),
+      fill(dice.text(
+               {"SELECT count(*) FROM $0 r WHERE $1", "SELECT max(r.b) FROM $0 r WHERE $1", "SELECT min(r.b) FROM $0 r",
+                ("SELECT r.b FROM (SELECT a, max(b) AS b, min(id) AS id FROM $0 GROUP BY a) r WHERE r.a = l.a AND "
+                 "r.id <> l.id AND r.b >= l.b"),
+                "SELECT r.b FROM (SELECT a, max(b) AS b FROM $0 GROUP BY a) r WHERE r.a = l.a"}),
            {r.sql, clauses.condition().sql});
   return make(l.rows, dice.text({"SELECT l.id, l.a, ($1) AS b, l.k\nFROM $0 l", "FROM $0 l\nWHERE l.b >= ($1)"}),
               {l.sql, value});

@@ -35,10 +35,10 @@ Fragment cut_into_ranges(const HeldInput& input, const BoundWindowExpression& fu
   const int segments = planner.stages().segments();
   const std::vector<duckdb::Value> sample = input.sorted_sample(key, kSampledRowsPerSegment * segments)[0];
   const std::vector<std::int64_t> addresses = addresses_of_segments(segments);
-  std::vector<Stair> ranges;
-  for (int segment = 0; segment < (sample.empty() ? 1 : segments); ++segment) {
-    ranges.push_back({.from = segment == 0 ? duckdb::Value() : sample[sample.size() * segment / segments],
-                      .result = constant(duckdb::Value::BIGINT(addresses[segment]))});
+  std::vector<Stair> ranges(sample.empty() ? 1 : segments);
+  for (std::size_t segment = 0; segment < ranges.size(); ++segment) {
+    ranges[segment] = {.from = segment == 0 ? duckdb::Value() : sample[sample.size() * segment / segments],
+                       .result = constant(duckdb::Value::BIGINT(addresses[segment]))};
   }
 
   Fragment rows = read_in_place(input.held());
@@ -46,8 +46,8 @@ Fragment cut_into_ranges(const HeldInput& input, const BoundWindowExpression& fu
   Expressions addressed = column_refs(rows.types(), key_column);
   addressed.push_back(step_function(*column_ref(rows.types(), key_column), ranges));
   rows.project(std::move(addressed));
-  rows = planner.redistribute(std::move(rows), expression_list(column_ref(rows.types(), key_column)),
-                              "ranges of a window's order");
+  const Expressions address = expression_list(column_ref(rows.types(), key_column));
+  rows = planner.redistribute(std::move(rows), address, "ranges of a window's order");
   rows.keep_first_columns(key_column);
   return rows;
 }
@@ -109,7 +109,7 @@ std::optional<Fragment> spread_windows(const HeldInput& input, const Expressions
   for (const std::vector<std::size_t>& group : functions_by_order(planner.client(), functions)) {
     const auto& first = functions[group[0]]->Cast<BoundWindowExpression>();
     if (!first.orders.empty()) {
-      rows = cut_into_ranges(is_first ? input : HeldInput(planner, std::move(rows), "input of window"), first);
+      rows = cut_into_ranges(is_first ? input : HeldInput(planner, rows, "input of window"), first);
     }
     is_first = false;
     Expressions sharing;

@@ -138,6 +138,7 @@ class Stretches {
 
   [[nodiscard]] ExpressionPtr by_segment(const std::function<ExpressionPtr(std::size_t)>& result) const {
     std::vector<Stair> stairs;
+    stairs.reserve(edges_.size());
     for (std::size_t s = 0; s < edges_.size(); ++s) {
       stairs.push_back({.from = Value::BIGINT(static_cast<std::int64_t>(s)), .result = result(s)});
     }
