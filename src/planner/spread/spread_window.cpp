@@ -109,7 +109,8 @@ std::optional<Fragment> spread_windows(const HeldInput& input, const Expressions
   for (const std::vector<std::size_t>& group : functions_by_order(planner.client(), functions)) {
     const auto& first = functions[group[0]]->Cast<BoundWindowExpression>();
     if (!first.orders.empty()) {
-      rows = cut_into_ranges(is_first ? input : HeldInput(planner, rows, "input of window"), first);
+      rows = is_first ? cut_into_ranges(input, first)
+                      : cut_into_ranges(HeldInput(planner, std::move(rows), "input of window"), first);
     }
     is_first = false;
     Expressions sharing;
