@@ -98,13 +98,6 @@ std::optional<UpperBound> upper_bound_in(Expression& condition) {
   return UpperBound{.value = comparison.left.get(), .bound = comparison.right.get()};
 }
 
-// Rows that tie are known by their sort keys, and intervals of one length may differ in those.
-bool ties_have_one_sort_key(const duckdb::BoundOrderByNode& order) {
-  const duckdb::LogicalType& type = order.expression->return_type;
-  return !type.IsNested() && type.id() != duckdb::LogicalTypeId::INTERVAL &&
-         type.id() != duckdb::LogicalTypeId::TIME_TZ;
-}
-
 // Returns the window whose only function is the row_number() or rank() that `value` reads. Returns null unless only
 // projections lie between `source` and that window.
 Operator* numbering_window(Operator& source, Expression& value) {
@@ -131,6 +124,12 @@ Operator* numbering_window(Operator& source, Expression& value) {
 }
 
 }  // namespace
+
+bool ties_have_one_sort_key(const duckdb::BoundOrderByNode& order) {
+  const duckdb::LogicalType& type = order.expression->return_type;
+  return !type.IsNested() && type.id() != duckdb::LogicalTypeId::INTERVAL &&
+         type.id() != duckdb::LogicalTypeId::TIME_TZ;
+}
 
 std::optional<RankLimit> rank_limit_of(Operator& filter) {
   if (filter.type != OperatorType::LOGICAL_FILTER) {

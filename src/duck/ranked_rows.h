@@ -12,6 +12,9 @@
 
 namespace merganser {
 
+// Rows that tie are known by their sort keys, and intervals of one length may differ in those.
+[[nodiscard]] bool ties_have_one_sort_key(const duckdb::BoundOrderByNode& order);
+
 // A filter keeps only the first `ranks` rows of each of this window's partitions.
 struct RankLimit {
   Operator* window;

@@ -1,5 +1,6 @@
 #include "planner/spread/window_kinds.h"
 
+#include "duck/ranked_rows.h"
 #include "duckdb/execution/expression_executor.hpp"
 #include "duckdb/execution/operator/aggregate/physical_streaming_window.hpp"
 #include "planner/planner.h"
@@ -23,11 +24,8 @@ std::optional<std::int64_t> fixed_number(duckdb::ClientContext& client, const Ex
   return is_fixed ? std::optional(value.GetValue<std::int64_t>()) : std::nullopt;
 }
 
-// Rows that tie must have one sort key, which intervals of the same length need not.
 bool can_cut_into_ranges(const duckdb::BoundOrderByNode& order) {
-  const LogicalType& type = order.expression->return_type;
-  return is_routable(*order.expression) && !type.IsNested() && type.id() != duckdb::LogicalTypeId::INTERVAL &&
-         type.id() != duckdb::LogicalTypeId::TIME_TZ;
+  return is_routable(*order.expression) && ties_have_one_sort_key(order);
 }
 
 WindowKind kind_of_aggregate(const BoundWindowExpression& function) {
