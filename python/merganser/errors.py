@@ -124,10 +124,10 @@ _BY_DUCKDB_KIND: dict[str, type[DatabaseError]] = {
 
 # Merganser's own messages name no kind, so they go by how they begin.
 _BY_PATTERN: dict[str, type[DatabaseError]] = {
-    "Invalid Input Error: NOT NULL constraint failed": StoredConstraintError,
-    "Stored tables do not|Cannot store the column|The data folder stores|EXPORT DATABASE": UnsupportedStatementError,
-    "[A-Z ]+ (is not supported on|would change|cannot run inside a transaction)": UnsupportedStatementError,
-    "Files cannot be changed|The table .* by another connection": RefusedOperationError,
+    "Constraint Error: NOT NULL constraint failed": StoredConstraintError,
+    "Stored tables do not|Cannot store the column|EXPORT DATABASE": UnsupportedStatementError,
+    "[A-Z][A-Za-z ]+ would change": UnsupportedStatementError,
+    "Files cannot be changed|TransactionContext Error: Conflict: another": RefusedOperationError,
 }
 
 

@@ -27,6 +27,16 @@ int open_descriptor(const Path& path, OpenFile::Mode mode) {
   return ::open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, 0666);
 }
 
+// A lock on a range belongs to the open file and not to the process, so the sessions of one process see each other's.
+std::optional<struct flock> control_range(int descriptor, int command, short type, std::uint64_t begin,
+                                          std::uint64_t end) {
+  struct flock range{};
+  range.l_type = type;
+  range.l_start = static_cast<off_t>(begin);
+  range.l_len = static_cast<off_t>(end - begin);
+  return ::fcntl(descriptor, command, &range) == 0 ? std::optional(range) : std::nullopt;
+}
+
 }  // namespace
 
 void throw_file_error(std::string_view action, const Path& path, int error_number) {
@@ -105,6 +115,33 @@ void OpenFile::sync() const {
   }
 }
 
+std::uint64_t OpenFile::size() const {
+  struct stat status{};
+  if (::fstat(descriptor_, &status) != 0) {
+    throw_file_error("read", path_, errno);
+  }
+  return static_cast<std::uint64_t>(status.st_size);
+}
+
+void OpenFile::resize(std::uint64_t bytes) const {
+  if (::ftruncate(descriptor_, static_cast<off_t>(bytes)) != 0) {
+    throw_file_error("write", path_, errno);
+  }
+}
+
+void OpenFile::share_byte(std::uint64_t offset) const {
+  control_range(descriptor_, F_OFD_SETLK, F_RDLCK, offset, offset + 1);
+}
+
+void OpenFile::release_bytes(std::uint64_t begin, std::uint64_t end) const noexcept {
+  control_range(descriptor_, F_OFD_SETLK, F_UNLCK, begin, end);
+}
+
+bool OpenFile::is_shared_by_others(std::uint64_t begin, std::uint64_t end) const {
+  const std::optional<struct flock> rival = control_range(descriptor_, F_OFD_GETLK, F_WRLCK, begin, end);
+  return !rival || rival->l_type != F_UNLCK;
+}
+
 bool OpenFile::try_lock() const { return ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0; }
 
 void OpenFile::lock() const { wait_for_lock(LOCK_EX); }
@@ -135,6 +172,14 @@ bool OpenFile::is_linked() const {
          opened.st_dev == named.st_dev;
 }
 
+void write_synced(const Path& path, std::string_view bytes) {
+  const OpenFile file(path, OpenFile::Mode::kCreate);
+  file.write(bytes);
+  file.sync();
+}
+
+void touch(const Path& path) { const OpenFile file(path, OpenFile::Mode::kCreate); }
+
 void sync_folder(const Path& folder) { OpenFile(folder, OpenFile::Mode::kRead).sync(); }
 
 void rename_path(const Path& from, const Path& to) {
@@ -142,6 +187,15 @@ void rename_path(const Path& from, const Path& to) {
     const int error_number = errno;
     throw_file_error(std::format("rename \"{}\" to", from.string()), to, error_number);
   }
+}
+
+std::uint64_t size_of_file(const Path& path) {
+  std::error_code error;
+  const std::uint64_t bytes = std::filesystem::file_size(path, error);
+  if (error) {
+    throw_file_error("find the file", path, error.value());
+  }
+  return bytes;
 }
 
 bool path_exists(const Path& path) { return ::access(path.c_str(), F_OK) == 0; }

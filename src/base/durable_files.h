@@ -32,6 +32,8 @@ class OpenFile {
   [[nodiscard]] std::string read(std::size_t max_bytes) const;
   void write(std::string_view bytes) const;
   void sync() const;
+  [[nodiscard]] std::uint64_t size() const;
+  void resize(std::uint64_t bytes) const;
 
   [[nodiscard]] bool try_lock() const;
   // Locks are normally held only for moments. So lock() and lock_shared() throw after waiting a while, as the holder
@@ -39,6 +41,11 @@ class OpenFile {
   void lock() const;
   // Does nothing on a file system that has no locks. That is safe, because nobody can write a table there.
   void lock_shared() const;
+  // These lock single bytes, which need not exist, and any number of holders may share one. They never wait, and do
+  // nothing on a file system that has no locks.
+  void share_byte(std::uint64_t offset) const;
+  void release_bytes(std::uint64_t begin, std::uint64_t end) const noexcept;
+  [[nodiscard]] bool is_shared_by_others(std::uint64_t begin, std::uint64_t end) const;
   // Whether the path still leads to this file.
   [[nodiscard]] bool is_linked() const;
 
@@ -50,8 +57,12 @@ class OpenFile {
   int descriptor_;
 };
 
+// Writes a new file, and syncs it.
+void write_synced(const Path& path, std::string_view bytes);
+void touch(const Path& path);
 void sync_folder(const Path& folder);
 void rename_path(const Path& from, const Path& to);
+[[nodiscard]] std::uint64_t size_of_file(const Path& path);
 [[nodiscard]] bool path_exists(const Path& path);
 // Returns the folder's entries, sorted by name.
 [[nodiscard]] std::vector<std::filesystem::directory_entry> list_folder(const Path& folder);

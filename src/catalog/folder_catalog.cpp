@@ -1,54 +1,23 @@
 #include "catalog/folder_catalog.h"
 
 #include <format>
-#include <set>
+#include <unordered_map>
 
-#include "catalog/column_constraints.h"
+#include "catalog/listings.h"
 #include "duck/sql_text.h"
-#include "duckdb/catalog/catalog.hpp"
-#include "duckdb/catalog/catalog_entry/duck_schema_entry.hpp"
-#include "duckdb/catalog/catalog_entry/view_catalog_entry.hpp"
 #include "duckdb/function/table_function.hpp"
 #include "duckdb/main/client_context.hpp"
 #include "duckdb/main/connection.hpp"
-#include "duckdb/main/database.hpp"
 #include "duckdb/main/extension/extension_loader.hpp"
 #include "duckdb/parser/parsed_data/create_view_info.hpp"
-#include "duckdb/parser/parser.hpp"
 #include "duckdb/parser/tableref/subqueryref.hpp"
 #include "duckdb/planner/binder.hpp"
 #include "duckdb/transaction/meta_transaction.hpp"
 #include "merganser/error.h"
-#include "store/stored_types.h"
+#include "store/sweep.h"
 
 namespace merganser {
 namespace {
-
-constexpr const char* kFunctionName = "merganser_table";
-
-duckdb::unique_ptr<duckdb::SelectStatement> parse_select(const std::string& sql) {
-  duckdb::Parser parser;
-  parser.ParseQuery(sql);
-  return duckdb::unique_ptr_cast<duckdb::SQLStatement, duckdb::SelectStatement>(std::move(parser.statements.at(0)));
-}
-
-class FolderView : public duckdb::ViewCatalogEntry {
- public:
-  using ViewCatalogEntry::ViewCatalogEntry;
-
-  // A listing of all columns binds every view. The view is bound afresh, so that the listing shows the table's current
-  // columns, or no columns if the table cannot be read.
-  void BindView(duckdb::ClientContext& context, duckdb::BindViewAction action) override {
-    try {
-      ViewCatalogEntry::BindView(context, duckdb::BindViewAction::FORCE_REBIND);
-    } catch (const std::exception&) {
-      if (action == duckdb::BindViewAction::FORCE_REBIND || context.IsInterrupted()) {
-        throw;
-      }
-      UpdateBinding({}, {});
-    }
-  }
-};
 
 struct FunctionInfo : duckdb::TableFunctionInfo {
   explicit FunctionInfo(FolderCatalog& owner) : catalog(&owner) {}
@@ -58,8 +27,9 @@ struct FunctionInfo : duckdb::TableFunctionInfo {
 duckdb::unique_ptr<duckdb::TableRef> bind_table(duckdb::ClientContext& context, duckdb::TableFunctionBindInput& input) {
   input.binder->SetAlwaysRequireRebind();
   try {
+    const std::string schema = input.inputs.size() > 1 ? input.inputs[1].ToString() : std::string(kMainSchema);
     FolderCatalog& catalog = *input.info->Cast<FunctionInfo>().catalog;
-    return duckdb::make_uniq<duckdb::SubqueryRef>(parse_select(catalog.query_of(input.inputs[0].ToString(), context)));
+    return duckdb::make_uniq<duckdb::SubqueryRef>(catalog.query_of({schema, input.inputs[0].ToString()}, context));
   } catch (const IoError& error) {
     throw duckdb::IOException(error.what());
   } catch (const SqlError& error) {
@@ -67,117 +37,146 @@ duckdb::unique_ptr<duckdb::TableRef> bind_table(duckdb::ClientContext& context, 
   }
 }
 
-// Another connection may drop the table and create it again between any two of these checks. If the table were then
-// read as a plain folder, the files of its versions would be mixed.
-bool is_or_was_stored(const Path& path) {
-  const bool was_stored = TableStore::is_stored(path) || awaits_removal(path);
-  return was_stored || TableStore::is_stored(path);
+bool has_same_names(const FolderState& a, const FolderState& b) {
+  const auto names = [](const auto& item) { return std::tie(item.first, item.second.name); };
+  return std::ranges::equal(a.tables, b.tables, {}, names, names) &&
+         (a.definitions == b.definitions || *a.definitions == *b.definitions);
 }
 
-void create_view(const std::string& name, duckdb::DuckSchemaEntry& schema, duckdb::ClientContext& context) {
-  duckdb::CreateViewInfo info(schema, name);
-  info.query = parse_select(std::format("FROM {}({})", kFunctionName, quote_string(name)));
-  duckdb::LogicalDependencyList dependencies;
-  dependencies.AddDependency(schema);
-  schema.GetCatalogSet(duckdb::CatalogType::VIEW_ENTRY)
-      .CreateEntry(context, name, duckdb::make_uniq<FolderView>(schema.ParentCatalog(), schema, info), dependencies);
+// Returns nothing unless the table has keys, none of them collated, and every one of `files` is the table's.
+std::optional<TableLayout> layout_in(const TableEntry& table, const std::vector<std::string>& files) {
+  const TableDefinition& definition = table.manifest().definition;
+  TableLayout layout{
+      .key_columns = {}, .hash_version = kTableHashVersion, .bucket_count = definition.bucket_count, .files = {}};
+  for (const std::string& key : definition.key_columns) {
+    const StoredColumn& column = definition.columns[definition.position_of(key)];
+    // The files do not carry a collation, so their keys would not hash as they did when written.
+    if (!column.collation.empty()) {
+      return std::nullopt;
+    }
+    layout.key_columns.push_back(column.name_in_files());
+  }
+  if (layout.key_columns.empty()) {
+    return std::nullopt;
+  }
+  std::unordered_map<std::string, const StoredFile*> by_path;
+  for (const StoredFile& file : table.manifest().files) {
+    by_path.emplace(table.path_of(file), &file);
+  }
+  for (const std::string& path : files) {
+    const auto found = by_path.find(path);
+    if (found == by_path.end()) {
+      return std::nullopt;
+    }
+    layout.files.push_back({.bucket = found->second->bucket, .packed_rows = found->second->bucket_rows});
+  }
+  return layout;
 }
 
 }  // namespace
 
-FolderCatalog::FolderCatalog(const Path& folder, duckdb::DatabaseInstance& database)
-    : store_(folder), connection_(std::make_unique<duckdb::Connection>(database)) {
-  duckdb::TableFunction function(kFunctionName, {duckdb::LogicalType::VARCHAR}, nullptr, nullptr);
+FolderCatalog::FolderCatalog(const Path& folder, duckdb::ClientContext& session)
+    : session_(session), connection_(std::make_unique<duckdb::Connection>(*session.db)), reader_(folder) {
+  duckdb::TableFunction function(kTableFunctionName, {duckdb::LogicalType::VARCHAR}, nullptr, nullptr);
+  function.varargs = duckdb::LogicalType::VARCHAR;
   function.bind_replace = bind_table;
   function.function_info = duckdb::make_shared_ptr<FunctionInfo>(*this);
-  duckdb::ExtensionLoader(database, "merganser").RegisterFunction(function);
-  show_constraints(*this, database);
-  store_.clean_up();
+  duckdb::ExtensionLoader(*session.db, "merganser").RegisterFunction(function);
+  complete_listings(*this, *session.db);
+  ScratchFolder::remove_abandoned(folder);
+  sweep_if_free(folder);
 }
 
 FolderCatalog::~FolderCatalog() = default;
 
+FolderTransaction& FolderCatalog::transaction() { return transaction_ ? *transaction_ : transaction_.emplace(reader_); }
+
 void FolderCatalog::begin_statement() {
   connection_->context->ClearInterrupt();
-  TableEntries tables = list_tables(store_.folder());
-  std::erase_if(tables, [](const auto& table) { return !duckdb::Value::StringIsValid(table.first); });
-  if (views_are_current_ && tables == tables_) {
+  const FolderState& state = transaction().state();
+  const bool is_aborted =
+      session_.transaction.HasActiveTransaction() && duckdb::ValidChecker::IsInvalidated(session_.ActiveTransaction());
+  if (is_aborted || (shown_ && has_same_names(*shown_, state))) {
     return;
   }
-  tables_ = std::move(tables);
-  std::erase_if(known_scans_, [&](const auto& scan) { return !tables_.contains(scan.first); });
-  views_are_current_ = false;
-  try {
-    update_views();
-    views_are_current_ = true;
-  } catch (const duckdb::TransactionException&) {
-    // The user's open transaction has created a view with the name of a table. The next statement tries again.
-  }
+  shown_.reset();
+  std::erase_if(known_scans_, [&](const auto& scan) { return !state.tables.contains(scan.first); });
+  // Inside the session's transaction, the entries are rolled back with it.
+  session_.RunFunctionInTransaction([&] { show_state(state, session_); });
+  shown_ = state;
 }
 
-void FolderCatalog::update_views() {
-  duckdb::ClientContext& context = *connection_->context;
-  context.RunFunctionInTransaction([&] {
-    auto& catalog = duckdb::Catalog::GetCatalog(context, kFolderCatalogName);
-    auto& schema = catalog.GetSchema(context, DEFAULT_SCHEMA).Cast<duckdb::DuckSchemaEntry>();
-    duckdb::MetaTransaction::Get(context).ModifyDatabase(catalog.GetAttached(),
-                                                         duckdb::DatabaseModificationType::CREATE_CATALOG_ENTRY);
-    duckdb::CatalogSet& views = schema.GetCatalogSet(duckdb::CatalogType::VIEW_ENTRY);
-    std::set<std::string> taken;
-    std::vector<std::string> vanished;
-    views.Scan(context, [&](const duckdb::CatalogEntry& entry) {
-      taken.insert(lower_case(entry.name));
-      if (dynamic_cast<const FolderView*>(&entry) != nullptr && !tables_.contains(lower_case(entry.name))) {
-        vanished.push_back(entry.name);
-      }
-    });
-    for (const std::string& name : vanished) {
-      views.DropEntry(context, name, /*cascade=*/false);
-    }
-    for (const auto& [key, table] : tables_) {
-      if (!taken.contains(key)) {
-        create_view(table.name, schema, context);
-      }
-    }
-  });
-}
-
-void FolderCatalog::end_statement() {
-  queries_.clear();
+void FolderCatalog::end_statement() noexcept {
+  queries_of_files_.clear();
+  scanned_.clear();
   skipped_lines_.clear();
-  snapshots_.clear();
+  keeps_snapshot_ = keeps_snapshot_ && !session_.transaction.IsAutoCommit();
+  if (!keeps_snapshot_) {
+    transaction_.reset();
+  }
 }
 
 void FolderCatalog::interrupt() { connection_->Interrupt(); }
 
-const TableEntry* FolderCatalog::table_of(const duckdb::CatalogEntry& entry) const {
-  const auto found = tables_.find(lower_case(entry.name));
-  return found == tables_.end() || dynamic_cast<const FolderView*>(&entry) == nullptr ? nullptr : &found->second;
-}
-
-const TableSnapshot& FolderCatalog::snapshot_of(const TableEntry& table) {
-  return snapshots_.try_emplace(lower_case(table.name), table.path()).first->second;
-}
-
-const std::string& FolderCatalog::query_of(const std::string& name, duckdb::ClientContext& context) {
+void FolderCatalog::release_unread_tables() {
   const std::scoped_lock lock(binding_mutex_);
-  const std::string key = lower_case(name);
-  if (const auto known = queries_.find(key); known != queries_.end()) {
-    return known->second;
+  if (transaction_ && !keeps_snapshot_) {
+    transaction_->snapshot().release_other_tables();
   }
-  const auto found = tables_.find(key);
-  if (found == tables_.end()) {
-    throw SqlError(std::format("The data folder has no table named {}", quote_name(name)));
+}
+
+void FolderCatalog::commit(bool gives_way) {
+  try {
+    transaction().commit(gives_way);
+  } catch (...) {
+    transaction_.reset();
+    throw;
   }
-  const TableEntry& table = found->second;
-  std::string query =
-      is_or_was_stored(table.path()) ? stored_table_query(snapshot_of(table), context) : scan_of_files(table);
-  return queries_.emplace(key, std::move(query)).first->second;
+  transaction_.reset();
+}
+
+const TableEntry* FolderCatalog::table_of(const duckdb::CatalogEntry& entry) {
+  const std::optional<TableKey> key = table_shown_by(entry);
+  return key ? transaction().state().find(*key) : nullptr;
+}
+
+duckdb::unique_ptr<duckdb::SelectStatement> FolderCatalog::query_of(const TableKey& key,
+                                                                    duckdb::ClientContext& context) {
+  const std::scoped_lock lock(binding_mutex_);
+  const TableEntry* table = transaction().state().find(key);
+  if (table == nullptr) {
+    throw SqlError(std::format("The data folder has no table named {}", quote_name(key.name)));
+  }
+  if (table->stored) {
+    transaction().use_of(key).was_read = true;
+    return scan_of(*table, ScanForm::kDeclared, context);
+  }
+  if (!queries_of_files_.contains(key)) {
+    queries_of_files_.emplace(key, scan_of_files(*table));
+  }
+  return duckdb::CreateViewInfo::ParseSelect(queries_of_files_.at(key));
+}
+
+duckdb::unique_ptr<duckdb::SelectStatement> FolderCatalog::scan_of(const TableEntry& table, ScanForm form,
+                                                                   duckdb::ClientContext& context,
+                                                                   const FileChoice* chosen) {
+  const std::scoped_lock lock(binding_mutex_);
+  if (std::ranges::count(scanned_, table) == 0) {
+    transaction().snapshot().keep_table(table.path());
+    check_files(table);
+    scanned_.push_back(table);
+  }
+  return stored_scan(table, form, context, chosen);
 }
 
 std::string FolderCatalog::scan_of_files(const TableEntry& table) {
+  // A table that was stored after the snapshot would be read with the files of all its versions.
+  if (is_stored(table.path()) || awaits_removal(table.path())) {
+    throw SqlError(std::format("Another connection has just replaced the table {}. Run the statement again.",
+                               quote_name(table.name)));
+  }
   TableFiles files = find_table_files(table.path());
-  KnownScan& known = known_scans_[lower_case(table.name)];
+  KnownScan& known = known_scans_[table.key()];
   if (known.files != files) {
     known.scan = scan_files(files, FileInspector(*connection_));
     known.files = std::move(files);
@@ -186,19 +185,19 @@ std::string FolderCatalog::scan_of_files(const TableEntry& table) {
   return known.scan.query;
 }
 
-const Manifest* FolderCatalog::manifest_of(const TableEntry& table) {
-  const std::scoped_lock lock(binding_mutex_);
-  return is_or_was_stored(table.path()) ? &snapshot_of(table).manifest() : nullptr;
-}
-
 std::optional<std::string> FolderCatalog::table_of_file(const Path& file) const {
-  const Path inside = file.lexically_relative(store_.folder());
-  if (inside.empty()) {
+  const std::scoped_lock lock(binding_mutex_);
+  for (const TableEntry& table : scanned_) {
+    if (std::ranges::count(table.manifest().files, file.filename().native(), &StoredFile::name) != 0) {
+      return table.name;
+    }
+  }
+  if (!transaction_) {
     return std::nullopt;
   }
-  const Path entry = store_.folder() / *inside.begin();
-  for (const auto& [key, table] : tables_) {
-    if (table.paths.front() == entry) {
+  for (const auto& [key, table] : transaction_->state().tables) {
+    const Path& path = table.paths.front();
+    if (std::ranges::mismatch(path, file).in1 == path.end()) {
       return table.name;
     }
   }
@@ -206,13 +205,10 @@ std::optional<std::string> FolderCatalog::table_of_file(const Path& file) const 
 }
 
 std::optional<TableLayout> FolderCatalog::layout_of(const std::vector<std::string>& files) const {
-  if (files.empty()) {
-    return std::nullopt;
-  }
-  const Path folder = Path(files.front()).parent_path();
-  for (const auto& [name, snapshot] : snapshots_) {
-    if (snapshot.folder() == folder) {
-      return snapshot.layout_of(files);
+  const std::scoped_lock lock(binding_mutex_);
+  for (const TableEntry& table : scanned_) {
+    if (std::optional<TableLayout> layout = files.empty() ? std::nullopt : layout_in(table, files)) {
+      return layout;
     }
   }
   return std::nullopt;

@@ -3,17 +3,17 @@
 #include <format>
 #include <sstream>
 
-#include "catalog/column_constraints.h"
+#include "catalog/listings.h"
 #include "client/settings/session_statements.h"
 #include "client/sql/dialect.h"
 #include "client/sql/secrets.h"
-#include "client/writes/file_change.h"
+#include "client/tables/folder_statements.h"
+#include "client/tables/target.h"
+#include "client/writes/folder_copy.h"
 #include "client/writes/staged_copy.h"
 #include "duck/guards/guards.h"
 #include "duck/urls.h"
-#include "duckdb/common/types/column/column_data_collection.hpp"
 #include "duckdb/main/materialized_query_result.hpp"
-#include "duckdb/main/settings.hpp"
 #include "duckdb/parser/statement/explain_statement.hpp"
 #include "merganser/error.h"
 #include "profile/profile_format.h"
@@ -22,74 +22,23 @@ namespace merganser {
 namespace {
 
 using duckdb::StatementType;
-using Keys = std::vector<std::string>;
 
-Answer answer_of(ResultKind kind, const std::string& column, const duckdb::LogicalType& type,
-                 const std::vector<duckdb::Value>& values, Session& session) {
-  auto& allocator = duckdb::Allocator::DefaultAllocator();
-  const duckdb::vector<duckdb::LogicalType> types = {type};
-  auto collection = duckdb::make_uniq<duckdb::ColumnDataCollection>(allocator, types);
-  duckdb::DataChunk chunk;
-  chunk.Initialize(allocator, types);
-  for (const duckdb::Value& value : values) {
-    chunk.Reset();
-    chunk.SetValue(0, 0, value);
-    chunk.SetCardinality(1);
-    collection->Append(chunk);
-  }
-  return {kind, duckdb::make_uniq<duckdb::MaterializedQueryResult>(
-                    StatementType::SELECT_STATEMENT, duckdb::StatementProperties(), duckdb::vector<std::string>{column},
-                    std::move(collection), session.context().GetClientProperties())};
+// Returns nothing unless Merganser carries the statement out itself, because it changes files.
+std::optional<Answer> change_files(const duckdb::SQLStatement& statement, const PlainSql& sql, WriteMode mode,
+                                   Session& session) {
+  std::optional<Answer> answer = change_folder(statement, sql, mode, session);
+  return answer ? std::move(answer) : copy_to_folder(statement, mode, session);
 }
 
-Answer answer_of(Rows rows) {
-  switch (rows->properties.return_type) {
-    case duckdb::StatementReturnType::QUERY_RESULT:
-      return {ResultKind::kRows, std::move(rows)};
-    case duckdb::StatementReturnType::CHANGED_ROWS:
-      return {ResultKind::kCount, std::move(rows)};
-    default:
-      return {ResultKind::kNothing, std::move(rows)};
-  }
-}
-
-std::optional<FileChange> plan_file_change(const duckdb::SQLStatement& statement, const Keys& keys, Session& session) {
-  std::optional<FileChange> change = plan_table_change(statement, keys, session);
-  if (!change) {
-    change = plan_folder_copy(statement, session);
-  }
-  if (change && !duckdb::Settings::Get<duckdb::EnableExternalAccessSetting>(session.context())) {
-    throw SqlError("Files cannot be changed while enable_external_access is off");
-  }
-  return change;
-}
-
-Answer carry_out(FileChange change, Session& session) {
-  if (!change.query) {
-    change.commit(nullptr, {});
-    return answer_of(ResultKind::kNothing, "Success", duckdb::LogicalType::BOOLEAN, {}, session);
-  }
-  const ScratchFolder scratch(change.scratch_parent);
-  change.request.folder = scratch.path();
-  change.request.prefix = data_file_prefix(scratch.id());
-  const std::vector<WrittenFile> written = session.write(std::move(change.query), change.request);
-  change.commit(&scratch, written);
-  std::int64_t rows = 0;
-  for (const WrittenFile& file : written) {
-    rows += static_cast<std::int64_t>(file.rows);
-  }
-  return answer_of(ResultKind::kCount, "Count", duckdb::LogicalType::BIGINT, {duckdb::Value::BIGINT(rows)}, session);
-}
-
-Answer run(Statement statement, const Keys& keys, Session& session) {
-  if (statement->type == StatementType::SELECT_STATEMENT && keys.empty()) {
+Answer run(Statement statement, const PlainSql& sql, Session& session) {
+  if (statement->type == StatementType::SELECT_STATEMENT && sql.distributed_by.empty()) {
     return answer_of(session.run(std::move(statement)));
   }
   if (session.folder() != nullptr) {
     session.folder()->note_catalog_change();
   }
-  if (std::optional<FileChange> change = plan_file_change(*statement, keys, session)) {
-    return carry_out(*std::move(change), session);
+  if (std::optional<Answer> answer = change_files(*statement, sql, WriteMode::kRun, session)) {
+    return *std::move(answer);
   }
   if (Rows rows = run_staged_copy(*statement, session)) {
     return answer_of(std::move(rows));
@@ -100,8 +49,8 @@ Answer run(Statement statement, const Keys& keys, Session& session) {
   return answer_of(session.run(std::move(statement)));
 }
 
-void run_to_end(Statement statement, const Keys& keys, Session& session) {
-  const Answer answer = run(std::move(statement), keys, session);
+void run_to_end(Statement statement, const PlainSql& sql, Session& session) {
+  const Answer answer = run(std::move(statement), sql, session);
   while (session.fetch(*answer.rows)) {
   }
 }
@@ -129,7 +78,7 @@ std::string describe_profile(const Profile& profile, bool analyzed, Statement on
   return on_coordinator ? summary + duckdb_plan(std::move(on_coordinator), session) : summary;
 }
 
-Answer explain(duckdb::ExplainStatement& explain, const Keys& keys, Session& session) {
+Answer explain(duckdb::ExplainStatement& explain, const PlainSql& sql, Session& session) {
   const duckdb::ExplainFormat format = explain.explain_format;
   using enum duckdb::ExplainFormat;
   if (format != DEFAULT && format != TEXT && format != JSON && format != HTML) {
@@ -143,12 +92,9 @@ Answer explain(duckdb::ExplainStatement& explain, const Keys& keys, Session& ses
   Statement on_coordinator =
       !analyzed || statement->type == StatementType::SELECT_STATEMENT ? statement->Copy() : nullptr;
   if (analyzed) {
-    run_to_end(std::move(statement), keys, session);
-  } else if (std::optional<FileChange> change = plan_file_change(*statement, keys, session)) {
+    run_to_end(std::move(statement), sql, session);
+  } else if (change_files(*statement, sql, WriteMode::kExplain, session)) {
     on_coordinator = nullptr;
-    if (change->query) {
-      session.plan(std::move(change->query), change->request);
-    }
   } else {
     session.plan(std::move(statement), std::nullopt);
   }
@@ -174,23 +120,29 @@ Answer dispatch(const StatementText& statement, Session& session) {
   const PlainSql sql = to_plain_sql(statement.text, statement.tokens);
   // DuckDB expands PIVOT and some pragmas into several statements, or into none.
   duckdb::vector<Statement> statements = session.connection().ExtractStatements(sql.text);
+  if (statements.size() > 1 && folder_table_changed_by(*statements.front(), session)) {
+    join_column_addition(statements);
+  }
   guard_statements(session.context(), statements);
   if (statements.empty()) {
-    return answer_of(ResultKind::kNothing, "Success", duckdb::LogicalType::BOOLEAN, {}, session);
+    return no_answer(session);
   }
   Statement last = std::move(statements.back());
   statements.pop_back();
   if (session.folder() != nullptr) {
-    show_constraints(*last);
+    complete_descriptions(*last);
   }
   session.parameters().check(*last);
   for (Statement& earlier : statements) {
     run_to_end(std::move(earlier), {}, session);
+    if (session.folder() != nullptr) {
+      session.folder()->begin_statement();  // The next part may use a table that this one made.
+    }
   }
   if (last->type == StatementType::EXPLAIN_STATEMENT) {
-    return explain(last->Cast<duckdb::ExplainStatement>(), sql.distributed_by, session);
+    return explain(last->Cast<duckdb::ExplainStatement>(), sql, session);
   }
-  return run(std::move(last), sql.distributed_by, session);
+  return run(std::move(last), sql, session);
 }
 
 }  // namespace merganser

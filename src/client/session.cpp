@@ -12,6 +12,8 @@
 #include "duckdb/optimizer/optimizer.hpp"
 #include "duckdb/planner/planner.hpp"
 #include "merganser/error.h"
+#include "profile/follow_up.h"
+#include "store/own_files.h"
 
 namespace merganser {
 namespace {
@@ -45,7 +47,8 @@ Session::Session(std::shared_ptr<SessionGroup> group)
   register_settings(*database_.instance);
   database_.instance->config.SetOption("parquet_metadata_cache", duckdb::Value::BOOLEAN(true));
   if (!group_->options.data.empty()) {
-    folder_ = std::make_unique<FolderCatalog>(find_data_folder(group_->options.data), *database_.instance);
+    folder_ = std::make_unique<FolderCatalog>(find_data_folder(group_->options.data), context());
+    install_plan_edit_hook(*database_.instance);
   }
 }
 
@@ -58,7 +61,7 @@ duckdb::DuckDB Session::open_database() {
   config.options.use_temporary_directory = spill_folder.has_value();
   config.options.temporary_directory = spill_folder.value_or("");
   engine_.install(config);
-  return open_duckdb(config, TableStore::refuse_own_file);
+  return open_duckdb(config, refuse_own_file);
 }
 
 std::optional<Path> Session::make_spill_folder(const std::optional<Path>& parent) {
@@ -77,6 +80,7 @@ void Session::begin_statement(const NamedParameters& parameters) {
   profile_ = std::make_shared<Profile>();
   profile_->segments = segment_count();
   sql_.clear();
+  follow_up_purpose_.clear();
   ++statement_count_;
   statement_is_open_ = true;
   context().ClearInterrupt();
@@ -94,6 +98,9 @@ void Session::end_statement() noexcept {
   static_cast<void>(profile());
   last_profile_ = std::move(profile_);
   if (folder_) {
+    if (settings_.transaction_isolation == Isolation::kSnapshot) {
+      folder_->keep_snapshot();
+    }
     folder_->end_statement();
   }
 }
@@ -138,18 +145,26 @@ std::vector<WrittenFile> Session::stop_engine() noexcept {
     return {};
   }
   StatementOutcome outcome = engine_.end_statement();
-  *profile_ = std::move(outcome.profile);
+  if (follow_up_purpose_.empty()) {
+    *profile_ = std::move(outcome.profile);
+  } else {
+    add_follow_up(outcome.profile, follow_up_purpose_, *profile_);
+  }
   return std::move(outcome.written);
 }
 
-Rows Session::execute(Statement statement, bool stream) {
+Rows Session::execute(Statement statement, bool stream, const PlanEdit& edit) {
   Parameters parameters = parameters_.fit_to(*statement, context());
+  const ScopedPlanEdit editing(context(), edit);
   // PREPARE takes no values for its parameters.
   const auto pending = parameters.empty() ? context().PendingQuery(std::move(statement), stream)
                                           : context().PendingQuery(std::move(statement), parameters, stream);
   throw_if_failed(*pending);
   query_is_running_ = true;
   throw_if_interrupted();
+  if (stream && folder_ && pending->statement_type == duckdb::StatementType::SELECT_STATEMENT) {
+    folder_->release_unread_tables();
+  }
   Rows rows = pending->Execute();
   throw_if_failed(*rows);
   query_is_running_ = rows->type == duckdb::QueryResultType::STREAM_RESULT;
@@ -188,21 +203,38 @@ duckdb::unique_ptr<duckdb::DataChunk> Session::fetch(duckdb::QueryResult& rows) 
   return chunk;
 }
 
-std::vector<WrittenFile> Session::write(Statement query, const WriteRequest& request) {
+std::vector<WrittenFile> Session::write(Statement query, const WriteRequest& request, const PlanEdit& edit) {
+  // A plan that is not optimised would stay on the coordinator, and write nothing.
+  if (!context().config.enable_optimizer) {
+    throw SqlError("The segments cannot write, as they need DuckDB's optimizer, which is turned off");
+  }
   start_engine(request, /*explain_only=*/false);
-  static_cast<void>(execute(std::move(query), /*stream=*/false));
+  static_cast<void>(execute(std::move(query), /*stream=*/false, edit));
   std::vector<WrittenFile> written = stop_engine();
   throw_if_interrupted();
   if (written.empty()) {
-    throw SqlError("The segments wrote nothing. They need DuckDB's optimizer, which is turned off.");
+    throw duckdb::InternalException("The segments wrote no file");
   }
   return written;
 }
 
+Rows Session::collect(Statement query, const PlanEdit& edit) {
+  start_engine(std::nullopt, /*explain_only=*/false);
+  Rows rows = execute(std::move(query), /*stream=*/false, edit);
+  stop_engine();
+  return rows;
+}
+
+void Session::follow_up(std::string purpose) {
+  stop_engine();
+  follow_up_purpose_ = std::move(purpose);
+}
+
 // Prepare() would stop short of the optimizer for a statement with parameters.
-void Session::plan(Statement statement, const std::optional<WriteRequest>& request) {
+void Session::plan(Statement statement, const std::optional<WriteRequest>& request, const PlanEdit& edit) {
   start_engine(request, /*explain_only=*/true);
   Parameters parameters = parameters_.fit_to(*statement, context());
+  const ScopedPlanEdit editing(context(), edit);
   context().RunFunctionInTransaction([&] {
     duckdb::Planner planner(context());
     planner.parameter_data = std::move(parameters);

@@ -18,6 +18,7 @@
 #include "client/parameters/statement_parameters.h"
 #include "client/session_group.h"
 #include "client/settings/session_journal.h"
+#include "duck/plan_edit_hook.h"
 #include "duckdb/main/client_context.hpp"
 #include "duckdb/main/connection.hpp"
 #include "duckdb/main/database.hpp"
@@ -54,9 +55,13 @@ class Session {
   // Returns null after the last chunk.
   [[nodiscard]] duckdb::unique_ptr<duckdb::DataChunk> fetch(duckdb::QueryResult& rows);
   // Has the segments write the rows of `query`.
-  [[nodiscard]] std::vector<WrittenFile> write(Statement query, const WriteRequest& request);
+  [[nodiscard]] std::vector<WrittenFile> write(Statement query, const WriteRequest& request, const PlanEdit& edit = {});
+  // Runs a query to its end, and keeps its rows.
+  [[nodiscard]] Rows collect(Statement query, const PlanEdit& edit = {});
+  // The statement's own work is done. From here on, each query only adds one stage of this purpose to its profile.
+  void follow_up(std::string purpose);
   // Puts the statement's stages in the profile, and runs nothing.
-  void plan(Statement statement, const std::optional<WriteRequest>& request);
+  void plan(Statement statement, const std::optional<WriteRequest>& request, const PlanEdit& edit = {});
   // Runs the statement to its end, on the coordinator alone.
   [[nodiscard]] Rows run_locally(Statement statement);
   // The names and types of a query's columns.
@@ -64,9 +69,11 @@ class Session {
   // The open statement's text, for its profile. It must hold no secret.
   void set_sql(std::string sql) { sql_ = std::move(sql); }
   [[nodiscard]] const StatementParameters& parameters() const { return parameters_; }
+  void set_parameters(StatementParameters parameters) { parameters_ = std::move(parameters); }
   // The profile of the open statement so far.
   [[nodiscard]] const Profile& profile();
 
+  [[nodiscard]] const Settings& settings() const { return settings_; }
   void reload_settings();
   // The segments apply this setting to every later statement of this session.
   void keep_for_segments(const SettingChange& change);
@@ -91,6 +98,7 @@ class Session {
   [[nodiscard]] StageProgress progress() const { return engine_.progress(); }
 
   [[nodiscard]] int segment_count() const { return engine_.segment_count(); }
+  [[nodiscard]] bool is_in_transaction() const { return !context().transaction.IsAutoCommit(); }
   [[nodiscard]] duckdb::Connection& connection() { return connection_; }
   [[nodiscard]] duckdb::ClientContext& context() const { return *connection_.context; }
   // Returns null without a data folder.
@@ -102,7 +110,7 @@ class Session {
   [[nodiscard]] duckdb::DuckDB open_database();
   void start_engine(const std::optional<WriteRequest>& request, bool explain_only);
   std::vector<WrittenFile> stop_engine() noexcept;
-  [[nodiscard]] Rows execute(Statement statement, bool stream);
+  [[nodiscard]] Rows execute(Statement statement, bool stream, const PlanEdit& edit = {});
   void throw_if_stream_failed(const duckdb::QueryResult& rows) const;
 
   pid_t process_ = getpid();
@@ -129,6 +137,7 @@ class Session {
   std::shared_ptr<const duckdb::ErrorData> task_error_;  // of the latest streaming query
   StatementParameters parameters_;
   std::string sql_;
+  std::string follow_up_purpose_;
   std::chrono::steady_clock::time_point start_time_;
   std::shared_ptr<Profile> profile_;
   std::shared_ptr<const Profile> last_profile_;

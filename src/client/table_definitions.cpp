@@ -3,26 +3,19 @@
 #include <algorithm>
 #include <format>
 
+#include "catalog/table_schema.h"
 #include "client/catalog_entries.h"
 #include "duck/sql_text.h"
-#include "duckdb/parser/keyword_helper.hpp"
 
 namespace merganser {
 namespace {
 
-std::string readable_name(const std::string& name) { return duckdb::KeywordHelper::WriteOptionallyQuoted(name); }
-
-std::string create_table_text(const std::string& name, const std::vector<StoredColumn>& columns,
-                              std::vector<std::string> keys) {
-  std::vector<std::string> lines;
-  lines.reserve(columns.size());
-  for (const StoredColumn& column : columns) {
-    lines.push_back(std::format("  {} {}{}{}", readable_name(column.name), column.type,
-                                column.collation.empty() ? "" : " COLLATE " + column.collation,
-                                column.not_null ? " NOT NULL" : ""));
-  }
-  std::ranges::transform(keys, keys.begin(), readable_name);
-  return std::format("CREATE TABLE {} (\n{}\n){};", readable_name(name), join(lines, ",\n"),
+std::string create_table_text(const TableEntry& entry, const TableDefinition& table) {
+  const std::string schema = entry.schema == kMainSchema ? "" : readable_name(entry.schema) + '.';
+  std::vector<std::string> keys(table.key_columns.size());
+  std::ranges::transform(table.key_columns, keys.begin(), readable_name);
+  return std::format("{}{}{};", create_table_sql(schema + readable_name(entry.name), table),
+                     table.bucket_count == kTableBuckets ? "" : std::format(" WITH (buckets = {})", table.bucket_count),
                      keys.empty() ? "" : std::format(" DISTRIBUTED BY ({})", join(keys)));
 }
 
@@ -32,16 +25,16 @@ duckdb::child_list_t<duckdb::LogicalType> columns_from(const std::string& source
 
 std::string definition_in_folder(const TableEntry& table, Session& session) {
   try {
-    if (TableStore::is_stored(table.path())) {
-      const Manifest& manifest = session.folder()->snapshot_of(table).manifest();
-      return create_table_text(table.name, manifest.columns, manifest.key_columns);
+    if (table.stored) {
+      return create_table_text(table, table.manifest().definition);
     }
-    std::vector<StoredColumn> columns;
-    const std::string source = std::format("{}.main.{}", kFolderCatalogName, quote_name(table.name));
+    TableDefinition found;
+    const std::string source =
+        std::format("{}.{}.{}", kFolderCatalogName, quote_name(table.schema), quote_name(table.name));
     for (const auto& [name, type] : columns_from(source, session)) {
-      columns.push_back({.name = name, .type = type.ToString()});
+      found.columns.push_back({.name = name, .type = type.ToString()});
     }
-    return create_table_text(table.name, columns, {});
+    return create_table_text(table, found);
   } catch (const std::exception& exception) {
     // A bad file harms no other table.
     session.throw_if_interrupted();

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "duck/constraint_failure.h"
 #include "duck/guards/guards.h"
 #include "duck/readers/file_list_reader.h"
 #include "duck/readers/parquet_reader.h"
@@ -46,6 +47,7 @@ duckdb::DuckDB open_duckdb(duckdb::DBConfig& config, WriteCheck check) {
   config.SetOptionByName("autoinstall_known_extensions", duckdb::Value::BOOLEAN(false));
   duckdb::DuckDB database = open_with_trusted_extensions(config);
   install_guards(*database.instance);
+  register_constraint_failure(*database.instance);
   install_file_list_reader(*database.instance);
   install_parquet_reader(*database.instance);
   return database;

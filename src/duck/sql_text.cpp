@@ -14,7 +14,9 @@ std::string quote_string(std::string_view text) { return duckdb::KeywordHelper::
 
 std::string quote_name(std::string_view name) { return duckdb::KeywordHelper::WriteQuoted(std::string(name), '"'); }
 
-std::string quote_path(std::string_view path) {
+std::string quote_path(std::string_view path) { return quote_string(pattern_of_path(path)); }
+
+std::string pattern_of_path(std::string_view path) {
   std::string pattern;
   for (const char c : path) {
     if (is_wildcard(c)) {
@@ -23,7 +25,7 @@ std::string quote_path(std::string_view path) {
       pattern += c;
     }
   }
-  return quote_string(pattern);
+  return pattern;
 }
 
 std::optional<std::string> only_match_of(std::string_view pattern) {

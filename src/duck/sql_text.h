@@ -10,7 +10,8 @@ namespace merganser {
 
 [[nodiscard]] std::string quote_string(std::string_view text);
 [[nodiscard]] std::string quote_name(std::string_view name);
-// A literal that DuckDB's readers, which take patterns, expand to this one file.
+// What DuckDB's readers, which take patterns, expand to this one file. The second is a literal.
+[[nodiscard]] std::string pattern_of_path(std::string_view path);
 [[nodiscard]] std::string quote_path(std::string_view path);
 // The one path that a pattern can match, if it has no wildcard but those that quote_path() escapes.
 [[nodiscard]] std::optional<std::string> only_match_of(std::string_view pattern);

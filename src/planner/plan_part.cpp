@@ -43,7 +43,13 @@ std::vector<WrittenFile> plan_write(PlanningContext& context, duckdb::ClientCont
     spec.keys.push_back({.column = column, .null_safe = true});
     spec.bucketing = Bucketing::kForRouting;
   }
-  return context.stages.write_files(*context.stages.hold(std::move(rows), std::move(spec), "rows to write"), request);
+  const bool is_on_one_segment = rows.is_single();
+  StageOutputPtr held = context.stages.hold(std::move(rows), spec, "rows to write");
+  // Segment 0 reads a packed file's rows bucket by bucket, and would otherwise ask every segment for each bucket.
+  if (!spec.keys.empty() && !is_on_one_segment && held->is_counted && held->rows < request.gathers_below) {
+    held = context.stages.hold(read_gathered(held), spec, "rows to pack");
+  }
+  return context.stages.write_files(*held, request);
 }
 
 }  // namespace merganser

@@ -136,8 +136,7 @@ ValueRows Stages::fetch(Fragment rows, const std::string& purpose) {
 std::vector<WrittenFile> Stages::write_files(const StageOutput& rows, const WriteRequest& request) {
   const StageSpec stage{
       .number = ++last_stage_, .purpose = "files", .description = "Write stage " + std::to_string(rows.id)};
-  const StageResult result =
-      executor_->write(stage, {.hold = rows.id, .request = request, .hold_is_empty = rows.is_known_empty()});
+  const StageResult result = executor_->write(stage, {.hold = rows.id, .request = request, .rows = rows.rows});
   std::vector<WrittenFile> written;
   for (const Done& done : std::views::join(result.passes)) {
     written.insert(written.end(), done.written.begin(), done.written.end());

@@ -63,9 +63,9 @@ struct FillFilters {
 struct WriteFiles {
   HoldId hold = 0;
   WriteRequest request{};
-  bool hold_is_empty = false;  // on every segment
+  std::uint64_t rows = 0;  // on all segments
 
-  void fields(auto& io) { io(hold, request, hold_is_empty); }
+  void fields(auto& io) { io(hold, request, rows); }
 };
 
 // What a segment must have done to its DuckDB before it works for a query.

@@ -6,8 +6,8 @@
 #include "duck/sql_text.h"
 #include "duckdb/main/client_context_state.hpp"
 #include "duckdb/main/extension/extension_loader.hpp"
-#include "exec/exchange/hold_scan.h"
-#include "protocol/table_layout.h"
+#include "duckdb/parallel/task_scheduler.hpp"
+#include "segment/row_stream.h"
 #include "segment/segment_database.h"
 
 namespace merganser {
@@ -21,10 +21,9 @@ struct RowsToWrite : duckdb::ClientContextState {
     return *client.registered_state->Get<RowsToWrite>(kFunctionName);
   }
 
-  HoldScan* scan = nullptr;
+  RowStream* stream = nullptr;
   Types types;
   std::vector<std::string> names;
-  bool is_bucket = false;
   bool watches_zeros = false;
   std::atomic<bool> saw_negative_zero{false};
 };
@@ -54,59 +53,44 @@ bool has_negative_zero(Vector& values, idx_t count) {
 }
 
 struct SharedState : duckdb::GlobalTableFunctionState {
-  [[nodiscard]] idx_t MaxThreads() const override { return MAX_THREADS; }
+  explicit SharedState(bool is_parallel) : threads(is_parallel ? MAX_THREADS : 1) {}
+  [[nodiscard]] idx_t MaxThreads() const override { return threads; }
+
+  idx_t threads;
 };
 
 struct OwnState : duckdb::LocalTableFunctionState {
-  HoldScan::Cursor cursor;
-  DataChunk piece;  // read, and not yet passed on
+  RowStream::Cursor cursor;
 };
 
-// A bucket has only a few rows in each block, and DuckDB's writer has a high cost for each chunk.
-void read_full_chunk(HoldScan& scan, OwnState& own, DataChunk& out) {
-  if (own.piece.ColumnCount() == 0) {
-    own.piece.Initialize(duckdb::Allocator::DefaultAllocator(), out.GetTypes());
-  }
-  while (own.piece.size() > 0 || scan.next(own.cursor, own.piece)) {
-    if (out.size() + own.piece.size() > kBatchRows) {
-      return;
+void yield_rows(duckdb::ClientContext& client, duckdb::TableFunctionInput& input, DataChunk& out) {
+  RowsToWrite& rows = RowsToWrite::of(client);
+  rows.stream->read(input.local_state->Cast<OwnState>().cursor, out);
+  for (Vector& column : out.data) {
+    if (rows.watches_zeros && has_negative_zero(column, out.size())) {
+      rows.saw_negative_zero = true;
     }
-    out.Append(own.piece);
-    own.piece.Reset();
   }
 }
 
 duckdb::TableFunction rows_function() {
-  duckdb::TableFunction function(kFunctionName, {},
-                                 [](duckdb::ClientContext& client, duckdb::TableFunctionInput& input, DataChunk& out) {
-                                   RowsToWrite& rows = RowsToWrite::of(client);
-                                   auto& own = input.local_state->Cast<OwnState>();
-                                   if (rows.is_bucket) {
-                                     read_full_chunk(*rows.scan, own, out);
-                                   } else {
-                                     rows.scan->next(own.cursor, out);
-                                   }
-                                   for (Vector& column : out.data) {
-                                     if (rows.watches_zeros && has_negative_zero(column, out.size())) {
-                                       rows.saw_negative_zero = true;
-                                     }
-                                   }
-                                 });
+  duckdb::TableFunction function(kFunctionName, {}, yield_rows);
   function.bind = [](duckdb::ClientContext& client, duckdb::TableFunctionBindInput&, Types& types,
                      duckdb::vector<std::string>& names) -> duckdb::unique_ptr<duckdb::FunctionData> {
     types = RowsToWrite::of(client).types;
     names.assign(RowsToWrite::of(client).names.begin(), RowsToWrite::of(client).names.end());
     return duckdb::make_uniq<duckdb::TableFunctionData>();
   };
-  function.init_global = [](duckdb::ClientContext&, duckdb::TableFunctionInitInput&) {
-    return duckdb::make_uniq_base<duckdb::GlobalTableFunctionState, SharedState>();
+  function.init_global = [](duckdb::ClientContext& client, duckdb::TableFunctionInitInput&) {
+    const bool is_parallel = RowsToWrite::of(client).stream->is_parallel();
+    return duckdb::make_uniq_base<duckdb::GlobalTableFunctionState, SharedState>(is_parallel);
   };
   function.init_local = [](duckdb::ExecutionContext&, duckdb::TableFunctionInitInput&,
                            duckdb::GlobalTableFunctionState*) {
     return duckdb::make_uniq_base<duckdb::LocalTableFunctionState, OwnState>();
   };
   function.get_partition_data = [](duckdb::ClientContext&, duckdb::TableFunctionGetPartitionInput& input) {
-    return duckdb::OperatorPartitionData(input.local_state->Cast<OwnState>().cursor.sequence());
+    return duckdb::OperatorPartitionData(input.local_state->Cast<OwnState>().cursor.place.sequence());
   };
   return function;
 }
@@ -118,19 +102,62 @@ void sync_file(duckdb::ClientContext& client, const std::string& path) {
   duckdb::FileSystem::GetFileSystem(client).OpenFile(path, duckdb::FileFlags::FILE_FLAGS_READ)->Sync();
 }
 
-// The reads of this segment, each with its file's number.
-std::vector<std::pair<std::uint32_t, HoldRead>> files_of(const Exchange& exchange, HoldId hold, bool by_bucket) {
-  if (!by_bucket) {
-    return {{exchange.segment(), HoldRead{.hold = hold, .routes = {Route{}}, .ordered = true}}};
+// Says how many rows a file may take, given how many its stream has written.
+class FileSizes {
+ public:
+  FileSizes(const WriteFiles& command, duckdb::ClientContext& client) {
+    const WriteRequest& request = command.request;
+    const bool has_keys = !request.key_columns.empty();
+    if (request.cuts == FileCuts::kNone || (has_keys && command.rows < request.gathers_below)) {
+      return;
+    }
+    // The threads of a segment work on one file at a time, each on row groups of its own.
+    const auto threads = static_cast<std::uint64_t>(duckdb::TaskScheduler::GetScheduler(client).NumberOfThreads());
+    largest_ = DEFAULT_ROW_GROUP_SIZE * std::max<std::uint64_t>(kFewestGroupsInFullFile, 2 * threads);
+    if (request.cuts == FileCuts::kSmallerAtEnd && has_keys) {
+      expected_rows_ = command.rows / request.bucket_count;
+    }
   }
-  constexpr std::uint32_t kFine = adapt::kBuckets / kTableBuckets;
-  const BucketRange own = adapt::buckets_of(exchange.segment(), exchange.segment_count(), kTableBuckets);
-  std::vector<std::pair<std::uint32_t, HoldRead>> files;
-  for (std::uint32_t bucket = own.begin; bucket < own.end; bucket += kFine) {
-    const Route route{.motion = Motion::kRedistribute, .buckets = {.begin = bucket, .end = bucket + kFine}};
-    files.emplace_back(bucket / kFine, HoldRead{.hold = hold, .routes = {route}, .bucket_count = kTableBuckets});
+
+  [[nodiscard]] std::uint64_t limit_after(std::uint64_t written) const {
+    const std::uint64_t half_of_rest = (expected_rows_ - std::min(expected_rows_, written)) / 2;
+    const bool is_last = half_of_rest < std::max(kFewestRowsAtEnd, expected_rows_ / kSmallestPartOfBucket);
+    return is_last ? largest_ : std::min(largest_, half_of_rest);
   }
-  return files;
+
+ private:
+  static constexpr std::uint64_t kFewestGroupsInFullFile = 8;
+  static constexpr std::uint64_t kFewestRowsAtEnd = 40'000;
+  static constexpr std::uint64_t kSmallestPartOfBucket = 40;
+
+  std::uint64_t largest_ = UINT64_MAX;
+  std::uint64_t expected_rows_ = 0;
+};
+
+std::vector<WrittenFile> write_stream(const QueryParts& query, const WriteFiles& command, const StreamPlan& plan,
+                                      const std::string& options) {
+  const WriteRequest& request = command.request;
+  RowStream stream(query.exchange, plan);
+  RowsToWrite::of(query.client()).stream = &stream;
+  const FileSizes sizes(command, query.client());
+  std::vector<WrittenFile> written;
+  std::uint64_t rows = 0;
+  while (stream.start_file(sizes.limit_after(rows)) || (command.rows == 0 && plan.number == 0 && written.empty())) {
+    query.cancellation.check();
+    // There are no more streams than fine buckets, so no two files get the same number.
+    const std::size_t number = plan.number + (written.size() * adapt::kBuckets);
+    const std::string name = std::format("{}{}{}", request.prefix, number, request.extension);
+    const std::string path = request.folder + "/" + name;
+    const std::string sql = std::format("COPY (FROM {}()) TO {} ({})", kFunctionName, quote_string(path), options);
+    const SharedWork shared;
+    const auto count = run_sql(query.connection, sql)->GetValue(0, 0).GetValue<std::uint64_t>();
+    if (request.syncs) {
+      sync_file(query.client(), path);
+    }
+    written.push_back({.name = name, .stream = plan.number, .rows = count, .bucket_rows = stream.packed_rows()});
+    rows += count;
+  }
+  return written;
 }
 
 }  // namespace
@@ -144,35 +171,18 @@ std::vector<WrittenFile> write_files(const QueryParts& query, const WriteFiles& 
   RowsToWrite& rows = *query.client().registered_state->GetOrCreate<RowsToWrite>(kFunctionName);
   rows.types = query.exchange.hold(command.hold)->types();
   rows.names = request.column_names;
-  rows.is_bucket = !request.key_columns.empty();
   rows.watches_zeros = request.keeps_signs_of_zeros;
 
-  const std::string options = request.copy_options + (rows.is_bucket ? ", PRESERVE_ORDER false" : "");
+  const std::string options = request.copy_options + (request.key_columns.empty() ? "" : ", PRESERVE_ORDER false");
   std::vector<WrittenFile> written;
-  for (auto& [number, read] : files_of(query.exchange, command.hold, rows.is_bucket)) {
-    query.cancellation.check();
-    const std::string name = std::format("{}{}{}", request.prefix, number, request.extension);
-    const std::string path = request.folder + "/" + name;
-    const auto write = [&](const std::string& with) {
-      HoldScan scan(query.exchange, {.read = read});
-      if (!scan.has_rows() && !(command.hold_is_empty && number == 0)) {
-        return std::optional<std::uint64_t>();
-      }
-      rows.scan = &scan;
-      const std::string sql = std::format("COPY (FROM {}()) TO {} ({})", kFunctionName, quote_string(path), with);
-      const SharedWork shared;
-      return std::optional(run_sql(query.connection, sql)->GetValue(0, 0).GetValue<std::uint64_t>());
-    };
-    const std::optional<std::uint64_t> count = write(options);
-    if (!count) {
-      continue;
-    }
+  for (const StreamPlan& plan : streams_of(query.exchange, command)) {
+    std::vector<WrittenFile> files = write_stream(query, command, plan, options);
     // In DuckDB's dictionaries, -0.0 and 0.0 share an entry.
-    if (rows.saw_negative_zero.exchange(false)) {
-      write(options + ", DICTIONARY_SIZE_LIMIT 0");
+    if (rows.saw_negative_zero) {
+      files = write_stream(query, command, plan, options + ", DICTIONARY_SIZE_LIMIT 0");
+      rows.saw_negative_zero = false;
     }
-    sync_file(query.client(), path);
-    written.push_back({.name = name, .number = number, .rows = *count});
+    written.insert(written.end(), files.begin(), files.end());
   }
   return written;
 }

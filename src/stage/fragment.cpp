@@ -173,7 +173,9 @@ Fragment read_gathered(const StageOutputPtr& held) {
 
 Fragment union_of(std::vector<Fragment> branches) {
   const bool all_single = std::ranges::all_of(branches, &Fragment::is_single);
-  Fragment all{.placement = all_single ? on_first_segment() : Placement{}, .count = {.most = 0}};
+  const bool all_alike = std::ranges::all_of(
+      branches, [&](const Fragment& branch) { return all_single || branch.placement == branches[0].placement; });
+  Fragment all{.placement = all_alike ? branches[0].placement : Placement{}, .count = {.most = 0}};
   const Types types = branches[0].types();
   duckdb::vector<OperatorPtr> plans;
   for (Fragment& branch : branches) {

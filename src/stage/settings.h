@@ -10,6 +10,8 @@
 
 namespace merganser {
 
+enum class Isolation : std::uint8_t { kReadCommitted, kSnapshot };
+
 struct Settings {
   adapt::Policy policy;
   adapt::CostConstants costs;
@@ -17,6 +19,8 @@ struct Settings {
   bool runtime_filters = true;
   std::int64_t feedback_timeout_ms = 100;  // measured in docs/study.md, "The rule's constants"
   std::optional<double> link_bandwidth;    // measured when not set
+  bool persist_definitions = false;
+  Isolation transaction_isolation = Isolation::kReadCommitted;
   std::uint64_t debug_join_order = 0;
   bool debug_force_spill = false;
   DebugFault debug_fault = DebugFault::kNone;

@@ -6,6 +6,7 @@
 #include "duck/plan_edits.h"
 #include "duckdb/planner/operator/logical_extension_operator.hpp"
 #include "exec/exchange/hold_scan.h"
+#include "protocol/file_extras.h"
 #include "protocol/messages.h"
 
 namespace merganser {
@@ -43,8 +44,9 @@ struct FileShare {
   FileStamp stamp{};
   std::uint64_t first_row = 0;  // for Parquet; other formats are read whole
   std::uint64_t end_row = 0;
+  std::optional<FileExtras> extras{};
 
-  void fields(auto& io) { io(path, stamp, first_row, end_row); }
+  void fields(auto& io) { io(path, stamp, first_row, end_row, extras); }
 };
 
 // What the coordinator knows of one column of a scan that takes run-time filters.

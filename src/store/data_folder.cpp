@@ -12,13 +12,13 @@
 #include "duck/readers/partitions.h"
 #include "duck/sql_text.h"
 #include "merganser/error.h"
-#include "store/manifest.h"
 
 namespace merganser {
 namespace {
 
 constexpr std::size_t kMaxNameBytes = 200;
 constexpr int kMaxFolderDepth = 32;
+constexpr std::string_view kSchemaExtension = ".schema";
 
 constexpr auto kFormats = std::to_array<std::pair<std::string_view, FileFormat>>({
     {".parquet", FileFormat::kParquet},
@@ -113,7 +113,46 @@ void add_folder(const Path& folder, int depth, TableFiles& table) {
   }
 }
 
+void add_tables(const Path& folder, const std::string& schema, TableEntries& tables) {
+  for (const auto& entry : list_folder(folder)) {
+    const std::string file_name = entry.path().filename();
+    const auto parsed = parse_file_name(file_name);
+    std::error_code ignored;
+    if (file_name.starts_with('.') || (entry.is_directory(ignored) ? awaits_removal(entry.path()) : !parsed)) {
+      continue;
+    }
+    if (schema == kMainSchema && is_schema_folder(entry.path())) {
+      add_tables(entry.path(), entry.path().stem(), tables);
+      continue;
+    }
+    const std::string& name = parsed ? parsed->stem : file_name;
+    TableEntry& table = tables[{schema, name}];
+    table.schema = schema;
+    table.name = name;
+    table.paths.push_back(entry.path());
+  }
+}
+
 }  // namespace
+
+TableKey::TableKey(std::string_view schema_name, std::string_view table_name)
+    : schema(lower_case(schema_name)), name(lower_case(table_name)) {}
+
+const Manifest& TableEntry::manifest() const {
+  static_cast<void>(path());
+  return stored->manifest();
+}
+
+Path TableEntry::path_of(const StoredFile& file) const {
+  return (file.elsewhere.empty() ? path() : file.elsewhere) / file.name;
+}
+
+bool is_empty_folder(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored) && std::filesystem::is_empty(path, ignored);
+}
+
+bool is_stored(const Path& table_folder) { return path_exists(table_folder / kManifestName); }
 
 const Path& TableEntry::path() const {
   if (paths.size() > 1) {
@@ -139,19 +178,17 @@ bool awaits_removal(const Path& table_folder) {
 
 TableEntries list_tables(const Path& data_folder) {
   TableEntries tables;
-  for (const auto& entry : list_folder(data_folder)) {
-    const std::string file_name = entry.path().filename();
-    const auto parsed = parse_file_name(file_name);
-    std::error_code ignored;
-    if (file_name.starts_with('.') || (entry.is_directory(ignored) ? awaits_removal(entry.path()) : !parsed)) {
-      continue;
-    }
-    const std::string& name = parsed ? parsed->stem : file_name;
-    TableEntry& table = tables[lower_case(name)];
-    table.name = name;
-    table.paths.push_back(entry.path());
-  }
+  add_tables(data_folder, std::string(kMainSchema), tables);
   return tables;
+}
+
+Path folder_of_schema(const Path& data_folder, std::string_view schema) {
+  const std::string lower = lower_case(schema);
+  return lower == kMainSchema ? data_folder : data_folder / (lower + std::string(kSchemaExtension));
+}
+
+bool is_schema_folder(const Path& path) {
+  return path.extension() == kSchemaExtension && path_exists(path / kSchemaMarkerName);
 }
 
 TableFiles find_table_files(const Path& path) {
@@ -179,10 +216,10 @@ TableFiles find_table_files(const Path& path) {
   return table;
 }
 
-void check_table_name(std::string_view name) {
+void check_folder_name(std::string_view kind, std::string_view name) {
   const auto refuse = [&](std::string_view rule) {
     throw SqlError(
-        std::format("Cannot store a table named {}: it becomes a folder's name, and so {}", quote_name(name), rule));
+        std::format("Cannot store a {} named {}: it becomes a folder's name, and so {}", kind, quote_name(name), rule));
   };
   if (name.empty() || name.size() > kMaxNameBytes) {
     refuse(std::format("must have from 1 to {} bytes", kMaxNameBytes));

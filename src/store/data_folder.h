@@ -3,14 +3,18 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/durable_files.h"
+#include "store/manifest.h"
 
 namespace merganser {
 
+inline constexpr std::string_view kMainSchema = "main";
+inline constexpr std::string_view kSchemaMarkerName = ".merganser-schema";
 inline constexpr std::string_view kManifestName = "_manifest.json";
 // DROP TABLE renames the manifest to this name. From then on the folder is not a table.
 inline constexpr std::string_view kDroppedName = "_dropped";
@@ -35,19 +39,40 @@ struct TableFiles {
   bool operator==(const TableFiles&) const = default;
 };
 
-struct TableEntry {
-  std::string name;
-  std::vector<Path> paths;  // more than one path makes the name ambiguous
+// A table's schema and name, in lower case.
+struct TableKey {
+  TableKey(std::string_view schema_name, std::string_view table_name);
 
+  std::string schema;
+  std::string name;
+
+  std::strong_ordering operator<=>(const TableKey&) const = default;
+};
+
+struct TableEntry {
+  std::string schema;
+  std::string name;
+  std::vector<Path> paths;                       // more than one path makes the name ambiguous
+  std::shared_ptr<const TableVersion> stored{};  // null for the user's own files
+
+  [[nodiscard]] TableKey key() const { return {schema, name}; }
   // Throws if the name is ambiguous.
   [[nodiscard]] const Path& path() const;
+  // Only for a stored table. Throws if the name is ambiguous, or the manifest cannot be read.
+  [[nodiscard]] const Manifest& manifest() const;
+  [[nodiscard]] Path path_of(const StoredFile& file) const;
   bool operator==(const TableEntry&) const = default;
 };
 
-// The key is the table's name in lower case.
-using TableEntries = std::map<std::string, TableEntry>;
+using TableEntries = std::map<TableKey, TableEntry>;
 
+// Reads no manifest, so `stored` stays null.
 [[nodiscard]] TableEntries list_tables(const Path& data_folder);
+[[nodiscard]] Path folder_of_schema(const Path& data_folder, std::string_view schema);
+[[nodiscard]] bool is_schema_folder(const Path& path);
+
+[[nodiscard]] bool is_empty_folder(const Path& path);
+[[nodiscard]] bool is_stored(const Path& table_folder);
 [[nodiscard]] bool is_dropped(const Path& table_folder);
 // Whether the folder holds only a dropped table's files, which a reader still needs. The answer is false if a COPY has
 // added other files.
@@ -57,8 +82,8 @@ using TableEntries = std::map<std::string, TableEntry>;
 // make one table.
 [[nodiscard]] TableFiles find_table_files(const Path& path);
 
-// Throws an SqlError unless a folder of this name would lie inside the data folder, and would be listed as a table of
-// this name.
-void check_table_name(std::string_view name);
+// Throws an SqlError unless a folder of this name would lie inside the data folder, and would be listed under this
+// name. `kind` is "table" or "schema".
+void check_folder_name(std::string_view kind, std::string_view name);
 
 }  // namespace merganser

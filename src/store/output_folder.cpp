@@ -8,7 +8,8 @@
 
 #include "base/folder_lock.h"
 #include "merganser/error.h"
-#include "store/table_store.h"
+#include "store/data_folder.h"
+#include "store/own_files.h"
 
 namespace merganser {
 namespace {
@@ -21,7 +22,7 @@ bool is_folder(const Path& path) {
 }
 
 void refuse_stored_table(const Path& folder) {
-  if (TableStore::is_stored(folder)) {
+  if (is_stored(folder)) {
     throw SqlError(std::format("\"{}\" is a stored table. Use INSERT or CREATE OR REPLACE TABLE.", folder.string()));
   }
 }
@@ -30,7 +31,7 @@ void refuse_stored_table(const Path& folder) {
 void list_users_files(const OutputFolder& output, const Path& folder, std::set<Path>& files) {
   refuse_stored_table(folder);
   for (const auto& entry : list_folder(folder)) {
-    if (entry.path().filename().native().starts_with(kOwnNamePrefix) || TableStore::owns_file(entry.path())) {
+    if (entry.path().filename().native().starts_with(kOwnNamePrefix) || is_own_file(entry.path())) {
       continue;
     }
     const bool is_subfolder = is_folder(entry.path());

@@ -66,18 +66,6 @@ LogicalType self_contained(const LogicalType& type, bool nested) {
   }
 }
 
-std::string restoring_expression(const StoredColumn& column, duckdb::ClientContext& context) {
-  const LogicalType declared = declared_type(column, context);
-  std::string expression = quote_name(column.name);
-  if (file_type(declared) != declared) {
-    expression = std::format("CAST({} AS {})", expression, declared.ToString());
-  }
-  if (!column.collation.empty()) {
-    expression += " COLLATE " + quote_name(column.collation);
-  }
-  return expression + " AS " + quote_name(column.name);
-}
-
 }  // namespace
 
 LogicalType file_type(const LogicalType& declared) {
@@ -142,18 +130,6 @@ StoredColumn to_stored_column(const std::string& name, const LogicalType& type) 
 
 LogicalType declared_type(const StoredColumn& column, duckdb::ClientContext& context) {
   return duckdb::TransformStringToLogicalType(column.type, context);
-}
-
-std::string stored_table_query(const TableSnapshot& table, duckdb::ClientContext& context) {
-  std::vector<std::string> columns;
-  for (const StoredColumn& column : table.manifest().columns) {
-    columns.push_back(restoring_expression(column, context));
-  }
-  std::vector<std::string> paths;
-  for (const StoredFile& file : table.manifest().files) {
-    paths.push_back(quote_path((table.folder() / file.name).native()));
-  }
-  return std::format("SELECT {} FROM read_parquet([{}], hive_partitioning = false)", join(columns), join(paths));
 }
 
 }  // namespace merganser

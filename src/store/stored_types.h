@@ -5,7 +5,6 @@
 
 #include "duckdb/common/types.hpp"
 #include "store/manifest.h"
-#include "store/table_store.h"
 
 namespace duckdb {
 class ClientContext;
@@ -20,8 +19,5 @@ namespace merganser {
 [[nodiscard]] duckdb::LogicalType declared_type(const StoredColumn& column, duckdb::ClientContext& context);
 // Returns the type that the files hold, which is `declared` itself if Parquet keeps that type exactly.
 [[nodiscard]] duckdb::LogicalType file_type(const duckdb::LogicalType& declared);
-
-// The SELECT statement that reads the table in its declared types. Needs a transaction.
-[[nodiscard]] std::string stored_table_query(const TableSnapshot& table, duckdb::ClientContext& context);
 
 }  // namespace merganser

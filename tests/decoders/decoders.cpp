@@ -151,8 +151,9 @@ void use_summary(const Bytes& input) {
 Bytes sound_manifest() {
   const std::string id(16, 'a');
   std::string text = encode_manifest({.table_id = id,
-                                      .columns = {{.name = "k", .type = "BIGINT"}},
-                                      .key_columns = {"k"},
+                                      .definition = {.columns = {{.name = "k", .type = "BIGINT", .comment = "c"}},
+                                                     .key_columns = {"k"},
+                                                     .unique_keys = {{.columns = {"k"}}}},
                                       .files = {{.name = data_file_prefix(id) + "0.parquet", .bucket = 63}}});
   std::erase_if(text, [](char c) { return c == ' ' || c == '\n'; });
   const std::size_t checksum = text.find("\"checksum\"");

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <functional>
 #include <random>
 
 #include "merganser/error.h"
@@ -14,8 +15,8 @@ using testing::ThrowsMessage;
 
 Manifest sample() {
   return {.table_id = "0123456789abcdef",
-          .columns = {{"id", "BIGINT", "", true}, {"na\"me", "VARCHAR", "nocase", false}},
-          .key_columns = {"id"},
+          .definition = {.columns = {{"id", "BIGINT", "", true}, {"na\"me", "VARCHAR", "nocase", false}},
+                         .key_columns = {"id"}},
           .files = {{"part-0123456789abcdef-63.parquet", 63, 10, 400}}};
 }
 
@@ -31,8 +32,36 @@ std::string edited(const std::string& from, const std::string& to) {
 
 TEST(Manifest, ReadsBackAsWritten) { EXPECT_EQ(decode_manifest(encode_manifest(sample()), ""), sample()); }
 
+TEST(Manifest, MovesToVersionTwoOnlyForWhatVersionOneLacks) {
+  const std::vector<std::function<void(TableDefinition&)>> features{
+      [](auto& table) { table.columns[0].default_value = "1"; },
+      [](auto& table) { table.columns[0].comment = ""; },
+      [](auto& table) { table.columns[0].stored_as = "old"; },
+      [](auto& table) { table.columns[1].since = table.generation = 1; },
+      [](auto& table) { table.unique_keys = {{.columns = {"id"}, .is_primary = true}}; },
+      [](auto& table) { table.checks = {"id > 0"}; },
+      [](auto& table) { table.comment = "note"; },
+      [](auto& table) { table.bucket_count = 256; }};
+  EXPECT_THAT(encode_manifest(sample()), HasSubstr("\"version\": 1"));
+  for (const auto& add_feature : features) {
+    Manifest manifest = sample();
+    add_feature(manifest.definition);
+    EXPECT_THAT(encode_manifest(manifest), HasSubstr("\"version\": 2"));
+    EXPECT_EQ(decode_manifest(encode_manifest(manifest), ""), manifest);
+  }
+}
+
+TEST(Manifest, APackedFileHidesTheKeysFromTheFirstRelease) {
+  Manifest packed = sample();
+  packed.files[0].bucket_rows.resize(kTableBuckets);
+  expect_refusal(encode_manifest(packed), "add up");
+  packed.files[0].bucket_rows[3] = packed.files[0].rows;
+  EXPECT_THAT(encode_manifest(packed), testing::AllOf(HasSubstr("\"version\": 1"), HasSubstr("\"key_columns\": []")));
+  EXPECT_EQ(decode_manifest(encode_manifest(packed), ""), packed);
+}
+
 TEST(Manifest, RefusesNewerVersions) {
-  expect_refusal(edited("\"version\": 1", "\"version\": 2"), "newer");
+  expect_refusal(edited("\"version\": 1", "\"version\": 3"), "newer");
   expect_refusal(edited("\"hash_version\": 1", "\"hash_version\": 2"), "newer");
 }
 
@@ -53,7 +82,7 @@ TEST(Manifest, RefusesContentsThatWouldMislead) {
   bucket.files[0].bucket = kTableBuckets;
   expect_refusal(encode_manifest(bucket), "bucket");
   Manifest key = sample();
-  key.key_columns = {"other"};
+  key.definition.key_columns = {"other"};
   expect_refusal(encode_manifest(key), "key");
 }
 

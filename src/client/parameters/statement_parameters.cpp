@@ -19,6 +19,7 @@
 #include "duckdb/parser/statement/insert_statement.hpp"
 #include "duckdb/parser/statement/select_statement.hpp"
 #include "duckdb/planner/expression/bound_cast_expression.hpp"
+#include "duckdb/planner/expression_binder/constant_binder.hpp"
 #include "duckdb/planner/expression_iterator.hpp"
 #include "duckdb/planner/logical_operator_visitor.hpp"
 #include "duckdb/planner/planner.hpp"
@@ -276,6 +277,20 @@ StatementParameters::StatementParameters(const NamedParameters& given, duckdb::C
       if (!values_.emplace(name, evaluate_parameter(parameter, context)).second) {
         throw SqlError(std::format("The parameter ${} was given twice, as its name ignores letter case", name));
       }
+    }
+  });
+}
+
+StatementParameters::StatementParameters(const duckdb::ExecuteStatement& execute, duckdb::ClientContext& context) {
+  context.RunFunctionInTransaction([&] {
+    const auto binder = duckdb::Binder::CreateBinder(context);
+    binder->SetCanContainNulls(true);
+    for (const auto& [name, argument] : execute.named_values) {
+      auto parsed = argument->Copy();
+      const auto bound = duckdb::ConstantBinder(*binder, context, "EXECUTE statement").Bind(parsed);
+      // A constant keeps the type of a literal, which gives way to what it meets.
+      values_[name].typed = {duckdb::ExpressionExecutor::EvaluateScalar(context, *bound, /*allow_unfoldable=*/true),
+                             duckdb::ExpressionBinder::GetExpressionReturnType(*bound)};
     }
   });
 }

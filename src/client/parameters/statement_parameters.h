@@ -12,7 +12,7 @@
 
 #include "client/parameters/parameter_values.h"
 #include "duckdb/common/case_insensitive_map.hpp"
-#include "duckdb/parser/sql_statement.hpp"
+#include "duckdb/parser/statement/execute_statement.hpp"
 #include "duckdb/planner/expression/bound_parameter_data.hpp"
 
 namespace merganser {
@@ -24,6 +24,8 @@ class StatementParameters {
   StatementParameters() = default;
   // Positional parameters are named "1", "2" and so on.
   StatementParameters(const NamedParameters& given, duckdb::ClientContext& context);
+  // The arguments of an EXECUTE.
+  StatementParameters(const duckdb::ExecuteStatement& execute, duckdb::ClientContext& context);
 
   // Throws SqlError unless these are exactly the parameters that `statement` takes.
   void check(const duckdb::SQLStatement& statement) const;

@@ -6,6 +6,7 @@
 #include "base/wire.h"
 #include "client/catalog_entries.h"
 #include "client/settings/session_statements.h"
+#include "client/tables/prepared_writes.h"
 #include "duck/setting_change.h"
 #include "duckdb/catalog/catalog_search_path.hpp"
 #include "duckdb/main/attached_database.hpp"
@@ -76,7 +77,7 @@ void save_schema(duckdb::SchemaCatalogEntry& schema, Session& session, SavedCata
     for (const duckdb::CatalogEntry* entry : users_entries(schema, kind, session.context())) {
       if (entry->type == CatalogType::TABLE_ENTRY || entry->type == CatalogType::SEQUENCE_ENTRY) {
         saved.holds_rows = true;
-      } else if (session.folder() == nullptr || session.folder()->table_of(*entry) == nullptr) {
+      } else if (!is_from_folder(*entry)) {
         save(*entry);
       }
     }
@@ -91,7 +92,8 @@ SavedCatalog save_catalog(Session& session) {
       saved.databases.push_back(database->GetName());
       duckdb::Catalog& catalog = database->GetCatalog();
       // Any other database keeps its own contents.
-      if (!database->IsSystem() && catalog.IsDuckCatalog() && catalog.InMemory()) {
+      if (!database->IsSystem() && database->GetVisibility() != duckdb::AttachVisibility::HIDDEN &&
+          catalog.IsDuckCatalog() && catalog.InMemory()) {
         for (duckdb::SchemaCatalogEntry& schema : catalog.GetSchemas(context)) {
           save_schema(schema, session, saved);
         }
@@ -109,6 +111,7 @@ void restore_definition(const NamedText& saved, duckdb::ClientContext& context) 
   definition->temporary = catalog.IsTemporaryCatalog();
   definition->on_conflict = duckdb::OnCreateConflict::REPLACE_ON_CONFLICT;  // A view may hide a table of the folder.
   if (definition->type == CatalogType::SCHEMA_ENTRY) {
+    definition->on_conflict = duckdb::OnCreateConflict::IGNORE_ON_CONFLICT;  // The data folder may have it too.
     catalog.CreateSchema(context, definition->Cast<duckdb::CreateSchemaInfo>());
   } else if (definition->type == CatalogType::TYPE_ENTRY) {
     catalog.CreateType(context, definition->Cast<duckdb::CreateTypeInfo>());
@@ -128,15 +131,6 @@ void drop_temporary_views(duckdb::ClientContext& context) {
     drop.name = entry->name;
     schema.DropEntry(context, drop);
   }
-}
-
-void restore_prepared(const NamedText& saved, Session& session) {
-  Statement statement = std::move(session.connection().ExtractStatements(saved.text).at(0));
-  auto prepared = duckdb::make_shared_ptr<duckdb::PreparedStatementData>(statement->type);
-  prepared->properties.parameter_count = statement->named_param_map.size();
-  prepared->properties.always_require_rebind = true;
-  prepared->unbound_statement = std::move(statement);
-  duckdb::ClientData::Get(session.context()).prepared_statements[saved.name] = std::move(prepared);
 }
 
 SavedState decode_state(const std::string& state) {
@@ -203,7 +197,7 @@ void restore_state(const std::string& state, Session& session) {
   }
   session.journal().committed_catalog = saved.catalog;
   for (const NamedText& prepared : saved.prepared) {
-    restore_prepared(prepared, session);
+    prepare_unbound(prepared.name, std::move(session.connection().ExtractStatements(prepared.text).at(0)), context);
   }
   context.RunFunctionInTransaction([&] {
     for (const auto& [name, value] : saved.variables) {

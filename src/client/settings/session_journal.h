@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,7 @@ struct SessionJournal {
   std::vector<JournalEntry> entries;
   // The catalog as it was last saved outside a transaction.
   std::optional<std::string> committed_catalog;
+  std::set<std::string> created_schemas;  // in lower case
 };
 
 }  // namespace merganser

@@ -45,6 +45,16 @@ const Token& read_key_columns(Tokens clause, std::vector<std::string>& columns) 
   throw SqlError("Parser Error: DISTRIBUTED BY takes column names in brackets, as in DISTRIBUTED BY (id, day)");
 }
 
+// Returns null unless the statement starts with CREATE [OR REPLACE] PERSISTENT, and makes a view or a macro.
+const Token* find_persistent(Tokens tokens) {
+  const std::size_t place = tokens.size() > 2 && tokens[1].is("or") ? 3 : 1;
+  if (tokens.size() < place + 2 || !tokens[0].is("create") || !tokens[place].is("persistent")) {
+    return nullptr;
+  }
+  const Token& kind = tokens[place + 1];
+  return kind.is("view") || kind.is("recursive") || kind.is("macro") || kind.is("function") ? &tokens[place] : nullptr;
+}
+
 bool sets_something_on(Tokens tokens) {
   return tokens.size() >= 4 && (tokens.front().is("set") || tokens.front().is("pragma")) && tokens.back().is("on") &&
          (tokens[tokens.size() - 2].is("=") || tokens[tokens.size() - 2].is("to"));
@@ -59,6 +69,9 @@ PlainSql to_plain_sql(std::string_view statement, const std::vector<Token>& toke
   PlainSql plain{.text = std::string(statement), .distributed_by = {}};
   if (sets_something_on(tokens)) {
     plain.text.replace(offset_of(tokens.back(), statement), tokens.back().text.size(), "'on'");
+  } else if (const Token* word = find_persistent(tokens)) {
+    plain.is_persistent = true;
+    plain.text.replace(offset_of(*word, statement), word->text.size(), word->text.size(), ' ');
   } else if (const Tokens clause = find_clause(tokens); !clause.empty()) {
     const std::size_t start = offset_of(clause.front(), statement);
     const std::size_t length = offset_of(read_key_columns(clause, plain.distributed_by), statement) + 1 - start;

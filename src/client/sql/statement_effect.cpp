@@ -60,6 +60,9 @@ duckdb::unique_ptr<duckdb::SQLStatement> parse_last(std::string_view statement) 
 
 StatementEffect effect_of(std::string_view statement) {
   try {
+    if (to_plain_sql(statement).is_persistent) {
+      return StatementEffect::kOther;
+    }
     const auto parsed = parse_last(statement);
     return parsed ? effect_of_parsed(*parsed) : StatementEffect::kNone;
   } catch (const std::exception&) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <format>
 
-#include "client/writes/write_query.h"
+#include "client/writes/writing.h"
 #include "duck/sql_text.h"
 #include "duckdb/common/file_system.hpp"
 #include "duckdb/parser/expression/columnref_expression.hpp"

@@ -5,6 +5,7 @@
 #include "client/writes/copy_options.h"
 #include "duckdb/main/settings.hpp"
 #include "duckdb/parser/expression/constant_expression.hpp"
+#include "store/own_files.h"
 
 namespace merganser {
 namespace {
@@ -87,7 +88,7 @@ Rows run_staged_copy(const duckdb::SQLStatement& statement, Session& session) {
   if (::access(scratch_parent.c_str(), W_OK) != 0) {
     return nullptr;
   }
-  is_folder ? output.check() : TableStore::refuse_own_file(output.path);
+  is_folder ? output.check() : refuse_own_file(output.path);
 
   // The staged file keeps the target's name, because the name implies the format and the compression.
   const ScratchFolder scratch(scratch_parent);

@@ -29,6 +29,9 @@ void guard_nan_ranking(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_nested_variants(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_settings(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_table_changes(duckdb::Binder& binder, OperatorPtr& plan);
+// It acts on the plans that are bound after note_upsert() has seen an INSERT … ON CONFLICT.
+void guard_upserts(duckdb::Binder& binder, OperatorPtr& plan);
+void note_upsert(duckdb::ClientContext& client, const duckdb::SQLStatement& statement);
 void guard_window_frames(duckdb::Binder& binder, OperatorPtr& plan);
 void guard_try(duckdb::Binder& binder, OperatorPtr& plan);
 

@@ -20,9 +20,9 @@ constexpr std::array kCatalogGuards{
     guard_timestamp_ranges, guard_variants,       register_try_function,  register_average_function};
 
 // guard_try comes last, as it hides the expressions inside a TRY from the others.
-constexpr std::array kBoundPlanGuards{guard_correlated_asof, guard_geometry_filters, guard_hours_of_day,
-                                      guard_nan_ranking,     guard_nested_variants,  guard_settings,
-                                      guard_table_changes,   guard_window_frames,    guard_try};
+constexpr std::array kBoundPlanGuards{
+    guard_correlated_asof, guard_geometry_filters, guard_hours_of_day, guard_nan_ranking,   guard_nested_variants,
+    guard_settings,        guard_table_changes,    guard_upserts,      guard_window_frames, guard_try};
 
 constexpr std::array kFlatPlanGuards{guard_asof_conditions, guard_outer_asof, guard_set_operations,
                                      guard_volatile_groups};

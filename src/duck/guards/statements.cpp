@@ -1,4 +1,5 @@
 // Guards the statements that DuckDB's parser or binder turns into the wrong change to a table.
+#include "duck/guards/guard_list.h"
 #include "duck/guards/guards.h"
 #include "duckdb/catalog/catalog_entry/table_catalog_entry.hpp"
 #include "duckdb/main/client_context.hpp"
@@ -18,20 +19,12 @@ Info* alteration(duckdb::SQLStatement& statement) {
   return dynamic_cast<Info*>(statement.Cast<duckdb::AlterStatement>().info.get());
 }
 
-// DuckDB expands ADD COLUMN with a computed default into three statements, which add the column, fill it, and set the
-// default. If IF NOT EXISTS skips the first statement, the second overwrites the existing column. So the three are
-// merged into one statement again.
+// If IF NOT EXISTS skips the first of ADD COLUMN's three statements, the second overwrites the existing column.
 void keep_existing_column(duckdb::vector<duckdb::unique_ptr<duckdb::SQLStatement>>& statements) {
-  if (statements.size() != 3) {
-    return;
+  const auto* addition = statements.empty() ? nullptr : alteration<duckdb::AddColumnInfo>(*statements[0]);
+  if (addition != nullptr && addition->if_column_not_exists) {
+    join_column_addition(statements);
   }
-  auto* addition = alteration<duckdb::AddColumnInfo>(*statements[0]);
-  auto* new_default = alteration<duckdb::SetDefaultInfo>(*statements[2]);
-  if (addition == nullptr || new_default == nullptr || !addition->if_column_not_exists) {
-    return;
-  }
-  addition->new_column.SetDefaultValue(std::move(new_default->expression));
-  statements.resize(1);
 }
 
 // With ON CONFLICT, DuckDB gives a column its default if the statement spells its name in another case.
@@ -60,10 +53,23 @@ void spell_columns_as_declared(duckdb::ClientContext& client, duckdb::InsertStat
 
 }  // namespace
 
+void join_column_addition(duckdb::vector<duckdb::unique_ptr<duckdb::SQLStatement>>& statements) {
+  if (statements.size() != 3) {
+    return;
+  }
+  auto* addition = alteration<duckdb::AddColumnInfo>(*statements[0]);
+  auto* new_default = alteration<duckdb::SetDefaultInfo>(*statements[2]);
+  if (addition != nullptr && new_default != nullptr) {
+    addition->new_column.SetDefaultValue(std::move(new_default->expression));
+    statements.resize(1);
+  }
+}
+
 void guard_statements(duckdb::ClientContext& client,
                       duckdb::vector<duckdb::unique_ptr<duckdb::SQLStatement>>& statements) {
   keep_existing_column(statements);
   for (const auto& statement : statements) {
+    note_upsert(client, *statement);
     if (statement->type == duckdb::StatementType::INSERT_STATEMENT) {
       spell_columns_as_declared(client, statement->Cast<duckdb::InsertStatement>());
     }

@@ -171,6 +171,10 @@ bool FileListReader::ParseOption(const std::string& key, const duckdb::Value& va
     partitions_are_settled_ = true;
     return MultiFileReader::ParseOption("hive_types", value, options, client);
   }
+  if (key == kFileExtrasOption && !value.IsNull()) {
+    std::ranges::transform(duckdb::ListValue::GetChildren(value), std::back_inserter(given_extras_), extras_from_item);
+    return true;
+  }
   if (key != kNotationsOption) {
     return MultiFileReader::ParseOption(key, value, options, client);
   }
@@ -183,8 +187,19 @@ bool FileListReader::ParseOption(const std::string& key, const duckdb::Value& va
   return true;
 }
 
-bool FileListReader::Bind(MultiFileOptions& options, MultiFileList& /*files*/, Types& /*types*/, Names& /*names*/,
+bool FileListReader::Bind(MultiFileOptions& options, MultiFileList& files, Types& /*types*/, Names& /*names*/,
                           duckdb::MultiFileReaderBindData& /*bound*/) {
+  if (!given_extras_.empty()) {
+    if (given_extras_.size() != files.GetTotalFileCount()) {
+      throw duckdb::BinderException("%s needs one entry for each file", kFileExtrasOption);
+    }
+    std::map<std::string, FileExtras> by_path;
+    for (std::size_t i = 0; const OpenFileInfo& file : files.Files()) {
+      by_path.emplace(file.path, std::move(given_extras_[i++]));
+    }
+    given_extras_.clear();
+    extras = std::make_shared<const std::map<std::string, FileExtras>>(std::move(by_path));
+  }
   // A copy of a plan is bound again with the options that the first binding left, and parses none.
   partitions_are_settled_ |= !has_options_ && !options.auto_detect_hive_partitioning;
   given_options_ = options;
@@ -347,7 +362,14 @@ duckdb::ReaderInitializeType FileListReader::InitializeReader(duckdb::MultiFileR
 
   duckdb::MultiFileReaderBindData without_partitions;
   without_partitions.filename_idx = scan.reader_bind.filename_idx;
+  // DuckDB takes the column file_index from the reader's place in the list, which differs from segment to segment.
+  const duckdb::optional_idx place_in_list = reader.file_list_idx;
+  if (const FileExtras* known = extras_of(reader.GetFileName())) {
+    reader.file_list_idx = known->number;
+    reader.deletion_filter = filter_of_deleted_rows(*known);
+  }
   FinalizeBind(file, scan.file_options, without_partitions, asked_columns, asked_ids, client, nullptr);
+  reader.file_list_idx = place_in_list;
   if (reader.GetFileName() == skipped_file ||
       CreateMapping(client, file, asked_columns, asked_ids, &asked_filters, state.file_list, scan.reader_bind,
                     scan.virtual_columns) == duckdb::ReaderInitializeType::SKIP_READING_FILE) {
@@ -374,6 +396,10 @@ void FileListReader::FinalizeChunk(duckdb::ClientContext& client, const duckdb::
 
 duckdb::unique_ptr<duckdb::MultiFileReader> FileListReader::Copy() const {
   return duckdb::make_uniq<FileListReader>(*this);
+}
+
+const FileExtras* FileListReader::extras_of(const std::string& path) const {
+  return extras ? &extras->at(path) : nullptr;
 }
 
 FileListReader& FileListReader::of(const duckdb::MultiFileBindData& scan) {

@@ -8,6 +8,7 @@
 #include <memory>
 #include <set>
 
+#include "duck/readers/file_extras.h"
 #include "duck/readers/partitions.h"
 #include "duckdb/common/multi_file/multi_file_reader.hpp"
 
@@ -62,6 +63,7 @@ class FileListReader : public duckdb::MultiFileReader {
                      duckdb::optional_ptr<duckdb::MultiFileReaderGlobalState> state) override;
   [[nodiscard]] duckdb::unique_ptr<MultiFileReader> Copy() const override;
 
+  [[nodiscard]] const FileExtras* extras_of(const std::string& path) const;
   [[nodiscard]] static FileListReader& of(const duckdb::MultiFileBindData& scan);
 
   // The columns of text files whose types DuckDB has guessed.
@@ -71,6 +73,8 @@ class FileListReader : public duckdb::MultiFileReader {
   // A file that is opened, but yields no rows.
   std::string skipped_file;
   std::vector<std::string> notations;
+  // By path. It is null unless the call has the option of file_extras.h.
+  std::shared_ptr<const std::map<std::string, FileExtras>> extras;
 
  private:
   struct FileTypes;
@@ -79,6 +83,7 @@ class FileListReader : public duckdb::MultiFileReader {
   void choose_partitions(duckdb::MultiFileOptions& options, const duckdb::MultiFileList& files,
                          const Names& names) const;
 
+  std::vector<FileExtras> given_extras_;
   bool has_options_ = false;
   bool partitions_are_settled_ = false;
   duckdb::MultiFileOptions given_options_;

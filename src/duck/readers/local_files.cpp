@@ -40,12 +40,9 @@ class LocalFiles : public duckdb::LocalFileSystem {
 
   std::string GetVersionTag(FileHandle& file) override {
     const std::optional<struct stat> status = status_of(file);
+    const std::string tag = status ? settled_version_tag(*status) : "";
     // An "unsettled" tag equals no other tag, so nothing that is cached under it is used again.
-    if (!status || changed_within_this_tick(*status)) {
-      return std::format("unsettled {}", ++unsettled_tags_);
-    }
-    return std::format("{} {} {} {} {}", status->st_dev, status->st_ino, status->st_size,
-                       since_epoch(status->st_mtim).count(), since_epoch(status->st_ctim).count());
+    return tag.empty() ? std::format("unsettled {}", ++unsettled_tags_) : tag;
   }
 
   duckdb::unique_ptr<FileHandle> OpenFile(const std::string& path, duckdb::FileOpenFlags flags,
@@ -100,6 +97,14 @@ class LocalFiles : public duckdb::LocalFileSystem {
 };
 
 }  // namespace
+
+std::string settled_version_tag(const struct stat& status) {
+  if (changed_within_this_tick(status)) {
+    return "";
+  }
+  return std::format("{} {} {} {} {}", status.st_dev, status.st_ino, status.st_size,
+                     since_epoch(status.st_mtim).count(), since_epoch(status.st_ctim).count());
+}
 
 duckdb::unique_ptr<duckdb::FileSystem> make_file_system(WriteCheck check) {
   return duckdb::make_uniq<duckdb::VirtualFileSystem>(duckdb::make_uniq<LocalFiles>(check));

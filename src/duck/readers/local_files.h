@@ -6,6 +6,8 @@
 
 #pragma once
 
+#include <sys/stat.h>
+
 #include <filesystem>
 
 #include "duckdb/common/file_system.hpp"
@@ -17,5 +19,8 @@ using WriteCheck = void (*)(const std::filesystem::path& file);
 
 // `check` may be null.
 [[nodiscard]] duckdb::unique_ptr<duckdb::FileSystem> make_file_system(WriteCheck check);
+
+// A text that changes whenever the file does. It is empty while the file is too new for that to be sure.
+[[nodiscard]] std::string settled_version_tag(const struct stat& status);
 
 }  // namespace merganser

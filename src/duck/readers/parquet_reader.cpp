@@ -1,5 +1,6 @@
 #include "duck/readers/parquet_reader.h"
 
+#include "duck/readers/file_list_reader.h"
 #include "duck/readers/parquet_footer.h"
 #include "duck/readers/parquet_pages.h"
 #include "duckdb/catalog/catalog_entry/copy_function_catalog_entry.hpp"
@@ -119,7 +120,38 @@ struct CheckedFormat : duckdb::ParquetMultiFileInfo {
 
 using CheckedFunction = duckdb::MultiFileFunction<CheckedFormat>;
 
+// A table's own columns may have DuckDB's names for these two, and would hide them.
+duckdb::virtual_column_map_t virtual_columns_of(ClientContext& client,
+                                                duckdb::optional_ptr<duckdb::FunctionData> data) {
+  duckdb::virtual_column_map_t columns = CheckedFunction::MultiFileGetVirtualColumns(client, data);
+  if (FileListReader::of(data->Cast<MultiFileBindData>()).extras) {
+    columns.at(duckdb::MultiFileReader::COLUMN_IDENTIFIER_FILE_INDEX).name = kFileNumberColumn;
+    columns.at(duckdb::MultiFileReader::COLUMN_IDENTIFIER_FILE_ROW_NUMBER).name = kRowNumberColumn;
+  }
+  return columns;
+}
+
 // DuckDB copies a part of a plan, such as a CTE that it inlines, by serialising it.
+void serialize_scan(duckdb::Serializer& out, duckdb::optional_ptr<duckdb::FunctionData> data,
+                    const duckdb::TableFunction& /*function*/) {
+  const auto& bound = data->Cast<MultiFileBindData>();
+  duckdb::vector<std::string> paths;
+  std::vector<FileExtras> extras;
+  for (const duckdb::OpenFileInfo& file : bound.file_list->Files()) {
+    paths.push_back(file.path);
+    if (const FileExtras* known = FileListReader::of(bound).extras_of(file.path)) {
+      extras.push_back(*known);
+    }
+  }
+  const duckdb::ParquetOptions& options = dynamic_cast<const CheckedFormat&>(*bound.interface).options;
+  out.WriteProperty(100, "files", paths);
+  out.WriteProperty(101, "types", bound.types);
+  out.WriteProperty(102, "names", bound.names);
+  out.WriteProperty(103, "parquet_options", duckdb::ParquetOptionsSerialization(options, bound.file_options));
+  out.WriteProperty(104, "table_columns", bound.table_columns);
+  out.WriteProperty(105, "extras", extras_option(extras));
+}
+
 duckdb::unique_ptr<duckdb::FunctionData> deserialize_scan(duckdb::Deserializer& in, duckdb::TableFunction& function) {
   auto& client = in.Get<ClientContext&>();
   const auto paths = in.ReadProperty<duckdb::vector<std::string>>(100, "files");
@@ -128,12 +160,17 @@ duckdb::unique_ptr<duckdb::FunctionData> deserialize_scan(duckdb::Deserializer& 
   auto options = in.ReadProperty<duckdb::ParquetOptionsSerialization>(103, "parquet_options");
   // These paths are already files. DuckDB's own code would take them for patterns and expand them once more.
   duckdb::vector<duckdb::OpenFileInfo> files(paths.begin(), paths.end());
+  auto table_columns = in.ReadProperty<duckdb::vector<std::string>>(104, "table_columns");
+  auto reader = duckdb::MultiFileReader::Create(function);
+  if (const auto extras = in.ReadProperty<duckdb::Value>(105, "extras");
+      !duckdb::ListValue::GetChildren(extras).empty()) {
+    reader->ParseOption(kFileExtrasOption, extras, options.file_options, client);
+  }
   auto bound = CheckedFunction::MultiFileBindInternal(
-      client, duckdb::MultiFileReader::Create(function),
-      duckdb::make_shared_ptr<duckdb::SimpleMultiFileList>(std::move(files)), types, names,
+      client, std::move(reader), duckdb::make_shared_ptr<duckdb::SimpleMultiFileList>(std::move(files)), types, names,
       std::move(options.file_options), duckdb::make_uniq<duckdb::ParquetFileReaderOptions>(options.parquet_options),
       duckdb::make_uniq<CheckedFormat>());
-  in.ReadPropertyWithDefault(104, "table_columns", bound->Cast<MultiFileBindData>().table_columns);
+  bound->Cast<MultiFileBindData>().table_columns = std::move(table_columns);
   return bound;
 }
 
@@ -186,7 +223,8 @@ class WholeFile : public duckdb::PartitionRowGroup {
 duckdb::vector<duckdb::PartitionStatistics> file_statistics(ClientContext& client,
                                                             duckdb::GetPartitionStatsInput& input) {
   const auto& bound = input.bind_data->Cast<MultiFileBindData>();
-  if (!bound.initial_reader || bound.file_list->GetExpandResult() != duckdb::FileExpandResult::SINGLE_FILE) {
+  if (!bound.initial_reader || bound.file_list->GetExpandResult() != duckdb::FileExpandResult::SINGLE_FILE ||
+      FileListReader::of(bound).extras) {
     return {};
   }
   duckdb::PartitionStatistics whole;
@@ -208,7 +246,10 @@ void install_parquet_reader(duckdb::DatabaseInstance& database) {
       function.bind = CheckedFunction::MultiFileBind;
       function.statistics = column_statistics;
       function.get_partition_stats = file_statistics;
+      function.serialize = serialize_scan;
       function.deserialize = deserialize_scan;
+      function.get_virtual_columns = virtual_columns_of;
+      function.named_parameters[kFileExtrasOption] = duckdb::LogicalType::LIST(duckdb::LogicalType::BLOB);
     }
   }
   auto copy = duckdb::Catalog::GetSystemCatalog(database)

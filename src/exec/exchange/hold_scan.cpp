@@ -17,7 +17,9 @@ HoldScan::HoldScan(Exchange& exchange, const HoldScanSpec& spec, std::atomic<std
 }
 
 bool HoldScan::has_rows() {
-  peeked_ = source_->next();
+  if (!peeked_) {
+    peeked_ = source_->next();
+  }
   return peeked_.has_value();
 }
 

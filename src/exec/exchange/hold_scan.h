@@ -23,6 +23,8 @@ class HoldScan {
     // Rises with the order of the rows, and no two threads share a value.
     [[nodiscard]] std::uint64_t sequence() const { return sequence_; }
     [[nodiscard]] const Slice& batch() const { return batch_; }
+    // Whether this cursor has yielded all the rows that it has taken, so that a thread may stop using it.
+    [[nodiscard]] bool is_drained() const { return rest_.rows.size() == 0; }
 
    private:
     friend class HoldScan;
@@ -34,7 +36,7 @@ class HoldScan {
   HoldScan(Exchange& exchange, const HoldScanSpec& spec, std::atomic<std::uint64_t>* moved = nullptr);
 
   [[nodiscard]] bool is_parallel() const { return !merge_; }
-  // Waits to see whether there is any row. Call it before any row is read, or not at all.
+  // Waits to see whether any row is left that no cursor has taken. No other thread may read meanwhile.
   [[nodiscard]] bool has_rows();
   // Fills a freshly reset chunk.
   Polled poll(Cursor& cursor, DataChunk& out, const Waker& waker);

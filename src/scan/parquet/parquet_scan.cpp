@@ -1,5 +1,6 @@
 #include "scan/parquet/parquet_scan.h"
 
+#include "duck/readers/file_list_reader.h"
 #include "duck/readers/partitions.h"
 #include "duck/readers/shipped_scans.h"
 #include "duckdb/common/hive_partitioning.hpp"
@@ -62,24 +63,23 @@ SharedScan share_parquet(const ScanSharing& sharing, LogicalGet& get) {
     step.columns.push_back({.name = scan_column_name(get, column), .bounds = bounds_of_all(survey.bounds, column)});
   }
   std::vector<std::string> paths;
+  std::uint64_t deleted_rows = 0;
   for (const FileShare& file : survey.files) {
     paths.push_back(file.path);
+    deleted_rows += file.extras ? file.extras->deleted.size() : 0;
     step.rows += file.end_row;
   }
   const std::optional<TableLayout> layout =
       sharing.segments > 1 && sharing.layout_of ? sharing.layout_of(paths) : std::nullopt;
   if (const std::optional<Placement> placement = layout ? table_placement(get, *layout) : std::nullopt) {
     shared.placement = *placement;
-    step.shares.resize(sharing.segments);
-    for (std::size_t i = 0; i < paths.size(); ++i) {
-      const std::uint32_t bucket = layout->file_buckets[i] * (adapt::kBuckets / layout->bucket_count);
-      step.shares[adapt::segment_of(bucket, sharing.segments, layout->bucket_count)].push_back(survey.files[i]);
-    }
+    step.shares = share_buckets(survey.files, *layout, sharing.segments);
   } else {
     step.shares = share_rows(survey.files, survey.row_group_ends, sharing.segments);
   }
   step.sample = sample_of(step, survey);
-  shared.count = {.least = get.table_filters.filters.empty() ? step.rows : 0, .most = step.rows};
+  const std::uint64_t live_rows = step.rows - std::min(step.rows, deleted_rows);
+  shared.count = {.least = get.table_filters.filters.empty() ? live_rows : 0, .most = live_rows};
   return shared;
 }
 
@@ -113,6 +113,16 @@ duckdb::case_insensitive_set_t unread_names(const LogicalGet& get, const std::ve
   return names;
 }
 
+std::shared_ptr<const std::map<std::string, FileExtras>> extras_by_path(const std::vector<FileShare>& files) {
+  std::map<std::string, FileExtras> extras;
+  for (const FileShare& file : files) {
+    if (file.extras) {
+      extras.emplace(file.path, *file.extras);
+    }
+  }
+  return extras.empty() ? nullptr : std::make_shared<const std::map<std::string, FileExtras>>(std::move(extras));
+}
+
 OpenScan open_parquet(const ScanStep& step, ScanOpening opening) {
   const auto share = std::make_shared<ParquetShare>();
   share->files = step.shares.at(opening.segment);
@@ -131,6 +141,7 @@ OpenScan open_parquet(const ScanStep& step, ScanOpening opening) {
         share->options = options;
         return make_share_interface(share);
       });
+  FileListReader::of(get->bind_data->Cast<MultiFileBindData>()).extras = extras_by_path(share->files);
   for (const auto& [filter, column] : opening.filters) {
     const std::optional<std::string> name = scan_column_name(*get, column);
     if (!name) {

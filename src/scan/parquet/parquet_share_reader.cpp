@@ -25,7 +25,8 @@ struct ActiveFilter {
 struct ThreadState : duckdb::LocalTableFunctionState {
   duckdb::ParquetReaderScanState scan;
   idx_t group = 0;
-  idx_t first_row = 0;  // within the group
+  std::uint64_t group_start = 0;  // within the file
+  idx_t first_row = 0;            // within the group
   idx_t end_row = 0;
   std::vector<std::unique_ptr<KeyFilterCursor>> cursors;  // they outlive a file, to remember what they rejected
   std::vector<ActiveFilter> filters;
@@ -82,6 +83,7 @@ class ShareReader : public duckdb::ParquetReader {
     while (next_group_ < groups.size()) {
       state.group = next_group_++;
       const std::uint64_t start = std::exchange(next_row_, next_row_ + groups[state.group].num_rows);
+      state.group_start = start;
       state.first_row = std::clamp(rows_.first_row, start, next_row_) - start;
       state.end_row = std::clamp(rows_.end_row, start, next_row_) - start;
       if (state.first_row < state.end_row) {
@@ -249,6 +251,10 @@ class ShareReader : public duckdb::ParquetReader {
         state.skipped_pages.empty() ? state.end_row : std::min(state.end_row, state.skipped_pages.begin()->first);
     survivors.count = survivors.batch_rows = std::min<idx_t>(kBatchRows, end_row - survivors.first_row);
     state.scan.offset_in_group += survivors.batch_rows;
+    if (deletion_filter) {
+      const auto first_row = static_cast<duckdb::row_t>(state.group_start + survivors.first_row);
+      survivors.count = deletion_filter->Filter(first_row, survivors.batch_rows, survivors.list);
+    }
     apply_query_filters(state, out);
     for (const ActiveFilter& filter : state.filters) {
       if (survivors.count == 0 || !filter.cursor->wants(survivors.count)) {

@@ -1,6 +1,7 @@
 #include "scan/parquet/parquet_survey.h"
 
 #include "duck/parallel_for.h"
+#include "duck/readers/file_list_reader.h"
 #include "duck/readers/shipped_scans.h"
 #include "scan/parquet/parquet_share_reader.h"
 
@@ -27,6 +28,9 @@ ParquetSurvey survey_parquet(duckdb::ClientContext& client, duckdb::LogicalGet& 
       options = reader.parquet_options;
     }
     survey.files[i] = {.path = files[i].path, .stamp = stamp_of(reader)};
+    if (const FileExtras* extras = FileListReader::of(bound).extras_of(files[i].path)) {
+      survey.files[i].extras = *extras;
+    }
     survey.bounds[i] = stored_bounds(get, reader);
     for (const auto& group : reader.GetFileMetadata()->row_groups) {
       group_rows[i].push_back(group.num_rows);

@@ -99,6 +99,33 @@ std::vector<std::vector<FileShare>> sample_shares(std::span<const std::vector<Fi
   return sample;
 }
 
+std::vector<std::vector<FileShare>> share_buckets(std::span<const FileShare> files, const TableLayout& layout,
+                                                  int segments) {
+  std::vector<std::vector<FileShare>> shares(segments);
+  const auto share_of = [&](std::uint32_t bucket) -> std::vector<FileShare>& {
+    return shares[adapt::segment_of(bucket * (adapt::kBuckets / layout.bucket_count), segments, layout.bucket_count)];
+  };
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const std::vector<std::uint32_t>& packed = layout.files[i].packed_rows;
+    if (packed.empty()) {
+      share_of(layout.files[i].bucket).push_back(files[i]);
+    }
+    const std::vector<FileShare>* previous = nullptr;
+    std::uint64_t row = 0;
+    for (std::uint32_t bucket = 0; bucket < packed.size(); row += packed[bucket++]) {
+      if (packed[bucket] == 0) {
+        continue;
+      }
+      std::vector<FileShare>& share = share_of(bucket);
+      if (std::exchange(previous, &share) != &share) {
+        share.emplace_back(files[i]).first_row = row;
+      }
+      share.back().end_row = row + packed[bucket];
+    }
+  }
+  return shares;
+}
+
 std::vector<std::vector<FileShare>> share_files(std::span<const FileShare> files, int segments) {
   std::uint64_t total = 0;
   for (const FileShare& file : files) {

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "protocol/table_layout.h"
 #include "stage/step.h"
 
 namespace merganser {
@@ -19,6 +20,10 @@ namespace merganser {
 [[nodiscard]] std::vector<std::vector<FileShare>> sample_shares(std::span<const std::vector<FileShare>> shares,
                                                                 std::span<const FileShare> files,
                                                                 std::span<const std::uint64_t> row_group_ends);
+
+// Gives each segment the rows of its own buckets.
+[[nodiscard]] std::vector<std::vector<FileShare>> share_buckets(std::span<const FileShare> files,
+                                                                const TableLayout& layout, int segments);
 
 // Whole files, about even in bytes.
 [[nodiscard]] std::vector<std::vector<FileShare>> share_files(std::span<const FileShare> files, int segments);

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <format>
 
+#include "duck/readers/file_list_reader.h"
 #include "duck/urls.h"
 #include "duckdb/catalog/catalog_entry/table_catalog_entry.hpp"
 #include "duckdb/common/multi_file/multi_file_reader.hpp"
@@ -43,8 +44,13 @@ bool reads_files_with(const LogicalGet& get, std::initializer_list<std::string_v
   const auto is_file_index = [](const duckdb::ColumnIndex& column) {
     return column.GetPrimaryIndex() == duckdb::MultiFileReader::COLUMN_IDENTIFIER_FILE_INDEX;
   };
-  return calls_one_of(get, functions) && dynamic_cast<const MultiFileBindData*>(get.bind_data.get()) != nullptr &&
-         std::ranges::none_of(get.GetColumnIds(), is_file_index);
+  const auto* bound = dynamic_cast<const MultiFileBindData*>(get.bind_data.get());
+  if (bound == nullptr || !calls_one_of(get, functions)) {
+    return false;
+  }
+  // The readers that COPY FROM binds are DuckDB's own.
+  const auto* reader = dynamic_cast<const FileListReader*>(bound->multi_file_reader.get());
+  return reader != nullptr && (reader->extras || std::ranges::none_of(get.GetColumnIds(), is_file_index));
 }
 
 std::string table_name(const duckdb::LogicalGet& scan, const TableNameLookup& table_of) {

@@ -32,3 +32,13 @@ INSERT INTO keyed (ID, amount) VALUES (1, 7) ON CONFLICT DO NOTHING
 
 FROM keyed
 => 1 | 7
+
+-- Rows whose key is NULL do not conflict.
+CREATE TEMP TABLE badges (code INT UNIQUE, mail VARCHAR UNIQUE, n INT)
+
+INSERT OR IGNORE INTO badges VALUES (NULL, NULL, 1), (NULL, NULL, 2), (3, NULL, 3), (3, NULL, 4)
+
+INSERT INTO badges VALUES (NULL, 'a', 5), (NULL, 'b', 6) ON CONFLICT (code) DO UPDATE SET n = 0
+
+SELECT list(n ORDER BY n) FROM badges
+=> [1, 2, 3, 5, 6]

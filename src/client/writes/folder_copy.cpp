@@ -1,9 +1,8 @@
-// COPY … TO a folder, with a file from each segment.
+#include "client/writes/folder_copy.h"
+
 #include <format>
 
 #include "client/writes/copy_options.h"
-#include "client/writes/file_change.h"
-#include "client/writes/write_query.h"
 #include "duck/sql_text.h"
 #include "duckdb/parser/expression/columnref_expression.hpp"
 #include "duckdb/parser/expression/star_expression.hpp"
@@ -51,7 +50,7 @@ std::string extension_of(const std::string& format, const CopyOptions& options) 
 // order.
 void pad_numbers(const std::vector<WrittenFile>& written, const ScratchFolder& scratch, const std::string& extension) {
   for (const WrittenFile& file : written) {
-    const std::string padded = std::format("{}{:05}{}", data_file_prefix(scratch.id()), file.number, extension);
+    const std::string padded = std::format("{}{:05}{}", data_file_prefix(scratch.id()), file.stream, extension);
     rename_path(scratch.path() / file.name, scratch.path() / padded);
   }
 }
@@ -96,7 +95,7 @@ WriteRequest request_for(const duckdb::SQLStatement& query, const Path& folder, 
 
 }  // namespace
 
-std::optional<FileChange> plan_folder_copy(const duckdb::SQLStatement& statement, Session& session) {
+std::optional<Answer> copy_to_folder(const duckdb::SQLStatement& statement, WriteMode mode, Session& session) {
   if (statement.type != duckdb::StatementType::COPY_STATEMENT) {
     return std::nullopt;
   }
@@ -108,16 +107,21 @@ std::optional<FileChange> plan_folder_copy(const duckdb::SQLStatement& statement
   }
   const OutputFolder output{.path = *folder, .if_not_empty = options.if_not_empty()};
   output.check();
+  require_external_access(session);
 
-  FileChange change;
-  change.query = source_of(copy);
-  change.request = request_for(*change.query, *folder, options, session);
-  change.scratch_parent = output.scratch_parent();
-  change.commit = [=, extension = change.request.extension](const ScratchFolder* scratch, const auto& written) {
-    pad_numbers(written, *scratch, extension);
-    output.publish(scratch->path());
-  };
-  return change;
+  Select query = source_of(copy);
+  WriteRequest request = request_for(*query, *folder, options, session);
+  if (mode == WriteMode::kExplain) {
+    session.plan(std::move(query), request);
+    return no_answer(session);
+  }
+  const ScratchFolder scratch(output.scratch_parent());
+  request.folder = scratch.path();
+  request.prefix = data_file_prefix(scratch.id());
+  const std::vector<WrittenFile> written = session.write(std::move(query), request);
+  pad_numbers(written, scratch, request.extension);
+  output.publish(scratch.path());
+  return count_answer(rows_in(written), session);
 }
 
 }  // namespace merganser
