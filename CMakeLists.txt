@@ -32,8 +32,9 @@ merganser_room(profile DUCKDB USES merganser_planner nlohmann_json::nlohmann_jso
 merganser_room(segment DUCKDB USES merganser_scan merganser_group)
 merganser_room(coordinator DUCKDB USES merganser_cluster merganser_profile merganser_segment)
 merganser_room(client DUCKDB USES merganser_coordinator merganser_catalog)
+merganser_room(server DUCKDB USES merganser_client nlohmann_json::nlohmann_json asio::asio OpenSSL::SSL ICU::uc)
 # LINK_ONLY keeps DuckDB's headers from the shell, as they are kept from every other user of the public ones.
-merganser_room(shell USES $<LINK_ONLY:merganser_client> CLI11::CLI11)
+merganser_room(shell USES $<LINK_ONLY:merganser_server> CLI11::CLI11)
 
 add_executable(merganser src/shell/main.cpp)
 target_link_libraries(merganser PRIVATE merganser_shell)

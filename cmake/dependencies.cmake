@@ -3,6 +3,12 @@ find_package(hwy REQUIRED CONFIG)
 find_package(CLI11 REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED CONFIG)
 find_package(libdeflate REQUIRED CONFIG)
+find_package(OpenSSL REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc)
+
+find_path(asio_include asio.hpp REQUIRED)
+add_library(asio::asio INTERFACE IMPORTED)
+target_include_directories(asio::asio INTERFACE ${asio_include})
 
 # These come without a CMake package.
 foreach(name gmp gmpxx xxhash)

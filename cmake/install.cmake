@@ -2,8 +2,9 @@
 include(CMakePackageConfigHelpers)
 
 # Shared libraries, so that their users need none of our dependencies' headers or CMake files.
-add_library(merganser_engine SHARED $<TARGET_OBJECTS:merganser_client> $<TARGET_OBJECTS:merganser_transport>)
-target_link_libraries(merganser_engine PRIVATE merganser_coordinator merganser_catalog)
+add_library(merganser_engine SHARED
+  $<TARGET_OBJECTS:merganser_server> $<TARGET_OBJECTS:merganser_client> $<TARGET_OBJECTS:merganser_transport>)
+target_link_libraries(merganser_engine PRIVATE merganser_coordinator merganser_catalog OpenSSL::SSL ICU::uc)
 target_include_directories(merganser_engine INTERFACE $<INSTALL_INTERFACE:include>)
 set_target_properties(merganser_engine PROPERTIES EXPORT_NAME engine OUTPUT_NAME merganser)
 

@@ -103,9 +103,12 @@ class Connection {
   // A CREATE statement for each table and view of this name, or for all.
   [[nodiscard]] std::vector<std::string> table_definitions(const std::string& name = {});
 
+  // Whether BEGIN has run, and no COMMIT or ROLLBACK since.
+  [[nodiscard]] bool in_transaction() const;
   [[nodiscard]] int segment_count() const;
 
  private:
+  friend struct ConnectionInternals;
   struct State;
   explicit Connection(std::unique_ptr<State> state);
   std::unique_ptr<State> state_;

@@ -10,6 +10,7 @@
 #include "merganser/resources.h"
 #include "merganser/result.h"
 #include "merganser/script.h"
+#include "merganser/server.h"
 #include "merganser/statement_profile.h"
 #include "merganser/value.h"
 #include "merganser/version.h"

@@ -75,14 +75,14 @@ std::optional<TableLayout> layout_in(const TableEntry& table, const std::vector<
 
 }  // namespace
 
-FolderCatalog::FolderCatalog(const Path& folder, duckdb::ClientContext& session)
+FolderCatalog::FolderCatalog(const Path& folder, duckdb::ClientContext& session, bool lists_as_tables)
     : session_(session), connection_(std::make_unique<duckdb::Connection>(*session.db)), reader_(folder) {
   duckdb::TableFunction function(kTableFunctionName, {duckdb::LogicalType::VARCHAR}, nullptr, nullptr);
   function.varargs = duckdb::LogicalType::VARCHAR;
   function.bind_replace = bind_table;
   function.function_info = duckdb::make_shared_ptr<FunctionInfo>(*this);
   duckdb::ExtensionLoader(*session.db, "merganser").RegisterFunction(function);
-  complete_listings(*this, *session.db);
+  complete_listings(*this, *session.db, lists_as_tables);
   ScratchFolder::remove_abandoned(folder);
   sweep_if_free(folder);
 }
@@ -175,6 +175,8 @@ std::string FolderCatalog::scan_of_files(const TableEntry& table) {
     throw SqlError(std::format("Another connection has just replaced the table {}. Run the statement again.",
                                quote_name(table.name)));
   }
+  // DuckDB's file system knows what the session may read, and listing the files would show their names in errors.
+  static_cast<void>(duckdb::FileSystem::GetFileSystem(session_).FileExists(table.path()));
   TableFiles files = find_table_files(table.path());
   KnownScan& known = known_scans_[table.key()];
   if (known.files != files) {

@@ -23,7 +23,8 @@ namespace merganser {
 class FolderCatalog {
  public:
   // `folder` is an absolute path. No statement may bind in the session's database once this catalog is destroyed.
-  FolderCatalog(const Path& folder, duckdb::ClientContext& session);
+  // Its tables are listed as views, unless `lists_as_tables`.
+  FolderCatalog(const Path& folder, duckdb::ClientContext& session, bool lists_as_tables);
   FolderCatalog(const FolderCatalog&) = delete;
   FolderCatalog& operator=(const FolderCatalog&) = delete;
   FolderCatalog(FolderCatalog&&) = delete;

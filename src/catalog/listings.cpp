@@ -32,8 +32,9 @@ constexpr std::string_view kPlainPrefix = "merganser_plain_";
 constexpr std::string_view kDescribed = "FROM ";
 
 struct CatalogInfo : duckdb::TableFunctionInfo {
-  explicit CatalogInfo(FolderCatalog& owner) : catalog(&owner) {}
+  CatalogInfo(FolderCatalog& owner, bool as_tables) : catalog(&owner), lists_as_tables(as_tables) {}
   FolderCatalog* catalog;
+  bool lists_as_tables;
 };
 
 // Returns a definition with no columns unless the entry shows a stored table that can be read.
@@ -204,12 +205,39 @@ TableRefPtr bind_columns(ClientContext& client, duckdb::TableFunctionBindInput& 
 
 TableRefPtr bind_views(ClientContext& client, duckdb::TableFunctionBindInput& input) {
   Override comment("comment");
+  std::string source = plain_call(input) + " WHERE view_oid NOT IN (-1";
   for (const duckdb::CatalogEntry* view : folder_views(client)) {
-    if (const std::optional<std::string>& text = definition_shown_by(view, input).comment) {
+    if (table_shown_by(*view) && input.info->Cast<CatalogInfo>().lists_as_tables) {
+      source += std::format(", {}", view->oid);
+    } else if (const std::optional<std::string>& text = definition_shown_by(view, input).comment) {
       comment.set(std::format("view_oid = {}", view->oid), quote_string(*text));
     }
   }
-  return replaced(plain_call(input), {comment}, input);
+  return replaced(source + ')', {comment}, input);
+}
+
+TableRefPtr bind_tables(ClientContext& client, duckdb::TableFunctionBindInput& input) {
+  if (!input.info->Cast<CatalogInfo>().lists_as_tables) {
+    return nullptr;
+  }
+  std::vector<std::string> rows;
+  for (const duckdb::CatalogEntry* view : folder_views(client)) {
+    if (!table_shown_by(*view)) {
+      continue;
+    }
+    const TableDefinition& table = definition_shown_by(view, input);
+    rows.push_back(std::format("({}, {}::VARCHAR, {}, {}, {}, {}::VARCHAR)", view->oid,
+                               table.comment ? quote_string(*table.comment) : "NULL",
+                               std::ranges::any_of(table.unique_keys, &UniqueKey::is_primary), table.unique_keys.size(),
+                               table.checks.size(),
+                               table.columns.empty() ? "NULL" : quote_string(create_table_sql(readable_name(view->name), table) + ';')));
+  }
+  const std::string of_folder = std::format(
+      " UNION ALL BY NAME SELECT database_name, database_oid, schema_name, schema_oid, view_name AS table_name, t.*, "
+      "internal, temporary, column_count FROM (VALUES {}) t(table_oid, comment, has_primary_key, index_count, "
+      "check_constraint_count, sql) JOIN {}duckdb_views() ON view_oid = table_oid",
+      join(rows), kPlainPrefix);
+  return listing_from("FROM " + plain_call(input) + (rows.empty() ? "" : of_folder), input);
 }
 
 // A row for each of the table's keys and checks, with the columns of duckdb_constraints() from table_oid on.
@@ -285,17 +313,17 @@ duckdb::QueryNode* query_in(duckdb::SQLStatement& statement) {
 
 }  // namespace
 
-void complete_listings(FolderCatalog& catalog, duckdb::DatabaseInstance& database) {
+void complete_listings(FolderCatalog& catalog, duckdb::DatabaseInstance& database, bool lists_as_tables) {
   duckdb::ExtensionLoader loader(database, "merganser");
   for (const auto& [name, bind] :
        {std::pair("duckdb_columns", bind_columns), std::pair("pragma_show", bind_show),
-        std::pair("pragma_table_info", bind_table_info), std::pair("duckdb_views", bind_views),
+        std::pair("pragma_table_info", bind_table_info), std::pair("duckdb_views", bind_views), std::pair("duckdb_tables", bind_tables),
         std::pair("duckdb_constraints", bind_constraints)}) {
     TableFunction& function = loader.GetTableFunction(name).functions.functions.at(0);
     TableFunction plain = function;
     plain.name.insert(0, kPlainPrefix);
     function.bind_replace = bind;
-    function.function_info = duckdb::make_shared_ptr<CatalogInfo>(catalog);
+    function.function_info = duckdb::make_shared_ptr<CatalogInfo>(catalog, lists_as_tables);
     loader.RegisterFunction(plain);
   }
 }

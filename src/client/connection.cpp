@@ -1,16 +1,10 @@
 #include "merganser/connection.h"
 
-#include <format>
-
 #include "client/arrow/arrow_frames.h"
-#include "client/dispatch.h"
 #include "client/errors.h"
-#include "client/results/result_state.h"
 #include "client/settings/saved_session.h"
-#include "client/settings/session_statements.h"
+#include "client/statements.h"
 #include "client/table_definitions.h"
-#include "duck/sql_text.h"
-#include "merganser/error.h"
 
 namespace merganser {
 namespace {
@@ -22,68 +16,6 @@ NamedParameters named_by_position(const std::vector<Item>& items) {
     parameters.emplace(std::to_string(parameters.size() + 1), item);
   }
   return parameters;
-}
-
-std::shared_ptr<Result::State> start(const std::shared_ptr<Session>& session, const StatementText& statement,
-                                     const NamedParameters& parameters) {
-  try {
-    session->begin_statement(parameters);
-    follow_other_sessions(*session);
-    return std::make_shared<Result::State>(session, dispatch(statement, *session));
-  } catch (...) {
-    session->end_statement();
-    rethrow_as_public_error(statement.text);
-  }
-}
-
-std::shared_ptr<Session> open_session(std::shared_ptr<SessionGroup> group) {
-  return {std::make_unique<Session>(std::move(group)).release(), [](const Session* ended) {
-            if (!ended->is_inherited()) {
-              std::default_delete<const Session>()(ended);
-            }
-          }};
-}
-
-std::shared_ptr<Session> open_first_session(const Options& options, std::unique_ptr<Transport> transport) {
-  std::shared_ptr<Session> session;
-  try {
-    session = open_session(start_session_group(options, std::move(transport)));
-  } catch (...) {
-    rethrow_as_public_error();
-  }
-  for (const auto& [name, value] : options.settings) {
-    try {
-      const std::string sql = std::format("SET {} = {}", quote_name(name), quote_string(value));
-      start(session, {.text = sql, .tokens = tokenize(sql)}, {});
-    } catch (const SqlError& error) {
-      const std::string_view message = error.what();
-      throw UsageError(std::format("Cannot set {}. {}", name, message.substr(0, message.find("\n\nLINE "))));
-    }
-  }
-  session->set_last_profile(nullptr);
-  keep_opening_settings(*session);
-  return session;
-}
-
-// Runs `action` as a statement that is not the user's, and so leaves no profile.
-template <typename Action>
-void run_unprofiled(Session& session, const Action& action) {
-  session.throw_if_inherited();
-  session.end_statement();
-  session.clear_interrupt();
-  const auto finish = [&, profile = session.last_profile()] {
-    session.end_statement();
-    session.set_last_profile(profile);
-  };
-  try {
-    session.begin_statement({});
-    follow_other_sessions(session);
-    action();
-    finish();
-  } catch (...) {
-    finish();
-    rethrow_as_public_error();
-  }
 }
 
 std::vector<std::string> list_names(Session& session, const std::string& sql) {
@@ -103,6 +35,10 @@ struct Connection::State {
   std::shared_ptr<Session> session;  // shared with results and batches
 };
 
+const std::shared_ptr<Session>& ConnectionInternals::session_of(const Connection& connection) {
+  return connection.state_->session;
+}
+
 Connection::Connection(const Options& options) : Connection(options, nullptr) {}
 
 Connection::Connection(const Options& options, std::unique_ptr<Transport> transport)
@@ -112,13 +48,7 @@ Connection::Connection(std::unique_ptr<State> state) : state_(std::move(state)) 
 
 Connection Connection::session() const {
   state_->session->throw_if_inherited();
-  try {
-    auto state = std::make_unique<State>(open_session(state_->session->group()));
-    apply_opening_settings(*state->session);
-    return Connection(std::move(state));
-  } catch (...) {
-    rethrow_as_public_error();
-  }
+  return Connection(std::make_unique<State>(open_another_session(state_->session->group())));
 }
 
 Connection::Connection(Connection&& other) noexcept = default;
@@ -138,11 +68,12 @@ Result Connection::execute_named(std::string_view sql, const NamedParameters& pa
   state_->session->clear_interrupt();
   const std::vector<StatementText> statements = statements_of(sql);
   for (std::size_t i = 0; i + 1 < statements.size(); ++i) {
-    const auto result = start(state_->session, statements[i], {});
+    const auto result = start_statement(state_->session, statements[i]);
     while (result->fetch()) {
     }
   }
-  return Result(start(state_->session, statements.empty() ? StatementText() : statements.back(), parameters));
+  const auto values = [&](duckdb::ClientContext& context) { return StatementParameters(parameters, context); };
+  return Result(start_statement(state_->session, statements.empty() ? StatementText() : statements.back(), values));
 }
 
 std::optional<StatementProfile> Connection::last_profile() const {
@@ -204,6 +135,8 @@ std::vector<std::string> Connection::table_names() {
 std::vector<std::string> Connection::setting_names() {
   return list_names(*state_->session, "SELECT name FROM duckdb_settings() ORDER BY 1");
 }
+
+bool Connection::in_transaction() const { return state_->session->is_in_transaction(); }
 
 int Connection::segment_count() const { return state_->session->segment_count(); }
 

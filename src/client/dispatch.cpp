@@ -4,8 +4,8 @@
 #include <sstream>
 
 #include "catalog/listings.h"
+#include "client/access/confinement.h"
 #include "client/settings/session_statements.h"
-#include "client/sql/dialect.h"
 #include "client/sql/secrets.h"
 #include "client/tables/folder_statements.h"
 #include "client/tables/target.h"
@@ -115,11 +115,20 @@ Answer explain(duckdb::ExplainStatement& explain, const PlainSql& sql, Session& 
 
 }  // namespace
 
+duckdb::vector<Statement> parse_statement(const PlainSql& sql, Session& session) {
+  duckdb::vector<Statement> statements = session.connection().ExtractStatements(sql.text);
+  for (const Statement& part : statements) {
+    if (session.role() != Role::kAdmin) {
+      check_statement(*part, session.role());
+    }
+  }
+  return statements;
+}
+
 Answer dispatch(const StatementText& statement, Session& session) {
   session.set_sql(shown_sql(statement.text, statement.tokens));
   const PlainSql sql = to_plain_sql(statement.text, statement.tokens);
-  // DuckDB expands PIVOT and some pragmas into several statements, or into none.
-  duckdb::vector<Statement> statements = session.connection().ExtractStatements(sql.text);
+  duckdb::vector<Statement> statements = parse_statement(sql, session);
   if (statements.size() > 1 && folder_table_changed_by(*statements.front(), session)) {
     join_column_addition(statements);
   }

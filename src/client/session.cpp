@@ -2,7 +2,9 @@
 
 #include <format>
 
+#include "client/access/confinement.h"
 #include "client/arrow/arrow_frames.h"
+#include "client/settings/session_statements.h"
 #include "client/settings/setting_options.h"
 #include "duck/database.h"
 #include "duck/task_error.h"
@@ -38,16 +40,17 @@ void throw_if_failed(const duckdb::BaseQueryResult& result) {
 
 }  // namespace
 
-Session::Session(std::shared_ptr<SessionGroup> group)
+Session::Session(std::shared_ptr<SessionGroup> group, std::optional<Serving> serving)
     : group_(std::move(group)),
-      engine_(group_->segments),
+      serving_(std::move(serving)),
+      engine_(group_->segments, /*is_served=*/serving_.has_value()),
       database_(open_database()),
       connection_(database_),
       frames_(&ArrowFrames::install(*database_.instance)) {
   register_settings(*database_.instance);
   database_.instance->config.SetOption("parquet_metadata_cache", duckdb::Value::BOOLEAN(true));
   if (!group_->options.data.empty()) {
-    folder_ = std::make_unique<FolderCatalog>(find_data_folder(group_->options.data), context());
+    folder_ = std::make_unique<FolderCatalog>(find_data_folder(group_->options.data), context(), /*lists_as_tables=*/serving_.has_value());
     install_plan_edit_hook(*database_.instance);
   }
 }
@@ -56,12 +59,27 @@ Session::~Session() { end_statement(); }
 
 duckdb::DuckDB Session::open_database() {
   duckdb::DBConfig config;
-  config.options.maximum_threads = static_cast<duckdb::idx_t>(group_->default_threads);
+  config.options.maximum_threads = static_cast<duckdb::idx_t>(thread_count());
   const std::optional<Path> spill_folder = make_spill_folder(std::nullopt);
   config.options.use_temporary_directory = spill_folder.has_value();
   config.options.temporary_directory = spill_folder.value_or("");
   engine_.install(config);
-  return open_duckdb(config, refuse_own_file);
+  return open_duckdb(config, refuse_own_file, role() == Role::kAdmin ? nullptr : &file_guard_);
+}
+
+// A server's sessions leave the heavy work to the segments, and there may be a thousand of them.
+int Session::thread_count() const { return serving_ ? std::min(group_->default_threads, 2) : group_->default_threads; }
+
+void Session::confine() {
+  if (!serving_ || serving_->role == Role::kAdmin) {
+    return;
+  }
+  FileGuard::Rules rules{.readable = folder_ ? folder_->folder().native() : "", .hidden = serving_->hidden_files};
+  for (const ScratchFolder& spill_folder : spill_folders_) {
+    rules.writable.push_back(std::filesystem::weakly_canonical(spill_folder.path()));
+  }
+  file_guard_.set_rules(std::move(rules));
+  confine_functions(*database_.instance);
 }
 
 std::optional<Path> Session::make_spill_folder(const std::optional<Path>& parent) {
@@ -74,7 +92,7 @@ std::optional<Path> Session::make_spill_folder(const std::optional<Path>& parent
   }
 }
 
-void Session::begin_statement(const NamedParameters& parameters) {
+void Session::begin_statement() {
   end_statement();
   start_time_ = std::chrono::steady_clock::now();
   profile_ = std::make_shared<Profile>();
@@ -84,10 +102,11 @@ void Session::begin_statement(const NamedParameters& parameters) {
   ++statement_count_;
   statement_is_open_ = true;
   context().ClearInterrupt();
+  parameters_ = {};
+  follow_other_sessions(*this);
   if (folder_) {
     folder_->begin_statement();
   }
-  parameters_ = StatementParameters(parameters, context());
   throw_if_interrupted();
 }
 

@@ -19,10 +19,12 @@
 #include "client/session_group.h"
 #include "client/settings/session_journal.h"
 #include "duck/plan_edit_hook.h"
+#include "duck/readers/file_guard.h"
 #include "duckdb/main/client_context.hpp"
 #include "duckdb/main/connection.hpp"
 #include "duckdb/main/database.hpp"
 #include "merganser/connection.h"
+#include "merganser/server.h"
 
 namespace merganser {
 
@@ -31,12 +33,18 @@ class ArrowFrames;
 using Statement = duckdb::unique_ptr<duckdb::SQLStatement>;
 using Rows = duckdb::unique_ptr<duckdb::QueryResult>;
 
+// What a session of the server has that others lack.
+struct Serving {
+  Role role = Role::kReader;
+  std::vector<Path> hidden_files{};  // only an admin may read these
+};
+
 // A user's statement lasts from begin_statement() to end_statement(), which for a query is after its last
 // row. Within it, DuckDB statements run on the engine one after another: PIVOT, for one, makes two.
-// Errors are DuckDB's exceptions or the public classes. Only interrupt() and progress() are for any thread.
+// Errors are DuckDB's exceptions or the public classes. Only check_segments(), interrupt() and progress() are for any thread.
 class Session {
  public:
-  explicit Session(std::shared_ptr<SessionGroup> group);
+  Session(std::shared_ptr<SessionGroup> group, std::optional<Serving> serving);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   Session(Session&&) = delete;
@@ -44,7 +52,7 @@ class Session {
   ~Session();
 
   // Ends the statement before, if it is still open.
-  void begin_statement(const NamedParameters& parameters);
+  void begin_statement();
   // Cancels whatever still runs, and records the profile. Does nothing if no statement is open.
   void end_statement() noexcept;
   // A number that tells statements apart. It is 0 while none is open.
@@ -87,16 +95,25 @@ class Session {
   [[nodiscard]] std::optional<Path> make_spill_folder(const std::optional<Path>& parent);
   [[nodiscard]] ArrowFrames& frames() const { return *frames_; }
 
+  [[nodiscard]] Role role() const { return serving_ ? serving_->role : Role::kAdmin; }
+  // From now on, a session that is not an admin's reaches only what its role allows. That is lifted while the session
+  // repeats what an admin has done.
+  void confine();
+  void lift_confinement() { file_guard_.set_rules(std::nullopt); }
+
   // After fork() the child has none of our threads, and the files are still the parent's. It must not use or destroy
   // the session.
   [[nodiscard]] bool is_inherited() const { return getpid() != process_; }
   void throw_if_inherited() const;
 
+  void check_segments() const { engine_.check_segments(); }
   void interrupt();
   void clear_interrupt() { interrupted_ = false; }
+  [[nodiscard]] bool is_interrupted() const { return interrupted_; }
   void throw_if_interrupted() const;
   [[nodiscard]] StageProgress progress() const { return engine_.progress(); }
 
+  [[nodiscard]] int thread_count() const;
   [[nodiscard]] int segment_count() const { return engine_.segment_count(); }
   [[nodiscard]] bool is_in_transaction() const { return !context().transaction.IsAutoCommit(); }
   [[nodiscard]] duckdb::Connection& connection() { return connection_; }
@@ -115,7 +132,9 @@ class Session {
 
   pid_t process_ = getpid();
   std::shared_ptr<SessionGroup> group_;
-  // The database must go before these two.
+  std::optional<Serving> serving_;
+  // The database must go before these three.
+  FileGuard file_guard_;
   Engine engine_;
   std::list<ScratchFolder> spill_folders_;
   duckdb::DuckDB database_;

@@ -3,6 +3,7 @@
 #include <format>
 
 #include "base/overloaded.h"
+#include "duckdb/common/exception.hpp"
 
 namespace merganser {
 namespace {
@@ -31,6 +32,13 @@ void Dispatcher::on_failure(int peer, const std::string& cause) {
   failure_ = std::format("Segment {} was lost: {}", peer, cause);
   for (const auto& [query, inbox] : inboxes_) {
     inbox->fail(failure_);
+  }
+}
+
+void Dispatcher::throw_if_failed() const {
+  const std::scoped_lock lock(mutex_);
+  if (!failure_.empty()) {
+    throw duckdb::ConnectionException("%s", failure_);
   }
 }
 

@@ -22,6 +22,7 @@ class Dispatcher {
   // These two are for the transport's handlers, and do not block.
   void on_message(int from, Message&& message);
   void on_failure(int peer, const std::string& cause);
+  void throw_if_failed() const;
 
   // Gives a new query its id. Its answers go to `inbox` until close_query().
   QueryId open_query(std::shared_ptr<QueryInbox> inbox);

@@ -9,6 +9,8 @@
 namespace merganser {
 namespace {
 
+constexpr duckdb::idx_t kServedMemoryParts = 16;
+
 // Lists the part's stages at once. The operator that takes its place yields no rows.
 OperatorPtr explain_part(Query& query, duckdb::ClientContext& client, DistributedPart part, bool writes_files) {
   OperatorPtr nothing = duckdb::make_uniq<duckdb::LogicalEmptyResult>(part.plan->types, part.bindings);
@@ -20,7 +22,7 @@ OperatorPtr explain_part(Query& query, duckdb::ClientContext& client, Distribute
 }  // namespace
 
 struct Engine::State {
-  explicit State(std::shared_ptr<SegmentSet> shared) : segments(std::move(shared)) {}
+  State(std::shared_ptr<SegmentSet> shared, bool served) : segments(std::move(shared)), is_served(served) {}
 
   [[nodiscard]] std::shared_ptr<Query> open_query() const {
     const std::scoped_lock lock(mutex);
@@ -36,7 +38,9 @@ struct Engine::State {
     const StatementSetup& setup = running->setup();
     const bool writes = setup.write.has_value();
     const bool one_segment = segments->dispatcher().segment_count() == 1;
-    if (one_segment && !writes && !gains_on_one_segment(*plan)) {
+    const bool is_for_segments =
+        is_served ? needs_shared_resources(*plan, one_segment) : !one_segment || gains_on_one_segment(*plan);
+    if (!writes && !is_for_segments) {
       return false;
     }
     duckdb::ClientContext& client = optimizer.context;
@@ -51,14 +55,15 @@ struct Engine::State {
         running->listener().operator_left_on_one_segment(operator_name(op));
       }
     };
-    split_plan(client, plan, {.one_segment = one_segment, .whole_plan = writes, .replace = replace, .stays = stays});
+    split_plan(client, plan, {.one_segment = one_segment && !is_served, .whole_plan = writes, .replace = replace, .stays = stays});
     return true;
   }
 
   std::shared_ptr<SegmentSet> segments;
+  bool is_served;
   WorkQueue driver{"coordinator"};
   duckdb::shared_ptr<DefaultMemoryShare> memory_share =
-      duckdb::make_shared_ptr<DefaultMemoryShare>(default_memory_limit(segments->first_resources()));
+      duckdb::make_shared_ptr<DefaultMemoryShare>(default_memory_limit(segments->first_resources()), is_served ? kServedMemoryParts : 1);
 
   mutable std::mutex mutex;  // guards `query`
   std::shared_ptr<Query> query;
@@ -68,7 +73,7 @@ std::shared_ptr<SegmentSet> Engine::start_segments(std::vector<std::unique_ptr<T
   return std::make_shared<SegmentSet>(std::move(transports), threads);
 }
 
-Engine::Engine(std::shared_ptr<SegmentSet> segments) : state_(std::make_unique<State>(std::move(segments))) {}
+Engine::Engine(std::shared_ptr<SegmentSet> segments, bool is_served) : state_(std::make_unique<State>(std::move(segments), is_served)) {}
 
 Engine::~Engine() = default;
 
@@ -94,6 +99,8 @@ StatementOutcome Engine::end_statement() noexcept {
 }
 
 void Engine::share_change(SessionChange change) { state_->segments->dispatcher().share_change(std::move(change)); }
+
+void Engine::check_segments() const { state_->segments->dispatcher().throw_if_failed(); }
 
 void Engine::interrupt() {
   if (const std::shared_ptr<Query> query = state_->open_query()) {

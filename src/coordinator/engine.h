@@ -51,7 +51,8 @@ class Engine {
   [[nodiscard]] static std::shared_ptr<SegmentSet> start_segments(std::vector<std::unique_ptr<Transport>> transports,
                                                                   int threads);
 
-  explicit Engine(std::shared_ptr<SegmentSet> segments);
+  // A server has many sessions, so theirs leave all the work that they can to the segments' threads and memory.
+  Engine(std::shared_ptr<SegmentSet> segments, bool is_served);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   Engine(Engine&&) = delete;
@@ -70,6 +71,9 @@ class Engine {
   // Every segment makes this change to its whole database before its next stage, for whichever session that is.
   // The change is never shown, as it may hold a secret.
   void share_change(SessionChange change);
+
+  // Throws if a segment has been lost.
+  void check_segments() const;
 
   // Any thread may call these three. After interrupt(), the running statement throws duckdb::InterruptException.
   void interrupt();

@@ -8,6 +8,7 @@
 #include "duck/readers/parquet_reader.h"
 #include "duck/sql_text.h"
 #include "duckdb/common/string_util.hpp"
+#include "duckdb/common/virtual_file_system.hpp"
 #include "duckdb/main/config.hpp"
 #include "duckdb/main/connection.hpp"
 
@@ -42,8 +43,9 @@ duckdb::DuckDB open_with_trusted_extensions(duckdb::DBConfig& config) {
 
 }  // namespace
 
-duckdb::DuckDB open_duckdb(duckdb::DBConfig& config, WriteCheck check) {
-  config.file_system = make_file_system(check);
+duckdb::DuckDB open_duckdb(duckdb::DBConfig& config, WriteCheck check, const FileGuard* guard) {
+  config.file_system = guard != nullptr ? make_guarded_file_system(make_local_file_system(check), *guard)
+                                        : duckdb::make_uniq<duckdb::VirtualFileSystem>(make_local_file_system(check));
   config.SetOptionByName("autoinstall_known_extensions", duckdb::Value::BOOLEAN(false));
   duckdb::DuckDB database = open_with_trusted_extensions(config);
   install_guards(*database.instance);

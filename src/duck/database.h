@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "duck/readers/file_guard.h"
 #include "duck/readers/local_files.h"
 #include "duckdb/main/database.hpp"
 
@@ -11,6 +12,6 @@ namespace merganser {
 //
 // It also has the extensions whose paths MERGANSER_EXTENSIONS lists, separated by colons. Those files are loaded even
 // if they are unsigned, as conda-forge's are. SQL can load only signed extensions.
-[[nodiscard]] duckdb::DuckDB open_duckdb(duckdb::DBConfig& config, WriteCheck check = nullptr);
+[[nodiscard]] duckdb::DuckDB open_duckdb(duckdb::DBConfig& config, WriteCheck check = nullptr, const FileGuard* guard = nullptr);
 
 }  // namespace merganser

@@ -12,7 +12,8 @@ namespace merganser {
 // DuckDB's default limit is for the whole machine, and the coordinator's is that of a segment.
 class DefaultMemoryShare : public duckdb::ExtensionCallback {
  public:
-  explicit DefaultMemoryShare(duckdb::idx_t share) : share_(share) {}
+  // The database uses only one part in `parts` of whatever the limit is.
+  DefaultMemoryShare(duckdb::idx_t share, duckdb::idx_t parts) : share_(share), parts_(parts) {}
 
   void OnConnectionOpened(duckdb::ClientContext& client) override {
     if (database_ != nullptr) {
@@ -32,13 +33,17 @@ class DefaultMemoryShare : public duckdb::ExtensionCallback {
       limit = share_;
     }
     duckdb::BufferManager& buffers = database_->GetBufferManager();
-    if (buffers.GetMaxMemory() != limit) {
-      buffers.SetMemoryLimit(limit);
+    const duckdb::idx_t usable = std::max(limit / parts_, std::min(limit, kLeastUsefulBytes));
+    if (buffers.GetMaxMemory() != usable) {
+      buffers.SetMemoryLimit(usable);
     }
   }
 
  private:
+  static constexpr duckdb::idx_t kLeastUsefulBytes = 128 << 20;
+
   duckdb::idx_t share_;
+  duckdb::idx_t parts_;
   duckdb::DatabaseInstance* database_ = nullptr;
   duckdb::idx_t machine_memory_ = 0;
 };

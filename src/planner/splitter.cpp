@@ -191,6 +191,17 @@ bool is_join(const Operator& op) {
          dynamic_cast<const duckdb::LogicalJoin*>(&op) != nullptr;
 }
 
+bool needs_shared_resources(const Operator& root, bool one_segment) {
+  const auto is_shared_scan = [](const Operator& op) {
+    return op.type == LogicalOperatorType::LOGICAL_GET && kind_of_scan(op.Cast<duckdb::LogicalGet>()) != nullptr;
+  };
+  const auto does_work = [&](const Operator& op) {
+    return op.type != LogicalOperatorType::LOGICAL_GET && op.type != LogicalOperatorType::LOGICAL_LIMIT &&
+           !only_passes_rows_on(op) && (op.type != LogicalOperatorType::LOGICAL_FILTER || !one_segment);
+  };
+  return any_operator(root, is_shared_scan) && any_operator(root, does_work);
+}
+
 bool gains_on_one_segment(const Operator& root) {
   const auto is_fast_scan = [](const Operator& op) {
     const ScanKind* kind =

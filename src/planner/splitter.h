@@ -54,5 +54,7 @@ void split_plan(duckdb::ClientContext& client, OperatorPtr& plan, const SplitOpt
 // Whether any operator of the tree is one that one segment runs faster, or in less memory, than plain DuckDB.
 // The tree need not be optimised yet.
 [[nodiscard]] bool gains_on_one_segment(const Operator& root);
+// Whether the tree works on a scan that the segments can share, and does more than pass its rows on as they come.
+[[nodiscard]] bool needs_shared_resources(const Operator& root, bool one_segment);
 
 }  // namespace merganser

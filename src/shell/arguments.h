@@ -6,6 +6,7 @@
 #include <string>
 
 #include "merganser/connection.h"
+#include "merganser/server.h"
 #include "shell/printer.h"
 
 namespace merganser::shell {
@@ -17,6 +18,10 @@ struct Arguments {
   std::optional<std::string> sql;
   std::optional<std::string> script_file;
   std::optional<std::string> profile_file;
+  bool serves = false;
+  ServerOptions server;
+  std::optional<std::string> user_to_add;
+  Role role = Role::kReader;
   std::optional<std::string> notice;  // the help or the version, to be printed in place of running anything
 };
 

@@ -19,6 +19,7 @@
 #include "shell/interactive.h"
 #include "shell/interrupt.h"
 #include "shell/script_runner.h"
+#include "shell/serving.h"
 #include "shell/terminal.h"
 
 namespace merganser::shell {
@@ -73,6 +74,9 @@ void coordinate(Connection& connection, const Arguments& arguments) {
   if (arguments.calibrate) {
     return print(calibrate(connection));
   }
+  if (arguments.serves) {
+    return serve_until_stopped(connection, arguments.server);
+  }
   refuse_to_overwrite_script(arguments);
   std::optional<std::string> script = arguments.sql;
   if (arguments.script_file) {
@@ -99,7 +103,12 @@ int run(std::span<const char* const> words) {
   std::optional<Connection> connection;
   try {
     const Arguments arguments = parse_arguments(words);
-    if (!arguments.notice) {
+    if (arguments.serves) {
+      catch_termination();
+    }
+    if (!arguments.notice && arguments.user_to_add) {
+      add_user(arguments.server.users_file, *arguments.user_to_add, arguments.role, read_password());
+    } else if (!arguments.notice) {
       connection = join_cluster(arguments.options);
       if (connection) {
         coordinate(*connection, arguments);

@@ -21,6 +21,8 @@ struct Settings {
   std::optional<double> link_bandwidth;    // measured when not set
   bool persist_definitions = false;
   Isolation transaction_isolation = Isolation::kReadCommitted;
+  std::optional<std::uint32_t> max_running_queries;  // from the cores and the memory when not set
+  std::int64_t statement_timeout_ms = 0;
   std::uint64_t debug_join_order = 0;
   bool debug_force_spill = false;
   DebugFault debug_fault = DebugFault::kNone;

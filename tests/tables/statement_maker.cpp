@@ -154,7 +154,7 @@ std::string StatementMaker::update(const std::string& table) {
       std::format("{} WHERE {}", assignment("id"), condition("id")),
       assignment("id"),
       std::format("id = id + {} WHERE id = {}", dice_.below(5), dice_.below(300)),
-      std::format("id = -id WHERE {}", condition("id")),
+      std::format("id = -id WHERE id > 0 AND {}", condition("id")),
       std::format("{} FROM ({}) n WHERE n.id = t.id", assignment("n.id"), rows()),
       assignment(std::format("SELECT count(*) FROM {} o WHERE o.id < t.id", dice_.among(kModelTables)))};
   return std::format("UPDATE {} t SET {}{}", table, dice_.among(clauses), returning());

@@ -137,14 +137,19 @@ Parameter Parameter::decimal(std::string_view digits) {
   return Typed{std::string(digits), std::format("DECIMAL({}, {})", width, fraction.size())};
 }
 
+ParameterValue parameter_of(const duckdb::Value& typed) {
+  ParameterValue value{.typed = duckdb::BoundParameterData(typed), .literal = std::nullopt};
+  if (typed.type().IsIntegral()) {
+    value.literal.emplace(typed, duckdb::LogicalType::INTEGER_LITERAL(typed));
+  }
+  return value;
+}
+
 ParameterValue evaluate_parameter(const Parameter& parameter, duckdb::ClientContext& context) {
   ParameterEvaluator evaluator(context);
-  const duckdb::Value typed = std::visit(evaluator, parameter.form());
-  ParameterValue value{.typed = duckdb::BoundParameterData(typed), .literal = std::nullopt};
+  ParameterValue value = parameter_of(std::visit(evaluator, parameter.form()));
   if (const std::optional<duckdb::Value> text = given_text(parameter)) {
     value.literal.emplace(*text);
-  } else if (typed.type().IsIntegral()) {
-    value.literal.emplace(typed, duckdb::LogicalType::INTEGER_LITERAL(typed));
   }
   return value;
 }

@@ -15,6 +15,7 @@ struct ParameterValue {
   std::optional<duckdb::BoundParameterData> literal;
 };
 
+[[nodiscard]] ParameterValue parameter_of(const duckdb::Value& typed);
 // Needs a transaction, in which to look up types.
 [[nodiscard]] ParameterValue evaluate_parameter(const Parameter& parameter, duckdb::ClientContext& context);
 

@@ -37,22 +37,6 @@ struct Appearance {
 };
 using Appearances = duckdb::case_insensitive_map_t<std::vector<Appearance>>;
 
-// Runs `action` in a transaction. An error is rethrown only afterwards, so that it does not abort the user's
-// transaction.
-void run_harmlessly(duckdb::ClientContext& context, const std::function<void()>& action) {
-  std::exception_ptr failure;
-  context.RunFunctionInTransaction([&] {
-    try {
-      action();
-    } catch (const std::exception&) {
-      failure = std::current_exception();
-    }
-  });
-  if (failure) {
-    std::rethrow_exception(failure);
-  }
-}
-
 duckdb::QueryNode* query_within(duckdb::SQLStatement& statement) {
   const duckdb::SelectStatement* select = nullptr;
   if (statement.type == duckdb::StatementType::SELECT_STATEMENT) {
@@ -268,6 +252,20 @@ class LiteralSearch {
 
 }  // namespace
 
+void run_harmlessly(duckdb::ClientContext& context, const std::function<void()>& action) {
+  std::exception_ptr failure;
+  context.RunFunctionInTransaction([&] {
+    try {
+      action();
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+  });
+  if (failure) {
+    std::rethrow_exception(failure);
+  }
+}
+
 StatementParameters::StatementParameters(const NamedParameters& given, duckdb::ClientContext& context) {
   if (given.empty()) {
     return;
@@ -277,6 +275,14 @@ StatementParameters::StatementParameters(const NamedParameters& given, duckdb::C
       if (!values_.emplace(name, evaluate_parameter(parameter, context)).second) {
         throw SqlError(std::format("The parameter ${} was given twice, as its name ignores letter case", name));
       }
+    }
+  });
+}
+
+StatementParameters::StatementParameters(const std::function<Values()>& evaluate, duckdb::ClientContext& context) {
+  run_harmlessly(context, [&] {
+    for (const auto& [name, value] : evaluate()) {
+      values_.emplace(name, parameter_of(value));
     }
   });
 }

@@ -8,6 +8,8 @@
 // with the literal.
 #pragma once
 
+#include <functional>
+#include <map>
 #include <string>
 
 #include "client/parameters/parameter_values.h"
@@ -19,11 +21,18 @@ namespace merganser {
 
 using Parameters = duckdb::case_insensitive_map_t<duckdb::BoundParameterData>;
 
+// Runs `action` in a transaction. An error is rethrown only afterwards, so that it does not abort the user's
+// transaction.
+void run_harmlessly(duckdb::ClientContext& context, const std::function<void()>& action);
+
 class StatementParameters {
  public:
   StatementParameters() = default;
   // Positional parameters are named "1", "2" and so on.
   StatementParameters(const NamedParameters& given, duckdb::ClientContext& context);
+  // `evaluate` runs in a transaction, which its errors leave alone.
+  using Values = std::map<std::string, duckdb::Value>;
+  StatementParameters(const std::function<Values()>& evaluate, duckdb::ClientContext& context);
   // The arguments of an EXECUTE.
   StatementParameters(const duckdb::ExecuteStatement& execute, duckdb::ClientContext& context);
 

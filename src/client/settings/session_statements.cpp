@@ -90,7 +90,7 @@ std::string canonical_name(const std::string& name) {
 SettingChange change_for_coordinator(const SettingChange& change, const std::optional<duckdb::Value>& value,
                                      Session& session) {
   if (change.name == kThreadsSetting && !value) {
-    return setting_change(kThreadsSetting, duckdb::Value::BIGINT(session.group()->default_threads));
+    return setting_change(kThreadsSetting, duckdb::Value::BIGINT(session.thread_count()));
   }
   if (change.name != kSpillSetting) {
     return change;
@@ -135,6 +135,21 @@ void repeat_shared_changes(Session& session, std::size_t most = SIZE_MAX) {
       result->ThrowError("Cannot repeat a change that another session made: ");
     }
   }
+}
+
+// The caller holds the group's lock. Only an admin can have made these changes, so they may name any file.
+void catch_up_with_others(Session& session) {
+  if (session.shared_changes_made() == session.group()->shared_changes.size()) {
+    return;
+  }
+  session.lift_confinement();
+  try {
+    repeat_shared_changes(session);
+  } catch (...) {
+    session.confine();
+    throw;
+  }
+  session.confine();
 }
 
 Rows run_set(duckdb::SetStatement& set, Session& session) {
@@ -274,7 +289,7 @@ bool is_session_statement(const duckdb::SQLStatement& statement) {
 
 void follow_other_sessions(Session& session) {
   const std::scoped_lock lock(session.group()->mutex);
-  repeat_shared_changes(session);
+  catch_up_with_others(session);
 }
 
 void keep_opening_settings(Session& session) {
@@ -307,7 +322,7 @@ Rows run_session_statement(Statement statement, Session& session) {
     return attach_database(std::move(statement), session);
   }
   const std::scoped_lock lock(session.group()->mutex);
-  repeat_shared_changes(session);
+  catch_up_with_others(session);
   if (statement->type == duckdb::StatementType::SET_STATEMENT) {
     return run_set(statement->Cast<duckdb::SetStatement>(), session);
   }

@@ -121,6 +121,27 @@ Form<T> byte_size(std::uint64_t minimum) {
           [](T bytes) { return print_bytes(static_cast<std::uint64_t>(bytes)); }};
 }
 
+// A number with no unit is milliseconds, as in PostgreSQL.
+Form<std::int64_t> milliseconds() {
+  static constexpr auto kTimeUnits = std::to_array<std::pair<std::string_view, std::int64_t>>(
+      {{"d", 86'400'000}, {"h", 3'600'000}, {"min", 60'000}, {"s", 1'000}, {"ms", 1}});
+  return {"a time, such as '500ms', '30s' or '5min'",
+          [](std::string_view text) -> std::optional<std::int64_t> {
+            const std::size_t unit_start = text.find_last_of("0123456789.") + 1;
+            const std::string_view name = unit_start == text.size() ? "ms" : trim(text.substr(unit_start));
+            const auto* unit = std::ranges::find(kTimeUnits, name, &decltype(kTimeUnits)::value_type::first);
+            const std::optional<double> count = parse_number(text.substr(0, unit_start));
+            if (unit == kTimeUnits.end() || !count || *count < 0) {
+              return std::nullopt;
+            }
+            return std::llround(std::min<double>(*count * static_cast<double>(unit->second), INT32_MAX));
+          },
+          [](std::int64_t time) {
+            const auto* unit = std::ranges::find_if(kTimeUnits, [&](const auto& u) { return time % u.second == 0; });
+            return time == 0 ? "0" : std::format("{}{}", time / unit->second, unit->first);
+          }};
+}
+
 // Adds a word that stands for a special value.
 template <typename T, typename Plain>
 Form<T> or_word(const Form<Plain>& plain, const std::string& word, T special) {
@@ -238,6 +259,11 @@ std::vector<SettingDefinition> define_settings() {
       define("transaction_isolation", &Settings::transaction_isolation,
              one_of<Isolation>({{"read committed", Isolation::kReadCommitted}, {"snapshot", Isolation::kSnapshot}}),
              "Whether a transaction reads one snapshot of the data folder from its first write on, or from BEGIN."),
+      define("max_running_queries", &Settings::max_running_queries,
+             or_word<std::optional<std::uint32_t>>(whole_number<std::uint32_t>(1), "auto", std::nullopt),
+             "On a server, further statements wait their turn. auto goes by the cores and the memory."),
+      define("statement_timeout", &Settings::statement_timeout_ms, milliseconds(),
+             "On a server, a statement is cancelled after this long. 0 sets no limit."),
       define("debug_join_order", &Settings::debug_join_order, whole_number<std::uint64_t>(0),
              "Any value but 0 seeds a random order of joins, which stands in for the planner's."),
       define("debug_force_spill", &Settings::debug_force_spill, on_or_off(),

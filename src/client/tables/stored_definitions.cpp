@@ -4,6 +4,7 @@
 #include "client/tables/transactions.h"
 #include "client/writes/writing.h"
 #include "duck/sql_text.h"
+#include "duckdb/parser/parsed_data/alter_table_info.hpp"
 #include "duckdb/parser/parsed_data/create_view_info.hpp"
 #include "duckdb/parser/statement/list.hpp"
 
@@ -94,6 +95,15 @@ bool names_stored_entry(CatalogType type, std::string catalog, std::string schem
   return is_stored;
 }
 
+// PostgreSQL lets ALTER TABLE rename a view, and dbt relies on that.
+Statement with_view_named_as_such(Statement statement) {
+  auto* alter = dynamic_cast<duckdb::AlterStatement*>(statement.get());
+  if (const auto* renaming = alter != nullptr ? dynamic_cast<duckdb::RenameTableInfo*>(alter->info.get()) : nullptr) {
+    alter->info = duckdb::make_uniq<duckdb::RenameViewInfo>(renaming->GetAlterEntryData(), renaming->new_table_name);
+  }
+  return statement;
+}
+
 bool changes_stored_entry(const duckdb::SQLStatement& statement, Session& session) {
   const auto may_be_stored = [](CatalogType type) {
     return type == CatalogType::SCHEMA_ENTRY || type == CatalogType::VIEW_ENTRY || type == CatalogType::MACRO_ENTRY ||
@@ -120,7 +130,7 @@ std::optional<Answer> change_definition(const duckdb::SQLStatement& statement, b
     return create_definition(*create, is_persistent, session);
   }
   if (session.folder() != nullptr && changes_stored_entry(statement, session)) {
-    return run_and_record(copy_of(statement), session);
+    return run_and_record(with_view_named_as_such(copy_of(statement)), session);
   }
   return std::nullopt;
 }

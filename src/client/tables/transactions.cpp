@@ -45,6 +45,9 @@ void abort_transaction(const std::string& cause, Session& session) {
 
 Answer run_as_write(const std::function<Answer()>& change, Session& session) {
   require_external_access(session);
+  if (session.role() == Role::kReader) {
+    throw duckdb::PermissionException("A reader may not change the data folder. A TEMP table or view is the session's own.");
+  }
   duckdb::ClientContext& context = session.context();
   if (!session.is_in_transaction()) {
     Answer answer = change();
@@ -78,21 +81,22 @@ Answer run_transaction_statement(const duckdb::SQLStatement& statement, Session&
       session.settings().transaction_isolation == Isolation::kSnapshot && can_write_to_folder(session)) {
     folder.transaction().snapshot().keep_all_tables();
   }
-  std::vector<TableKey> changed;
   // DuckDB turns the COMMIT of a transaction that has failed into a ROLLBACK.
-  if (type == duckdb::TransactionType::COMMIT && session.is_in_transaction() &&
-      !duckdb::ValidChecker::IsInvalidated(session.context().ActiveTransaction())) {
-    try {
-      changed = commit_folder("transaction", session);
-    } catch (...) {
-      session.connection().Rollback();
-      throw;
-    }
-    session.clear_interrupt();  // It is too late to stop the commit.
+  if (type != duckdb::TransactionType::COMMIT || !session.is_in_transaction() ||
+      duckdb::ValidChecker::IsInvalidated(session.context().ActiveTransaction())) {
+    return answer_of(session.run_locally(copy_of(statement)));
   }
-  Answer answer = answer_of(session.run_locally(copy_of(statement)));
+  // These calls are not statements, so no interrupt can come between the two commits.
+  std::vector<TableKey> changed;
+  try {
+    changed = commit_folder("transaction", session);
+  } catch (...) {
+    session.context().transaction.Rollback(nullptr);
+    throw;
+  }
+  session.context().transaction.Commit();
   merge_all_after_commit(changed, session);
-  return answer;
+  return no_answer(session);
 }
 
 }  // namespace merganser

@@ -8,7 +8,6 @@
 #include <optional>
 
 #include "duckdb/common/local_file_system.hpp"
-#include "duckdb/common/virtual_file_system.hpp"
 
 namespace merganser {
 namespace {
@@ -106,8 +105,8 @@ std::string settled_version_tag(const struct stat& status) {
                      since_epoch(status.st_mtim).count(), since_epoch(status.st_ctim).count());
 }
 
-duckdb::unique_ptr<duckdb::FileSystem> make_file_system(WriteCheck check) {
-  return duckdb::make_uniq<duckdb::VirtualFileSystem>(duckdb::make_uniq<LocalFiles>(check));
+duckdb::unique_ptr<duckdb::FileSystem> make_local_file_system(WriteCheck check) {
+  return duckdb::make_uniq<LocalFiles>(check);
 }
 
 }  // namespace merganser

@@ -18,7 +18,7 @@ namespace merganser {
 using WriteCheck = void (*)(const std::filesystem::path& file);
 
 // `check` may be null.
-[[nodiscard]] duckdb::unique_ptr<duckdb::FileSystem> make_file_system(WriteCheck check);
+[[nodiscard]] duckdb::unique_ptr<duckdb::FileSystem> make_local_file_system(WriteCheck check);
 
 // A text that changes whenever the file does. It is empty while the file is too new for that to be sure.
 [[nodiscard]] std::string settled_version_tag(const struct stat& status);
