@@ -36,6 +36,7 @@ from merganser.errors import (
 )
 from merganser.profile import Profile
 from merganser.result import Result
+from merganser.server import serve
 
 __version__ = _native.version()
 duckdb_version = _native.duckdb_version()
@@ -81,5 +82,6 @@ __all__ = [
     "connect",
     "duckdb_version",
     "paramstyle",
+    "serve",
     "threadsafety",
 ]

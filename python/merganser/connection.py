@@ -4,12 +4,11 @@ import os
 from collections.abc import Mapping
 from typing import Any, Self
 
-from merganser import _native, errors, frames
+from merganser import errors, frames
 from merganser.cursor import Cursor
-from merganser.engine import Engine, Options
-from merganser.errors import OperationalError, UsageError
-from merganser.local_engine import LocalEngine
+from merganser.errors import OperationalError
 from merganser.session import Session
+from merganser.starting import Setting, make_options, start_engine
 
 
 class Connection(Cursor):
@@ -32,13 +31,13 @@ class Connection(Cursor):
         """Makes a temporary view of an Arrow, pandas or Polars frame, or of anything with `__arrow_c_stream__`."""
         table = frames.to_table(frame)
         with self._session.engine() as engine:
-            self._session.reader = None
+            self._session.make_way(self._identity)
             engine.register(name, table)
         return self
 
     def unregister(self, name: str) -> Self:
         with self._session.engine() as engine:
-            self._session.reader = None
+            self._session.make_way(self._identity)
             engine.unregister(name)
         return self
 
@@ -76,7 +75,7 @@ def connect(
     threads: int | None = None,
     data: str | os.PathLike[str] | None = None,
     ray: bool | Mapping[str, Any] = False,
-    **settings: str | int | float | bool | os.PathLike[str],
+    **settings: Setting,
 ) -> Connection:
     """Starts a cluster of segments, and connects to it.
 
@@ -88,32 +87,4 @@ def connect(
         ray: Runs each segment as a Ray actor. A mapping gives the actors' options, such as `{"num_cpus": 8}`.
         settings: Merganser's and DuckDB's, as SET takes them.
     """
-    named = {"adaptive_join": "on", **settings} if adaptive else settings
-    options = Options(
-        segments=_count("segments", segments, _native.MAX_SEGMENTS),
-        threads=_count("threads", threads, _native.MAX_THREADS),
-        data="" if data is None else os.path.abspath(data),
-        settings=[
-            (name, str(value).lower() if isinstance(value, bool) else str(value)) for name, value in named.items()
-        ],
-    )
-    if isinstance(ray, Mapping) or ray:
-        return Connection(Session(_start_on_ray(options, ray if isinstance(ray, Mapping) else {})))
-    return Connection(Session(LocalEngine.open(options)))
-
-
-def _count(name: str, value: int | None, most: int) -> int:
-    if value is not None and not (isinstance(value, int) and 1 <= value <= most):
-        raise UsageError(f"{name} must be a whole number from 1 to {most}, not {value!r}")
-    return value or 0
-
-
-def _start_on_ray(options: Options, actor_options: Mapping[str, Any]) -> Engine:
-    try:
-        from merganser.ray_actors import RayActors
-        from merganser.ray_engine import RayEngine
-    except ModuleNotFoundError as error:
-        if error.name != "ray":
-            raise
-        raise UsageError("Ray is not installed. Run: pip install ray") from error
-    return RayEngine(RayActors(options, actor_options))
+    return Connection(Session(start_engine(make_options(adaptive, segments, threads, data, settings), ray)))

@@ -2,14 +2,16 @@
 
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Self, cast
 
 import pyarrow as pa
 
 from merganser import _native
+from merganser.batches import in_batches
 from merganser.engine import Statement
 from merganser.errors import WrongCallError
-from merganser.parameters import Parameters, to_parameters
+from merganser.parameters import Parameter, Parameters, to_parameters
 from merganser.profile import Profile
 from merganser.result import Description, Result
 from merganser.session import Session
@@ -30,20 +32,23 @@ class Cursor:
         self._connection = connection
         self._result: Result | None = None
         self._closed = False
+        self._identity = object()
         self.arraysize = 1
         self.rowcount = -1
 
     def sql(self, query: str, params: Parameters | None = None) -> Result:
         """Runs the statements of `query`, and returns the last one's result. That one takes `params`."""
+        return self._run(query, to_parameters(params))
+
+    def _run(self, query: str, parameters: dict[str, Parameter]) -> Result:
         if self._closed:
             raise WrongCallError(f"The {type(self).__name__.lower()} is closed")
-        parameters = to_parameters(params)
         *earlier, last = _native.split_statements(query) or [""]
         with self._session.engine():
             for sql in earlier:
-                for _ in Result(self._session, Statement(sql, {}, _native.effect_of(sql))).to_arrow_reader():
+                for _ in Result(self._session, Statement(sql, {}, _native.effect_of(sql)), self._identity).to_arrow_reader():
                     pass
-            return Result(self._session, Statement(last, parameters, _native.effect_of(last)))
+            return Result(self._session, Statement(last, parameters, _native.effect_of(last)), self._identity)
 
     def execute(self, query: str, parameters: Parameters | None = None) -> Self:
         """Like `sql`, but runs to the end and keeps the rows here."""
@@ -55,7 +60,14 @@ class Cursor:
         return self
 
     def executemany(self, query: str, parameter_sets: Iterable[Parameters]) -> Self:
-        counts = [self.execute(query, parameters).rowcount for parameters in parameter_sets]
+        """Writes all the rows or none."""
+        self._result, self.rowcount = None, -1
+        counts = []
+        with self._session.engine(), self._all_or_nothing(query):
+            for sql, parameters in in_batches(query, map(to_parameters, parameter_sets)):
+                self._result = self._run(sql, parameters)
+                self._result.arrow()
+                counts.append(self._result.rowcount)
         self.rowcount = -1 if -1 in counts else sum(counts)
         return self
 
@@ -115,6 +127,23 @@ class Cursor:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    @contextmanager
+    def _all_or_nothing(self, query: str) -> Iterator[None]:
+        effects = set(map(_native.effect_of, _native.split_statements(query)))
+        with self._session.engine() as engine:
+            if engine.in_transaction() or _native.Effect.OTHER not in effects or _native.Effect.TRANSACTION in effects:
+                yield
+                return
+            self.sql("BEGIN")
+            try:
+                yield
+            except BaseException:
+                self.sql("ROLLBACK")
+                raise
+            profile = self._session.last_profile
+            self.sql("COMMIT")
+            self._session.last_profile = profile
 
     def _executed(self) -> Result:
         if self._result is None:

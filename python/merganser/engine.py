@@ -19,6 +19,17 @@ class Options:
 
 
 @dataclass(frozen=True)
+class ServerOptions:
+    host: str
+    port: int
+    users: str
+    password: str = field(repr=False)
+    tls_cert: str
+    tls_key: str
+    insecure: bool
+
+
+@dataclass(frozen=True)
 class Statement:
     sql: str
     parameters: dict[str, Parameter]
@@ -56,6 +67,14 @@ class Engine(Protocol):
     def session(self) -> "Engine":
         """Opens another engine on the same segments."""
 
+    def start_server(self, options: ServerOptions) -> tuple[int, str]:
+        """Returns the port, and the line that says where it listens."""
+
+    def is_well(self) -> bool:
+        """False once a segment has been lost, and a server with it."""
+
+    def stop_server(self) -> None: ...
+    def in_transaction(self) -> bool: ...
     def next_page(self) -> Page: ...
     def register(self, name: str, table: pa.Table) -> None: ...
     def unregister(self, name: str) -> None: ...

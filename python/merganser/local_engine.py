@@ -1,12 +1,12 @@
 """A coordinator in this process."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Self
 
 import pyarrow as pa
 
 from merganser import _native
-from merganser.engine import Header, Options, Page, SavedSession, Statement
+from merganser.engine import Header, Options, Page, SavedSession, ServerOptions, Statement
 from merganser.profile import Profile
 
 ROWS_PER_PAGE = 1 << 16
@@ -82,6 +82,18 @@ class LocalEngine:
     def _release(self, name: str) -> None:
         if source := self._sources.pop(name, None):
             source.table = pa.Table.from_batches([], source.table.schema)
+
+    def in_transaction(self) -> bool:
+        return self._native.in_transaction()
+
+    def start_server(self, options: ServerOptions) -> tuple[int, str]:
+        return self._native.start_server(*astuple(options))
+
+    def stop_server(self) -> None:
+        self._native.stop_server()
+
+    def is_well(self) -> bool:
+        return True
 
     def save(self) -> SavedSession:
         return SavedSession(*self._native.save_session())

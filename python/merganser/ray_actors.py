@@ -11,6 +11,7 @@ from typing import Any
 
 import ray
 from ray.exceptions import RayError, RayTaskError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from merganser.engine import Options
 from merganser.errors import ClusterError, Error, UsageError
@@ -29,14 +30,19 @@ OTHER_CALLS = 8
 class RayActors:
     """Any thread may call any method."""
 
-    def __init__(self, options: Options, actor_options: Mapping[str, Any]) -> None:
+    def __init__(self, options: Options, actor_options: Mapping[str, Any], coordinates_here: bool = False) -> None:
         if not ray.is_initialized():
             ray.init()
         nodes = sum(1 for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU"))
         self._options = replace(options, segments=options.segments or max(nodes, 1))
         concurrency = 2 * self._options.segments + MOST_SESSIONS + OTHER_CALLS
         fixed = {"max_concurrency": concurrency, "max_restarts": 0}
-        self._actor_class = ray.remote(Segment).options(**{**DEFAULT_ACTOR_OPTIONS, **actor_options, **fixed})
+        self._actor_options = [{**DEFAULT_ACTOR_OPTIONS, **actor_options, **fixed}] * self._options.segments
+        if coordinates_here:
+            here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+            # A head node often has no CPUs to give.
+            self._actor_options[0] = {**self._actor_options[0], "scheduling_strategy": here, "num_cpus": 0}
+        self._actor_class = ray.remote(Segment)
         self.actors: list[Actor] = [None] * self._options.segments
         self.generation = 0  # rises each time that the cluster starts again
         self.watches: list[Any] = []  # empty while there is no cluster
@@ -128,7 +134,7 @@ class RayActors:
 
     def _start(self) -> None:
         self.generation += 1
-        self.actors = [actor or self._actor_class.remote() for actor in self.actors]
+        self.actors = [actor or self._actor_class.options(**options).remote() for actor, options in zip(self.actors, self._actor_options, strict=True)]
         self._folder = None
         try:
             limits = self._place()

@@ -7,7 +7,7 @@ import ray
 from ray.exceptions import RayError
 
 from merganser._native import Effect, is_rollback
-from merganser.engine import Header, Page, SavedSession, Statement
+from merganser.engine import Header, Page, SavedSession, ServerOptions, Statement
 from merganser.errors import ClusterError, Error
 from merganser.ray_actors import ANSWER_SECONDS, RayActors, to_ours
 from merganser.ray_segment import Actor
@@ -69,6 +69,21 @@ class RayEngine:
         if name in self._frames:
             # A rollback may bring its view back, with no rows.
             self._frames[name] = pa.Table.from_batches([], self._frames[name].schema)
+
+    def in_transaction(self) -> bool:
+        return self._lost_transaction or (self._saved is not None and self._saved.in_transaction)
+
+    def start_server(self, options: ServerOptions) -> tuple[int, str]:
+        self._prepare()
+        started: tuple[int, str] = self._coordinate("start_server", options)
+        return started
+
+    def stop_server(self) -> None:
+        if self.is_well():
+            self._coordinate("stop_server")
+
+    def is_well(self) -> bool:
+        return self._cluster.is_well()
 
     def interrupt(self) -> None:
         if coordinator := self.actors[0]:

@@ -1,5 +1,6 @@
 """A statement's rows."""
 
+import weakref
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ from merganser import frames
 from merganser._native import Effect, ResultKind
 from merganser.engine import Engine, Header, Page, Statement
 from merganser.errors import ClusterError, EndedResultError, UsageError
+from merganser.parked_pages import park_pages
 from merganser.profile import Profile
 from merganser.row_buffer import RowBuffer
 from merganser.session import Session
@@ -30,15 +32,18 @@ class Result:
     `arrow`, `df` and `pl` give all the rows that are left, and keep them for the next call.
 
     A connection produces one result at a time. A query that was cut short, by a later statement or a lost Ray actor,
-    runs again when its rows are needed, unless some have already been taken.
+    runs again when its rows are needed, unless some have already been taken. Such a result is not cut short by another
+    cursor's statement. That waits while the rest of the rows go to a temporary file.
     """
 
     _header: Header
     _schema: pa.Schema
     _rows: RowBuffer
 
-    def __init__(self, session: Session, statement: Statement) -> None:
+    def __init__(self, session: Session, statement: Statement, cursor: object = None) -> None:
         self._session = session
+        self._cursor = cursor
+        self._parked: Iterator[Page] | None = None
         self._statement = statement
         self._identity = object()
         self._profile: Profile | None = None  # set with the last rows
@@ -159,17 +164,30 @@ class Result:
                         raise
 
     def _read_page(self, engine: Engine) -> None:
+        if self._parked and (parked := next(self._parked, None)):
+            self._rows.add(parked.rows)
+            self._profile = parked.profile
+            return
         is_open = self._session.reader is self._identity
         if not is_open and not self._may_run:
             raise EndedResultError("This result was partly read, and then ended by a failure or by another statement")
+        if not is_open:
+            self._session.make_way(self._cursor)
         # If anything raises, even a KeyboardInterrupt, rows may be lost, so the result must not stay open.
         self._session.reader = None
         page = engine.next_page() if is_open else self._start(engine)
         self._rows.add(page.rows)
         if page.profile is None:
             self._session.reader = self._identity
+            self._session.reading_cursor, self._session.park_reader = self._cursor, weakref.WeakMethod(self._park)
         else:
             self._profile = self._session.last_profile = page.profile
+
+    def _park(self) -> None:
+        if not self._may_run:
+            with self._session.engine() as engine:
+                self._session.reader = None
+                self._parked = park_pages(engine.next_page, self._schema)
 
     def _start(self, engine: Engine) -> Page:
         self._header, page = engine.start(self._statement)

@@ -3,7 +3,7 @@
 import os
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from merganser.engine import Engine
@@ -20,6 +20,9 @@ class Session:
         self._close = weakref.finalize(self, _close_unless_inherited, engine, self._process)
         # Stands for the result whose rows the engine is producing.
         self.reader: object = None
+        # That result's cursor, and how it keeps its rows.
+        self.reading_cursor: object = None
+        self.park_reader: Callable[[], Callable[[], None] | None] = lambda: None
         self.last_profile: Profile | None = None
 
     @contextmanager
@@ -30,6 +33,12 @@ class Session:
         with self._lock:
             self._check_usable()
             yield self._engine
+
+    def make_way(self, cursor: object) -> None:
+        """Frees the engine for `cursor`. Another cursor's open result keeps its rows."""
+        if self.reader is not None and cursor is not self.reading_cursor and (park := self.park_reader()):
+            park()
+        self.reader = None
 
     def open_another(self) -> "Session":
         """Takes no lock, so it does not wait for a running statement."""

@@ -244,6 +244,26 @@ void Engine::restore_session(const nb::bytes& state) {
       [bytes = std::string(state.c_str(), state.size())](Core& core) { core.connection.restore_session(bytes); });
 }
 
+bool Engine::in_transaction() const {
+  check_idle();
+  return core_->connection.in_transaction();
+}
+
+std::pair<int, std::string> Engine::start_server(const ServerOptions& options) {
+  return run_interruptibly([options](Core& core) {
+    core.server = std::make_unique<Server>(core.connection, options);
+    return std::pair<int, std::string>(core.server->port(), core.server->greeting());
+  });
+}
+
+void Engine::stop_server() {
+  run_interruptibly([](Core& core) {
+    if (const std::unique_ptr<Server> server = std::move(core.server)) {
+      server->stop();
+    }
+  });
+}
+
 void Engine::close() {
   if (core_) {
     check_idle();

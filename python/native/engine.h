@@ -13,7 +13,7 @@
 
 #include "arrow_abi.h"
 #include "link.h"
-#include "merganser/connection.h"
+#include "merganser/server.h"
 
 namespace merganser::python {
 
@@ -43,6 +43,10 @@ class Engine {
   // The state as bytes, whether it is complete, and whether a transaction is open.
   nanobind::tuple save_session();
   void restore_session(const nanobind::bytes& state);
+  [[nodiscard]] bool in_transaction() const;
+  // Returns the port and the greeting. The server lasts until stop_server() or close().
+  std::pair<int, std::string> start_server(const ServerOptions& options);
+  void stop_server();
   void close();
 
   // These two may be called while another method runs.
@@ -53,6 +57,7 @@ class Engine {
   struct Core {
     Connection connection;
     Owned<ArrowArrayStream> rows;
+    std::unique_ptr<Server> server;
   };
 
   // Runs `work` on another thread, while this one runs Python's signal handlers. If one raises, `work` is interrupted.

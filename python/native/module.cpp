@@ -152,6 +152,14 @@ void bind_engine(nb::module_& module) {
       .def("last_profile", &Engine::last_profile)
       .def("save_session", &Engine::save_session)
       .def("restore_session", &Engine::restore_session)
+      .def("in_transaction", &Engine::in_transaction)
+      .def("start_server",
+           [](Engine& self, const std::string& host, std::uint16_t port, const std::string& users, const std::string& password,
+              const std::string& certificate, const std::string& key, bool insecure) {
+             return self.start_server({.host = host, .port = port, .users_file = users, .password = password,
+                                       .tls_certificate_file = certificate, .tls_key_file = key, .insecure = insecure});
+           })
+      .def("stop_server", &Engine::stop_server)
       .def("session", &Engine::session)
       .def("interrupt", &Engine::interrupt)
       .def("close", &Engine::close);
@@ -166,6 +174,11 @@ void bind_functions(nb::module_& module) {
   module.def("effect_of", &effect_of);
   module.def("is_rollback", &is_rollback);
   module.def("split_statements", &split_statements);
+  nb::class_<RowInsert>(module, "RowInsert")
+      .def_ro("head", &RowInsert::head)
+      .def_ro("pieces", &RowInsert::pieces)
+      .def_ro("parameters", &RowInsert::parameters);
+  module.def("as_row_insert", &as_row_insert);
   module.def("version", &version);
   module.def("duckdb_version", &duckdb_version);
   module.attr("MAX_SEGMENTS") = kMaxSegments;

@@ -108,6 +108,7 @@ class EntryEditor {
     const auto info =
         deserialized<duckdb::CreateInfo>(duckdb::Blob::FromBase64(duckdb::string_t(definition.entry)), context_);
     info->tags[kStoredTag] = tag_of(definition);
+    info->sql = definition.sql;
     switch (key.kind) {
       case DefinitionKind::kSchema:
         return add_schema(info->Cast<duckdb::CreateSchemaInfo>());

@@ -8,9 +8,22 @@
 #include "duckdb/parser/parsed_data/create_table_info.hpp"
 #include "duckdb/parser/statement/list.hpp"
 #include "duckdb/planner/bound_parameter_map.hpp"
+#include "duckdb/planner/expression/bound_parameter_expression.hpp"
+#include "duckdb/planner/expression_iterator.hpp"
 
 namespace merganser {
 namespace {
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the plan.
+void note_parameter_types(duckdb::LogicalOperator& plan, StatementShape& shape) {
+  duckdb::LogicalOperatorVisitor::EnumerateExpressions(plan, [&](duckdb::unique_ptr<duckdb::Expression>* root) {
+    duckdb::ExpressionIterator::VisitExpression<duckdb::BoundParameterExpression>(
+        **root, [&](const duckdb::BoundParameterExpression& use) { shape.parameters.emplace(use.identifier, use.return_type); });
+  });
+  for (const auto& child : plan.children) {
+    note_parameter_types(*child, shape);
+  }
+}
 
 StatementShape bind_for_shape(duckdb::SQLStatement& statement, duckdb::ClientContext& context) {
   StatementShape shape;
@@ -21,6 +34,9 @@ StatementShape bind_for_shape(duckdb::SQLStatement& statement, duckdb::ClientCon
     binder->SetParameters(parameters);
     try {
       const duckdb::BoundStatement bound = binder->Bind(statement);
+      if (bound.plan) {
+        note_parameter_types(*bound.plan, shape);
+      }
       if (binder->GetStatementProperties().return_type == duckdb::StatementReturnType::QUERY_RESULT) {
         for (std::size_t i = 0; i < bound.names.size(); ++i) {
           shape.columns.emplace_back(bound.names[i], bound.types[i]);
@@ -36,7 +52,7 @@ StatementShape bind_for_shape(duckdb::SQLStatement& statement, duckdb::ClientCon
     }
   });
   for (const auto& [name, parameter] : parameters.GetParameters()) {
-    shape.parameters[name] = parameter->return_type;
+    shape.parameters.emplace(name, parameter->return_type);
   }
   return shape;
 }

@@ -7,6 +7,7 @@
 
 #include "adapt/summary.h"
 #include "decoders/parquet_decoders.h"
+#include "decoders/server_decoders.h"
 #include "exec/hold/nested_codec.h"
 #include "exec/hold/slice.h"
 #include "merganser/error.h"
@@ -182,7 +183,8 @@ const std::vector<Decoder>& decoders() {
                                         {"summary", accepts<DecodeError, use_summary>, sound_summaries()},
                                         {"manifest", accepts<IoError, use_manifest>, {sound_manifest()}},
                                         page_decoder(),
-                                        snappy_decoder()};
+                                        snappy_decoder(),
+ client_decoder(), copy_decoder()};
   return all;
 }
 

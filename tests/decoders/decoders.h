@@ -1,4 +1,4 @@
-// Everything that reads bytes from another segment or from disk, in one form for libFuzzer and for plain tests.
+// Everything that reads bytes from another segment, a client or the disk, in one form for libFuzzer and for plain tests.
 #pragma once
 
 #include <string_view>
@@ -13,6 +13,7 @@ struct Decoder {
   // Decodes the input and uses the result. Returns false if it was refused as it should be; all else is a bug.
   bool (*accepts)(const Bytes& input);
   std::vector<Bytes> sound_inputs;
+  bool may_end_early = false;  // as a stream of rows may
 };
 
 [[nodiscard]] const std::vector<Decoder>& decoders();

@@ -11,7 +11,7 @@ TEST(Decoders, AcceptSoundInputsAndRefuseEveryShorterOne) {
   for (const Decoder& decoder : decoders()) {
     for (const Bytes& sound : decoder.sound_inputs) {
       EXPECT_TRUE(decoder.accepts(sound)) << decoder.name;
-      for (std::size_t size = 0; size < std::min(sound.size(), kLeadingBytes); ++size) {
+      for (std::size_t size = 0; !decoder.may_end_early && size < std::min(sound.size(), kLeadingBytes); ++size) {
         ASSERT_FALSE(decoder.accepts(Bytes(sound.data(), sound.data() + size))) << decoder.name << ", " << size;
       }
     }

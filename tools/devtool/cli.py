@@ -155,6 +155,9 @@ def _parser() -> ArgumentParser:
     _add_check_options(command("check", "bench.check:main", "check a suite's answers in several configurations"))
     _add_generate_options(command("generate", "generate:main", "make a join's two tables, with a chosen skew"))
     _add_study_options(command("study", "study.command:main", "measure where a switch pays"))
+    clients = command("clients", "clients:main", "test the server with psql, JDBC, dbt and other real clients")
+    clients.add_argument("--measure", action="store_true", help="measure it under load instead")
+    _add_no_build(clients)
     wheel = command("wheel", "wheel:main", "build the Python package, in build/wheels")
     wheel.add_argument(
         "--python", metavar="PROGRAM", help="also build for this Python (default: python3, if it is 3.11)"

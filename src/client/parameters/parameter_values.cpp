@@ -139,7 +139,7 @@ Parameter Parameter::decimal(std::string_view digits) {
 
 ParameterValue parameter_of(const duckdb::Value& typed) {
   ParameterValue value{.typed = duckdb::BoundParameterData(typed), .literal = std::nullopt};
-  if (typed.type().IsIntegral()) {
+  if (typed.type().IsIntegral() && !typed.IsNull()) {
     value.literal.emplace(typed, duckdb::LogicalType::INTEGER_LITERAL(typed));
   }
   return value;

@@ -73,8 +73,10 @@ class Rewriter {
         texts_[i + 3] = "'-'";  // They hold a function's name, and 0 stands for none.
       } else if (is(i, "json_build_object")) {
         texts_[i] = "json_object";
-      } else if (tokens_[i].text == "'{0}'") {
-        texts_[i] = "[0]";
+      } else if (is(i, "pg_get_keywords") && is(i + 1, "(")) {
+        erase(i + 1, i + 2);
+      } else if (tokens_[i].text.starts_with("'{") && tokens_[i].text.ends_with("}'")) {
+        texts_[i] = std::format("'[{}]'", tokens_[i].text.substr(2, tokens_[i].text.size() - 4));
       }
     }
   }

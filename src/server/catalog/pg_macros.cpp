@@ -23,6 +23,10 @@ constexpr auto kPgMacros = std::to_array<PgMacro>({
     {"pg_advisory_unlock_all", "() AS NULL::VARCHAR"},
     {"pg_relation_is_publishable", "(id) AS false"},
     {"pg_get_serial_sequence", "(relation, attribute) AS NULL::VARCHAR"},
+    {"pg_partition_ancestors", "(id) AS NULL::UINTEGER"},
+    {"pg_get_function_result", "(id) AS NULL::VARCHAR"},
+    {"pg_get_function_arguments", "(id) AS NULL::VARCHAR"},
+    {"pg_function_is_visible", "(id) AS true"},
     {"pg_get_partkeydef", "(id) AS NULL::VARCHAR"},
     {"pg_get_statisticsobjdef_columns", "(id) AS NULL::VARCHAR"},
     {"pg_get_triggerdef", "(id, pretty := false) AS NULL::VARCHAR"},
@@ -58,7 +62,8 @@ constexpr auto kPgMacros = std::to_array<PgMacro>({
     {"name_of_regclass", R"sql((id) AS (SELECT _name FROM (SELECT oid, CASE WHEN is_visible THEN '' ELSE schema_name || '.' END || relname
         FROM pg_catalog.merganser_relations) _(_id, _name) WHERE _id = id))sql"},
     {"name_of_regnamespace", "(id) AS (SELECT _name FROM (SELECT oid, nspname FROM pg_catalog.pg_namespace) _(_id, _name) WHERE _id = id)"},
-    {"pg_table_is_visible", "(id) AS id IN (SELECT oid FROM pg_catalog.merganser_relations WHERE is_visible)"},
+    {"pg_table_is_visible", "(id) AS id IN (SELECT oid FROM pg_catalog.merganser_relations WHERE is_visible "
+ "UNION ALL SELECT oid FROM pg_catalog.merganser_constraints WHERE list_contains(current_schemas(true), schema_name))"},
     {"pg_get_viewdef", R"sql((id, pretty := false) AS (SELECT _query FROM (SELECT oid, query FROM pg_catalog.merganser_relations)
         _(_id, _query) WHERE _id = id))sql"},
     {"pg_get_constraintdef", R"sql((id, pretty := false) AS (SELECT _text FROM (SELECT oid, definition FROM pg_catalog.merganser_constraints)

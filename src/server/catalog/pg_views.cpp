@@ -18,7 +18,7 @@ struct PgView {
 constexpr auto kPgViews = std::to_array<PgView>({
     {"merganser_relations", R"sql(
         SELECT oid::UINTEGER AS oid, name AS relname, schema_oid::UINTEGER AS relnamespace,
-            if(temporary, 'pg_temp', schema_name) AS schema_name, kind, temporary, column_count, index_count, check_count, comment, query,
+            if(temporary, 'pg_temp_1', schema_name) AS schema_name, kind, temporary, column_count, index_count, check_count, comment, query,
             temporary OR list_contains(current_schemas(true), schema_name) AS is_visible
         FROM (SELECT table_oid AS oid, table_name AS name, 'r' AS kind, index_count, check_constraint_count AS check_count,
                   NULL AS query, database_name, schema_name, schema_oid, temporary, column_count, comment FROM duckdb_tables()
@@ -43,7 +43,7 @@ constexpr auto kPgViews = std::to_array<PgView>({
         FROM duckdb_columns() WHERE database_name IN (current_database(), 'temp') AND NOT internal)sql"},
     {"pg_namespace", R"sql(
         SELECT oid::UINTEGER AS oid, nspname, 10::UINTEGER AS nspowner, NULL::VARCHAR[] AS nspacl
-        FROM (SELECT oid, if(database_name = 'temp', 'pg_temp', schema_name) AS nspname FROM duckdb_schemas()
+        FROM (SELECT oid, if(database_name = 'temp', 'pg_temp_1', schema_name) AS nspname FROM duckdb_schemas()
               WHERE database_name IN (current_database(), 'temp') AND schema_name NOT IN ('pg_catalog', 'information_schema')
               UNION ALL VALUES (11, 'pg_catalog'), (12, 'information_schema')))sql"},
     {"pg_class", R"sql(
@@ -86,8 +86,8 @@ constexpr auto kPgViews = std::to_array<PgView>({
         SELECT oid AS indexrelid, relation AS indrelid, len(places)::SMALLINT AS indnatts, indnatts AS indnkeyatts,
             true AS indisunique, kind = 'p' AS indisprimary, false AS indisexclusion, true AS indimmediate,
             false AS indisclustered, true AS indisvalid, true AS indisready, true AS indislive, false AS indisreplident,
-            places::int2vector AS indkey, list_transform(places, lambda p: 0)::UINTEGER[] AS indcollation,
-            indcollation AS indclass, indcollation::SMALLINT[]::int2vector AS indoption, NULL::VARCHAR AS indexprs,
+            places::INTEGER[]::int2vector AS indkey, list_transform(places, lambda p: 0)::UINTEGER[] AS indcollation,
+            indcollation AS indclass, indcollation::int2vector AS indoption, NULL::VARCHAR AS indexprs,
             NULL::VARCHAR AS indpred
         FROM pg_catalog.merganser_constraints WHERE kind <> 'c')sql"},
     {"pg_type", R"sql(
@@ -116,6 +116,7 @@ constexpr auto kPgViews = std::to_array<PgView>({
             -1 AS rolconnlimit, NULL::TIMESTAMPTZ AS rolvaliduntil, false AS rolbypassrls)sql"},
     {"pg_user", "SELECT rolname AS usename, oid AS usesysid, false AS usecreatedb, rolsuper AS usesuper FROM pg_catalog.pg_roles"},
     {"pg_am", "SELECT oid::UINTEGER AS oid, amname, amtype FROM (VALUES (2, 'heap', 't'), (403, 'btree', 'i')) t(oid, amname, amtype)"},
+    {"pg_get_keywords", "SELECT keyword_name AS word, upper(keyword_category[1]) AS catcode FROM duckdb_keywords()"},
     {"pg_settings", R"sql(
         SELECT name, value AS setting, NULL::VARCHAR AS unit, description AS short_desc, lower(input_type) AS vartype
         FROM duckdb_settings())sql"},
@@ -137,6 +138,8 @@ constexpr auto kEmptyPgViews = std::to_array<PgView>({
     {"pg_opclass", "oid opcmethod opcname:TEXT opcnamespace opcdefault:BOOL"},
     {"pg_partitioned_table", "partrelid partstrat:TEXT partnatts:SMALLINT"},
     {"pg_policy", "oid polname:TEXT polrelid polcmd:TEXT polpermissive:BOOL polroles:UINTEGER[] polqual:TEXT polwithcheck:TEXT"},
+    {"pg_proc", "oid proname:TEXT pronamespace proowner prolang prokind:TEXT prorettype proretset:BOOL proargtypes:UINTEGER[] "
+     "proallargtypes:UINTEGER[] proargmodes:TEXT[] proargnames:TEXT[] prosrc:TEXT"},
     {"pg_publication", "oid pubname:TEXT puballtables:BOOL"},
     {"pg_publication_rel", "oid prpubid prrelid"},
     {"pg_range", "rngtypid rngsubtype rngmultitypid"},

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <format>
 
+#include "duckdb/common/type_visitor.hpp"
 #include "server/wire/pg_error.h"
 
 namespace merganser::server {
@@ -23,7 +24,12 @@ std::optional<std::size_t> parameter_at(std::span<const Token> tokens, std::size
   return number - 1;
 }
 
-bool is_known(const duckdb::LogicalType& type) { return type.IsComplete() && type.id() != duckdb::LogicalTypeId::SQLNULL; }
+bool is_known(const duckdb::LogicalType& type) {
+  return !duckdb::TypeVisitor::Contains(type, [](const duckdb::LogicalType& part) {
+    using enum duckdb::LogicalTypeId;
+    return part.id() == INVALID || part.id() == UNKNOWN || part.id() == ANY || part.id() == TEMPLATE || part.id() == SQLNULL;
+  });
+}
 
 class TypeSearch {
  public:
@@ -47,7 +53,8 @@ class TypeSearch {
       }
       shape = casts_.size() > settled ? bind() : guess(open);
     }
-    found_.columns = std::move(shape.columns);
+    // A table function must have its arguments to bind.
+    found_.columns = shape.is_bound ? std::move(shape.columns) : bind(/*with_nulls=*/true).columns;
     return std::move(found_);
   }
 
@@ -59,7 +66,7 @@ class TypeSearch {
     return parameter && !casts_.contains(*parameter);
   }
 
-  StatementShape bind() {
+  StatementShape bind(bool with_nulls = false) {
     std::string text;
     const char* copied = sql_.data();
     const auto replace = [&](std::size_t first, std::size_t last, std::string_view replacement) {
@@ -71,7 +78,7 @@ class TypeSearch {
         arrays_.insert(parameter_at(tokens_, i + 2).value_or(0));
         replace(i, i, "");
       } else if (const std::optional<std::size_t> parameter = parameter_at(tokens_, i); parameter && casts_.contains(*parameter)) {
-        replace(i, i + 1, std::format("CAST(${} AS {})", *parameter + 1, casts_[*parameter].ToString()));
+        replace(i, i + 1, std::format("CAST({} AS {})", with_nulls ? "NULL" : std::format("${}", *parameter + 1), casts_[*parameter].ToString()));
       }
     }
     text.append(copied, sql_.end());
@@ -115,15 +122,21 @@ class TypeSearch {
     return open;
   }
 
-  // As in PostgreSQL, text is the first guess.
+  // As in PostgreSQL, text is the first guess. The second is the narrowest number, which then takes the type that it is
+  // widened to, so that in `price * $1` it is of the kind of the price.
   StatementShape guess(const std::vector<std::size_t>& open) {
     const Inferred before = found_;
     const auto casts_before = casts_;
     std::exception_ptr first_failure;
-    for (const duckdb::LogicalType type : {duckdb::LogicalType::VARCHAR, duckdb::LogicalType::BIGINT, duckdb::LogicalType::INTEGER,
+    for (const duckdb::LogicalType type : {duckdb::LogicalType::VARCHAR, duckdb::LogicalType::TINYINT,
                                            duckdb::LogicalType::INTERVAL, duckdb::LogicalType::TIMESTAMP}) {
       choose(open[0], type);
       try {
+        if (type == duckdb::LogicalType::TINYINT) {
+          const duckdb::LogicalType wider = bind().parameters[std::to_string(open[0] + 1)];
+          found_ = before;
+          choose(open[0], wider.IsNumeric() && wider != type ? wider : duckdb::LogicalType::BIGINT);
+        }
         return bind();
       } catch (const duckdb::Exception&) {
         first_failure = first_failure ? first_failure : std::current_exception();
