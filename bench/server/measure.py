@@ -69,7 +69,9 @@ def many_sessions(data: Path) -> None:
         sessions = [server.connect() for _ in range(SESSIONS)]
         shares = [work[i::SESSIONS] for i in range(SESSIONS)]
         alone, together = medians_in_turn(lambda: run(sessions[0], work), lambda: list(pool.map(run, sessions, shares)))
-        print(f"{SESSIONS} sessions keep {alone / together:.0%} of one's throughput ({together:.1f} s against {alone:.1f} s)")
+        print(
+            f"{SESSIONS} sessions keep {alone / together:.0%} of one's throughput ({together:.1f} s against {alone:.1f} s)"
+        )
 
 
 def short_beside_long(data: Path) -> None:
@@ -116,9 +118,15 @@ def postgresql() -> Iterator[str]:
         port = probe.getsockname()[1]
     unprivileged = ["unshare", "--user", "--map-user=1", "--map-group=1"] if os.getuid() == 0 else []
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([*unprivileged, "initdb", "-U", "peer", "-A", "trust", "-E", "UTF8", folder], check=True, capture_output=True)
+        subprocess.run(
+            [*unprivileged, "initdb", "-U", "peer", "-A", "trust", "-E", "UTF8", folder],
+            check=True,
+            capture_output=True,
+        )
         control = [*unprivileged, "pg_ctl", "-D", folder, "-l", f"{folder}/log", "-s"]
-        subprocess.run([*control, "-o", f"-h 127.0.0.1 -p {port} -k {folder} -c shared_buffers=2GB", "start"], check=True)
+        subprocess.run(
+            [*control, "-o", f"-h 127.0.0.1 -p {port} -k {folder} -c shared_buffers=2GB", "start"], check=True
+        )
         try:
             yield f"postgresql://peer@127.0.0.1:{port}/postgres"
         finally:
@@ -138,7 +146,9 @@ def rows_to_arrow(_: Path) -> None:
                 connection.execute(WIDE)
                 connection.execute("VACUUM")
         ours, theirs = medians_in_turn(lambda: fetch(server.url()), lambda: fetch(peer))
-        print(f"10 million rows reach ADBC in {ours / theirs:.2f} of PostgreSQL's time ({ours:.1f} s against {theirs:.1f} s)")
+        print(
+            f"10 million rows reach ADBC in {ours / theirs:.2f} of PostgreSQL's time ({ours:.1f} s against {theirs:.1f} s)"
+        )
 
 
 if __name__ == "__main__":

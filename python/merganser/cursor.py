@@ -46,7 +46,9 @@ class Cursor:
         *earlier, last = _native.split_statements(query) or [""]
         with self._session.engine():
             for sql in earlier:
-                for _ in Result(self._session, Statement(sql, {}, _native.effect_of(sql)), self._identity).to_arrow_reader():
+                for _ in Result(
+                    self._session, Statement(sql, {}, _native.effect_of(sql)), self._identity
+                ).to_arrow_reader():
                     pass
             return Result(self._session, Statement(last, parameters, _native.effect_of(last)), self._identity)
 

@@ -134,7 +134,10 @@ class RayActors:
 
     def _start(self) -> None:
         self.generation += 1
-        self.actors = [actor or self._actor_class.options(**options).remote() for actor, options in zip(self.actors, self._actor_options, strict=True)]
+        self.actors = [
+            actor or self._actor_class.options(**options).remote()
+            for actor, options in zip(self.actors, self._actor_options, strict=True)
+        ]
         self._folder = None
         try:
             limits = self._place()

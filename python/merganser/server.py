@@ -42,7 +42,9 @@ def serve(
     if not (isinstance(port, int) and 0 <= port < 1 << 16):
         raise UsageError(f"port must be a whole number from 0 to 65535, not {port!r}")
     given_password = os.environ.get("MERGANSER_PASSWORD")
-    users_file, certificate, key = ("" if file is None else os.path.abspath(file) for file in (users, tls_cert, tls_key))
+    users_file, certificate, key = (
+        "" if file is None else os.path.abspath(file) for file in (users, tls_cert, tls_key)
+    )
     options = ServerOptions(host, port, users_file, given_password or secrets.token_hex(12), certificate, key, insecure)
     notice = "" if users_file or given_password else f"the password of the user merganser is {options.password}\n"
     cluster = make_options(adaptive, segments, threads, data, settings)

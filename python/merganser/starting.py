@@ -12,7 +12,13 @@ from merganser.local_engine import LocalEngine
 Setting = str | int | float | bool | os.PathLike[str]
 
 
-def make_options(adaptive: bool, segments: int | None, threads: int | None, data: str | os.PathLike[str] | None, settings: Mapping[str, Setting]) -> Options:
+def make_options(
+    adaptive: bool,
+    segments: int | None,
+    threads: int | None,
+    data: str | os.PathLike[str] | None,
+    settings: Mapping[str, Setting],
+) -> Options:
     named = {"adaptive_join": "on", **settings} if adaptive else settings
     return Options(
         segments=_count("segments", segments, _native.MAX_SEGMENTS),

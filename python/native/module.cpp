@@ -154,10 +154,15 @@ void bind_engine(nb::module_& module) {
       .def("restore_session", &Engine::restore_session)
       .def("in_transaction", &Engine::in_transaction)
       .def("start_server",
-           [](Engine& self, const std::string& host, std::uint16_t port, const std::string& users, const std::string& password,
-              const std::string& certificate, const std::string& key, bool insecure) {
-             return self.start_server({.host = host, .port = port, .users_file = users, .password = password,
-                                       .tls_certificate_file = certificate, .tls_key_file = key, .insecure = insecure});
+           [](Engine& self, const std::string& host, std::uint16_t port, const std::string& users,
+              const std::string& password, const std::string& certificate, const std::string& key, bool insecure) {
+             return self.start_server({.host = host,
+                                       .port = port,
+                                       .users_file = users,
+                                       .password = password,
+                                       .tls_certificate_file = certificate,
+                                       .tls_key_file = key,
+                                       .insecure = insecure});
            })
       .def("stop_server", &Engine::stop_server)
       .def("session", &Engine::session)

@@ -226,11 +226,10 @@ TableRefPtr bind_tables(ClientContext& client, duckdb::TableFunctionBindInput& i
       continue;
     }
     const TableDefinition& table = definition_shown_by(view, input);
-    rows.push_back(std::format("({}, {}::VARCHAR, {}, {}, {}, {}::VARCHAR)", view->oid,
-                               table.comment ? quote_string(*table.comment) : "NULL",
-                               std::ranges::any_of(table.unique_keys, &UniqueKey::is_primary), table.unique_keys.size(),
-                               table.checks.size(),
-                               table.columns.empty() ? "NULL" : quote_string(create_table_sql(readable_name(view->name), table) + ';')));
+    rows.push_back(std::format(
+        "({}, {}::VARCHAR, {}, {}, {}, {}::VARCHAR)", view->oid, table.comment ? quote_string(*table.comment) : "NULL",
+        std::ranges::any_of(table.unique_keys, &UniqueKey::is_primary), table.unique_keys.size(), table.checks.size(),
+        table.columns.empty() ? "NULL" : quote_string(create_table_sql(readable_name(view->name), table) + ';')));
   }
   const std::string of_folder = std::format(
       " UNION ALL BY NAME SELECT database_name, database_oid, schema_name, schema_oid, view_name AS table_name, t.*, "
@@ -317,8 +316,8 @@ void complete_listings(FolderCatalog& catalog, duckdb::DatabaseInstance& databas
   duckdb::ExtensionLoader loader(database, "merganser");
   for (const auto& [name, bind] :
        {std::pair("duckdb_columns", bind_columns), std::pair("pragma_show", bind_show),
-        std::pair("pragma_table_info", bind_table_info), std::pair("duckdb_views", bind_views), std::pair("duckdb_tables", bind_tables),
-        std::pair("duckdb_constraints", bind_constraints)}) {
+        std::pair("pragma_table_info", bind_table_info), std::pair("duckdb_views", bind_views),
+        std::pair("duckdb_tables", bind_tables), std::pair("duckdb_constraints", bind_constraints)}) {
     TableFunction& function = loader.GetTableFunction(name).functions.functions.at(0);
     TableFunction plain = function;
     plain.name.insert(0, kPlainPrefix);

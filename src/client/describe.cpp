@@ -18,7 +18,9 @@ namespace {
 void note_parameter_types(duckdb::LogicalOperator& plan, StatementShape& shape) {
   duckdb::LogicalOperatorVisitor::EnumerateExpressions(plan, [&](duckdb::unique_ptr<duckdb::Expression>* root) {
     duckdb::ExpressionIterator::VisitExpression<duckdb::BoundParameterExpression>(
-        **root, [&](const duckdb::BoundParameterExpression& use) { shape.parameters.emplace(use.identifier, use.return_type); });
+        **root, [&](const duckdb::BoundParameterExpression& use) {
+          shape.parameters.emplace(use.identifier, use.return_type);
+        });
   });
   for (const auto& child : plan.children) {
     note_parameter_types(*child, shape);
@@ -67,7 +69,8 @@ StatementShape describe_parsed(Statement statement, Session& session) {
     }
     case CREATE_STATEMENT: {
       auto* table = dynamic_cast<duckdb::CreateTableInfo*>(statement->Cast<duckdb::CreateStatement>().info.get());
-      StatementShape shape = table != nullptr && table->query ? bind_for_shape(*table->query, session.context()) : StatementShape();
+      StatementShape shape =
+          table != nullptr && table->query ? bind_for_shape(*table->query, session.context()) : StatementShape();
       shape.columns.clear();
       return shape;
     }

@@ -9,9 +9,10 @@
 namespace merganser {
 
 struct StatementShape {
-  // Those that binding has reached, each with the type that it is cast to. UNKNOWN stands for a type that the statement does not imply.
+  // Those that binding has reached, each with the type that it is cast to. UNKNOWN stands for a type that the statement
+  // does not imply.
   std::map<std::string, duckdb::LogicalType> parameters{};
-  bool is_bound = true;  // false if binding stopped for want of a parameter's type
+  bool is_bound = true;                                 // false if binding stopped for want of a parameter's type
   duckdb::child_list_t<duckdb::LogicalType> columns{};  // none, unless the statement returns rows
 };
 

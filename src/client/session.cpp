@@ -50,7 +50,8 @@ Session::Session(std::shared_ptr<SessionGroup> group, std::optional<Serving> ser
   register_settings(*database_.instance);
   database_.instance->config.SetOption("parquet_metadata_cache", duckdb::Value::BOOLEAN(true));
   if (!group_->options.data.empty()) {
-    folder_ = std::make_unique<FolderCatalog>(find_data_folder(group_->options.data), context(), /*lists_as_tables=*/serving_.has_value());
+    folder_ = std::make_unique<FolderCatalog>(find_data_folder(group_->options.data), context(),
+                                              /*lists_as_tables=*/serving_.has_value());
     install_plan_edit_hook(*database_.instance);
   }
 }

@@ -41,7 +41,8 @@ struct Serving {
 
 // A user's statement lasts from begin_statement() to end_statement(), which for a query is after its last
 // row. Within it, DuckDB statements run on the engine one after another: PIVOT, for one, makes two.
-// Errors are DuckDB's exceptions or the public classes. Only check_segments(), interrupt() and progress() are for any thread.
+// Errors are DuckDB's exceptions or the public classes. Only check_segments(), interrupt() and progress() are for any
+// thread.
 class Session {
  public:
   Session(std::shared_ptr<SessionGroup> group, std::optional<Serving> serving);

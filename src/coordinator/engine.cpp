@@ -55,15 +55,16 @@ struct Engine::State {
         running->listener().operator_left_on_one_segment(operator_name(op));
       }
     };
-    split_plan(client, plan, {.one_segment = one_segment && !is_served, .whole_plan = writes, .replace = replace, .stays = stays});
+    split_plan(client, plan,
+               {.one_segment = one_segment && !is_served, .whole_plan = writes, .replace = replace, .stays = stays});
     return true;
   }
 
   std::shared_ptr<SegmentSet> segments;
   bool is_served;
   WorkQueue driver{"coordinator"};
-  duckdb::shared_ptr<DefaultMemoryShare> memory_share =
-      duckdb::make_shared_ptr<DefaultMemoryShare>(default_memory_limit(segments->first_resources()), is_served ? kServedMemoryParts : 1);
+  duckdb::shared_ptr<DefaultMemoryShare> memory_share = duckdb::make_shared_ptr<DefaultMemoryShare>(
+      default_memory_limit(segments->first_resources()), is_served ? kServedMemoryParts : 1);
 
   mutable std::mutex mutex;  // guards `query`
   std::shared_ptr<Query> query;
@@ -73,7 +74,8 @@ std::shared_ptr<SegmentSet> Engine::start_segments(std::vector<std::unique_ptr<T
   return std::make_shared<SegmentSet>(std::move(transports), threads);
 }
 
-Engine::Engine(std::shared_ptr<SegmentSet> segments, bool is_served) : state_(std::make_unique<State>(std::move(segments), is_served)) {}
+Engine::Engine(std::shared_ptr<SegmentSet> segments, bool is_served)
+    : state_(std::make_unique<State>(std::move(segments), is_served)) {}
 
 Engine::~Engine() = default;
 

@@ -12,6 +12,7 @@ namespace merganser {
 //
 // It also has the extensions whose paths MERGANSER_EXTENSIONS lists, separated by colons. Those files are loaded even
 // if they are unsigned, as conda-forge's are. SQL can load only signed extensions.
-[[nodiscard]] duckdb::DuckDB open_duckdb(duckdb::DBConfig& config, WriteCheck check = nullptr, const FileGuard* guard = nullptr);
+[[nodiscard]] duckdb::DuckDB open_duckdb(duckdb::DBConfig& config, WriteCheck check = nullptr,
+                                         const FileGuard* guard = nullptr);
 
 }  // namespace merganser

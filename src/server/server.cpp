@@ -68,10 +68,12 @@ class Server::State {
         users_(checked(options)),
         listener_(options.host, options.port, options.tls_certificate_file, options.tls_key_file),
         needs_tls_(!listener_.is_loopback() && !options.insecure),
-        service_{.group = first_->group(), .hidden_files = files_to_hide(options),
+        service_{.group = first_->group(),
+                 .hidden_files = files_to_hide(options),
                  .activity = server::Activity(automatic_query_limit(*first_))} {
     if (needs_tls_ && options.tls_certificate_file.empty()) {
-      throw UsageError(std::format("{} is not a loopback address, so it needs TLS (--tls-cert and --tls-key), or else --insecure", host_));
+      throw UsageError(std::format(
+          "{} is not a loopback address, so it needs TLS (--tls-cert and --tls-key), or else --insecure", host_));
     }
     service_.activity.set_limit(first_->settings().max_running_queries);
     allow_more_descriptors();
@@ -178,7 +180,8 @@ class Server::State {
   void take_seat(Visit& visit) {
     const std::scoped_lock lock(mutex_);
     if (count_in(Phase::kSession) >= server::kMaxSessions) {
-      throw server::PgError("53300", std::format("The server has {} connections, which is its limit", server::kMaxSessions));
+      throw server::PgError("53300",
+                            std::format("The server has {} connections, which is its limit", server::kMaxSessions));
     }
     visit.phase = Phase::kSession;
     visit.client.note_authenticated();

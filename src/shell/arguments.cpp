@@ -86,15 +86,23 @@ void declare_server_options(CLI::App& app, Arguments& arguments) {
   const auto not_empty = [](const std::string& text) { return text.empty() ? "it is empty" : ""; };
   auto* users = app.add_option("--users", arguments.server.users_file, "Who may connect, and in which role");
   users->option_text("FILE")->check(not_empty);
-  app.add_option("--tls-cert", arguments.server.tls_certificate_file, "The server's certificate")->option_text("FILE")->needs(serve);
+  app.add_option("--tls-cert", arguments.server.tls_certificate_file, "The server's certificate")
+      ->option_text("FILE")
+      ->needs(serve);
   app.add_option("--tls-key", arguments.server.tls_key_file, "Its private key")->option_text("FILE")->needs(serve);
-  app.add_flag("--insecure", arguments.server.insecure, "Serve beyond loopback without TLS")->option_text(" ")->needs(serve);
-  auto* add = app.add_option("--add-user", arguments.user_to_add, "Add NAME to --users, with the password on standard input");
+  app.add_flag("--insecure", arguments.server.insecure, "Serve beyond loopback without TLS")
+      ->option_text(" ")
+      ->needs(serve);
+  auto* add =
+      app.add_option("--add-user", arguments.user_to_add, "Add NAME to --users, with the password on standard input");
   add->option_text("NAME")->needs(users)->excludes(serve)->excludes("-c", "-f", "--calibrate");
-  static const std::map<std::string, Role> kRoles{{"reader", Role::kReader}, {"writer", Role::kWriter}, {"admin", Role::kAdmin}};
+  static const std::map<std::string, Role> kRoles{
+      {"reader", Role::kReader}, {"writer", Role::kWriter}, {"admin", Role::kAdmin}};
   const auto set_role = [&](const std::string& name) { arguments.role = kRoles.at(name); };
   app.add_option_function<std::string>("--role", set_role, "That user's role: reader (the default), writer or admin")
-      ->option_text("ROLE")->check(CLI::IsMember({"reader", "writer", "admin"}))->needs(add);
+      ->option_text("ROLE")
+      ->check(CLI::IsMember({"reader", "writer", "admin"}))
+      ->needs(add);
 }
 
 }  // namespace

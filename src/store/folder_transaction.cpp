@@ -41,9 +41,10 @@ std::optional<Path> FolderTransaction::place_for(const std::string& schema, cons
   }
   const TableEntry* existing = state().find(TableKey(schema, name));
   if (existing == nullptr) {
-    if (std::error_code missing; std::filesystem::exists(parent / name, missing) &&
-                                 !std::filesystem::is_directory(parent / name, missing)) {
-      throw SqlError(std::format("The table {} needs a folder of its name, but a file has that name", quote_name(name)));
+    if (std::error_code missing;
+        std::filesystem::exists(parent / name, missing) && !std::filesystem::is_directory(parent / name, missing)) {
+      throw SqlError(
+          std::format("The table {} needs a folder of its name, but a file has that name", quote_name(name)));
     }
     return parent / name;
   }

@@ -16,11 +16,16 @@ def test_asyncpg(server):
     async def use():
         async with asyncpg.create_pool(server.url(), min_size=1, max_size=1) as pool:
             assert tuple(await pool.fetchrow("SELECT * FROM orders WHERE id = $1", 1)) == FIRST_ORDER
-            assert await pool.fetchval("SELECT count(*) FROM orders WHERE id = ANY($1) AND code <> $2", [1, 2], "b") == 1
+            assert (
+                await pool.fetchval("SELECT count(*) FROM orders WHERE id = ANY($1) AND code <> $2", [1, 2], "b") == 1
+            )
             assert tuple(await pool.fetchrow("SELECT $1::INTEGER + 1, $2, upper($3)", 1, "b", "c")) == (2, "b", "C")
             await pool.executemany("INSERT INTO orders (id, code, price) VALUES ($1, $2, $3)", [(3, "c", Decimal(1))])
             await pool.copy_records_to_table("orders", records=[(4, "d", *FIRST_ORDER[2:])])
-            assert await pool.execute("UPDATE orders SET price = price * $1 WHERE id > $2", Decimal("1.5"), 2) == "UPDATE 2"
+            assert (
+                await pool.execute("UPDATE orders SET price = price * $1 WHERE id > $2", Decimal("1.5"), 2)
+                == "UPDATE 2"
+            )
             assert await pool.fetchval("SELECT price + $1 FROM orders WHERE id + $2 = 4", 0.25, 1) == Decimal("1.75")
             async with pool.acquire() as connection:
                 async with connection.transaction():
@@ -71,5 +76,7 @@ def test_adbc(server):
         assert cursor.fetch_arrow_table() == table
         connection.commit()
         assert connection.adbc_get_table_schema("cities").names == ["name", "people"]
-        (database,) = connection.adbc_get_objects(catalog_filter="lake", db_schema_filter="archive").read_all().to_pylist()
+        (database,) = (
+            connection.adbc_get_objects(catalog_filter="lake", db_schema_filter="archive").read_all().to_pylist()
+        )
         assert database["catalog_db_schemas"][0]["db_schema_tables"][0]["table_columns"][0]["column_name"] == "id"

@@ -184,7 +184,8 @@ const std::vector<Decoder>& decoders() {
                                         {"manifest", accepts<IoError, use_manifest>, {sound_manifest()}},
                                         page_decoder(),
                                         snappy_decoder(),
- client_decoder(), copy_decoder()};
+                                        client_decoder(),
+                                        copy_decoder()};
   return all;
 }
 

@@ -1,4 +1,5 @@
-// Everything that reads bytes from another segment, a client or the disk, in one form for libFuzzer and for plain tests.
+// Everything that reads bytes from another segment, a client or the disk, in one form for libFuzzer and for plain
+// tests.
 #pragma once
 
 #include <string_view>

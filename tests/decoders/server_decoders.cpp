@@ -66,7 +66,7 @@ Decoder copy_decoder() {
   return {"copy", server_accepts<read_copy_bytes>,
           inputs_of({"\0a\t\\N\t\\x41\\101\\n\r\n\\.\n"sv, "\1\"a\"\"b\"\t\"c\nd\"\n"sv,
                      "\2PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0\0\2\0\0\0\1x\377\377\377\377\377\377"sv}),
- /*may_end_early=*/true};
+          /*may_end_early=*/true};
 }
 
 }  // namespace merganser::testing

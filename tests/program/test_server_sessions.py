@@ -79,7 +79,11 @@ def test_sigterm_lets_a_statement_end():
 
 def test_what_passes_a_limit_is_refused_at_once():
     with serving() as server:
-        for opening in (struct.pack("!ii", 1 << 30, 3 << 16), b"GET / HTTP/1.1\r\n\r\n", struct.pack("!ii", 8, 2 << 16)):
+        for opening in (
+            struct.pack("!ii", 1 << 30, 3 << 16),
+            b"GET / HTTP/1.1\r\n\r\n",
+            struct.pack("!ii", 8, 2 << 16),
+        ):
             with socket.create_connection(("127.0.0.1", server.port), PATIENCE_SECONDS) as stranger:
                 stranger.sendall(opening)
                 assert stranger.recv(1) == b"E"

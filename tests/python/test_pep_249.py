@@ -34,7 +34,12 @@ def test_the_constructors_make_parameters(shared: merganser.Connection) -> None:
     ("query", "parameters", "by_the_pep", "also"),
     [
         ("INSERT INTO t VALUES (NULL)", None, merganser.IntegrityError, merganser.DataError),
-        ("CREATE TABLE u (i INTEGER, j INTEGER AS (i + 1))", None, merganser.NotSupportedError, merganser.ProgrammingError),
+        (
+            "CREATE TABLE u (i INTEGER, j INTEGER AS (i + 1))",
+            None,
+            merganser.NotSupportedError,
+            merganser.ProgrammingError,
+        ),
         ("CREATE INDEX by_i ON t (i)", None, merganser.NotSupportedError, merganser.ProgrammingError),
         ("SELECT ?", "a", merganser.ProgrammingError, merganser.UsageError),
         ("SELECT ?", [object()], merganser.ProgrammingError, merganser.NotSupportedError),

@@ -90,7 +90,8 @@ void confine_table_function(duckdb::TableFunction& function, const std::string& 
   }
   function.bind_replace = nullptr;
   function.bind_operator = nullptr;
-  function.bind = [](duckdb::ClientContext&, duckdb::TableFunctionBindInput& input, duckdb::vector<duckdb::LogicalType>&,
+  function.bind = [](duckdb::ClientContext&, duckdb::TableFunctionBindInput& input,
+                     duckdb::vector<duckdb::LogicalType>&,
                      duckdb::vector<std::string>&) -> duckdb::unique_ptr<duckdb::FunctionData> {
     refuse_to("call " + input.table_function.name);
   };

@@ -18,7 +18,9 @@ std::optional<RowInsert> as_row_insert(std::string_view statement) {
   const std::vector<Token> tokens = tokenize(statement);
   const auto values = std::ranges::find_if(tokens, [](const Token& token) { return token.is("values"); });
   // A query could read the rows before it, and a conflict clause treats two equal keys in one statement differently.
-  const auto depends_on_others = [](const Token& token) { return token.is("select") || token.is("from") || token.is("table"); };
+  const auto depends_on_others = [](const Token& token) {
+    return token.is("select") || token.is("from") || token.is("table");
+  };
   if (tokens.size() < 2 || !tokens[0].is("insert") || !tokens[1].is("into") || tokens.end() - values < 3 ||
       !values[1].is("(") || std::ranges::any_of(tokens, depends_on_others)) {
     return std::nullopt;
@@ -33,7 +35,8 @@ std::optional<RowInsert> as_row_insert(std::string_view statement) {
     }
     if (token->is("?") || token->is("$")) {
       insert.pieces.emplace_back(copied, token->text.data());
-      const bool is_named = token->is("$") || (token[1].kind == Token::Kind::kWord && token[1].text.data() == token->text.end());
+      const bool is_named =
+          token->is("$") || (token[1].kind == Token::Kind::kWord && token[1].text.data() == token->text.end());
       insert.parameters.push_back(is_named ? (++token)->name() : std::to_string(insert.pieces.size()));
       copied = token->text.end();
     }

@@ -1,4 +1,4 @@
-// INSERT, COPY FROM, UPDATE, DELETE and MERGE on a stored table. docs/tables.md describes the method.
+// INSERT, COPY FROM, UPDATE, DELETE and MERGE on a stored table. docs/correctness.md describes the method.
 #pragma once
 
 #include "client/answer.h"

@@ -46,7 +46,8 @@ void abort_transaction(const std::string& cause, Session& session) {
 Answer run_as_write(const std::function<Answer()>& change, Session& session) {
   require_external_access(session);
   if (session.role() == Role::kReader) {
-    throw duckdb::PermissionException("A reader may not change the data folder. A TEMP table or view is the session's own.");
+    throw duckdb::PermissionException(
+        "A reader may not change the data folder. A TEMP table or view is the session's own.");
   }
   duckdb::ClientContext& context = session.context();
   if (!session.is_in_transaction()) {

@@ -34,7 +34,7 @@ class FileGuard {
 };
 
 // `guard` must outlive the file system.
-[[nodiscard]] duckdb::unique_ptr<duckdb::FileSystem> make_guarded_file_system(duckdb::unique_ptr<duckdb::FileSystem> local,
-                                                                              const FileGuard& guard);
+[[nodiscard]] duckdb::unique_ptr<duckdb::FileSystem> make_guarded_file_system(
+    duckdb::unique_ptr<duckdb::FileSystem> local, const FileGuard& guard);
 
 }  // namespace merganser

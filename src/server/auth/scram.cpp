@@ -36,7 +36,8 @@ std::optional<std::string> from_base64(const std::string& text) {
 
 std::string sha256(const std::string& bytes) {
   std::string digest(kKeyBytes, '\0');
-  require_of_openssl(EVP_Digest(bytes.data(), bytes.size(), duckdb::data_ptr_cast(digest.data()), nullptr, EVP_sha256(), nullptr) == 1);
+  require_of_openssl(EVP_Digest(bytes.data(), bytes.size(), duckdb::data_ptr_cast(digest.data()), nullptr, EVP_sha256(),
+                                nullptr) == 1);
   return digest;
 }
 
@@ -58,10 +59,13 @@ std::string normalized(const std::string& password) {
   const int length = usprep_prepare(profile.getAlias(), given.getBuffer(), given.length(), prepared.data(),
                                     static_cast<int>(prepared.size()), USPREP_DEFAULT, nullptr, &status);
   std::string result;
-  return U_FAILURE(status) != 0 || length == 0 ? password : icu::UnicodeString(prepared.data(), length).toUTF8String(result);
+  return U_FAILURE(status) != 0 || length == 0 ? password
+                                               : icu::UnicodeString(prepared.data(), length).toUTF8String(result);
 }
 
-[[noreturn]] void refuse_scram_message() { throw PgError(kProtocolViolation, "The client's SCRAM message is malformed"); }
+[[noreturn]] void refuse_scram_message() {
+  throw PgError(kProtocolViolation, "The client's SCRAM message is malformed");
+}
 
 }  // namespace
 
@@ -80,8 +84,9 @@ Verifier Verifier::of_password(const std::string& password) {
   const std::string prepared = normalized(password);
   std::string salted(kKeyBytes, '\0');
   require_of_openssl(PKCS5_PBKDF2_HMAC(prepared.data(), static_cast<int>(prepared.size()),
-                                       duckdb::const_data_ptr_cast(verifier.salt.data()), kSaltBytes, verifier.iterations,
-                                       EVP_sha256(), kKeyBytes, duckdb::data_ptr_cast(salted.data())) == 1);
+                                       duckdb::const_data_ptr_cast(verifier.salt.data()), kSaltBytes,
+                                       verifier.iterations, EVP_sha256(), kKeyBytes,
+                                       duckdb::data_ptr_cast(salted.data())) == 1);
   verifier.stored_key = sha256(hmac(salted, "Client Key"));
   verifier.server_key = hmac(salted, "Server Key");
   return verifier;
@@ -103,12 +108,14 @@ std::optional<Verifier> Verifier::parse(const std::string& text) {
                           .salt = from_base64(parts[2]).value_or(""),
                           .stored_key = from_base64(parts[3]).value_or(""),
                           .server_key = from_base64(parts[4]).value_or("")};
-  const bool is_whole = !verifier.salt.empty() && verifier.stored_key.size() == kKeyBytes && verifier.server_key.size() == kKeyBytes;
+  const bool is_whole =
+      !verifier.salt.empty() && verifier.stored_key.size() == kKeyBytes && verifier.server_key.size() == kKeyBytes;
   return is_whole ? std::optional(verifier) : std::nullopt;
 }
 
 std::string Verifier::text() const {
-  return std::format("{}${}:{}${}:{}", kScramMechanism, iterations, to_base64(salt), to_base64(stored_key), to_base64(server_key));
+  return std::format("{}${}:{}${}:{}", kScramMechanism, iterations, to_base64(salt), to_base64(stored_key),
+                     to_base64(server_key));
 }
 
 // The message is "n,,n=<name>,r=<nonce>". A "y" for the first "n" says that the client could have bound the channel.

@@ -50,7 +50,8 @@ UsersByName read_users(const Path& path) {
 void write_users(const UsersByName& users, const Path& path) {
   nlohmann::json content{{"version", kUsersVersion}};
   for (const auto& [name, user] : users) {
-    content["users"][name] = {{"role", kRoleNames.at(static_cast<std::size_t>(user.role))}, {"verifier", user.verifier.text()}};
+    content["users"][name] = {{"role", kRoleNames.at(static_cast<std::size_t>(user.role))},
+                              {"verifier", user.verifier.text()}};
   }
   // Nobody else can enter the scratch folder, so nobody can open the file before its mode is set.
   const ScratchFolder scratch(path.parent_path(), std::filesystem::perms::owner_all);
@@ -74,7 +75,8 @@ Users::Users(const ServerOptions& options) {
     std::ranges::replace_if(*random_password_, [](char c) { return c == '+' || c == '/'; }, 'x');  // for URLs
   }
   without_file_[kDefaultUser] = {
-      .role = Role::kAdmin, .verifier = Verifier::of_password(random_password_ ? *random_password_ : options.password.value_or(""))};
+      .role = Role::kAdmin,
+      .verifier = Verifier::of_password(random_password_ ? *random_password_ : options.password.value_or(""))};
 }
 
 User Users::find(const std::string& name) const {
@@ -90,7 +92,8 @@ namespace merganser {
 void add_user(const std::string& users_file, const std::string& name, Role role, const std::string& password) {
   if (name.empty() || name.size() > server::kMaxUserNameBytes || !duckdb::Value::StringIsValid(name) ||
       std::ranges::any_of(name, [](unsigned char c) { return c < ' '; })) {
-    throw UsageError(std::format("A user's name has from 1 to {} bytes of UTF-8, and no control character", server::kMaxUserNameBytes));
+    throw UsageError(std::format("A user's name has from 1 to {} bytes of UTF-8, and no control character",
+                                 server::kMaxUserNameBytes));
   }
   if (password.empty()) {
     throw UsageError("The password is empty");
@@ -100,7 +103,8 @@ void add_user(const std::string& users_file, const std::string& name, Role role,
   if (!lock) {
     throw UsageError(std::format("The folder of \"{}\" does not exist", users_file));
   }
-  server::UsersByName users = path_exists(path) && size_of_file(path) > 0 ? server::read_users(path) : server::UsersByName();
+  server::UsersByName users =
+      path_exists(path) && size_of_file(path) > 0 ? server::read_users(path) : server::UsersByName();
   users[name] = {.role = role, .verifier = server::Verifier::of_password(password)};
   server::write_users(users, path);
 }

@@ -9,7 +9,6 @@
 #include "duckdb/catalog/catalog_entry/view_catalog_entry.hpp"
 #include "duckdb/catalog/default/default_functions.hpp"
 #include "duckdb/catalog/default/default_views.hpp"
-#include "duckdb/function/cast/cast_function_set.hpp"
 #include "duckdb/parser/parsed_data/create_view_info.hpp"
 #include "duckdb/parser/parser.hpp"
 #include "duckdb/parser/statement/create_statement.hpp"
@@ -31,7 +30,8 @@ class PgViews : public duckdb::DefaultViewGenerator {
  public:
   using DefaultViewGenerator::DefaultViewGenerator;
 
-  duckdb::unique_ptr<duckdb::CatalogEntry> CreateDefaultEntry(duckdb::ClientContext& context, const std::string& name) override {
+  duckdb::unique_ptr<duckdb::CatalogEntry> CreateDefaultEntry(duckdb::ClientContext& context,
+                                                              const std::string& name) override {
     const std::optional<std::string> query = pg_view(lower_case(name));
     if (!query) {
       return DefaultViewGenerator::CreateDefaultEntry(context, name);
@@ -42,17 +42,21 @@ class PgViews : public duckdb::DefaultViewGenerator {
     info->sql = *query;
     info->temporary = true;
     info->internal = true;
-    return duckdb::make_uniq<duckdb::ViewCatalogEntry>(catalog, schema, *duckdb::CreateViewInfo::FromSelect(context, std::move(info)));
+    return duckdb::make_uniq<duckdb::ViewCatalogEntry>(catalog, schema,
+                                                       *duckdb::CreateViewInfo::FromSelect(context, std::move(info)));
   }
 
-  duckdb::vector<std::string> GetDefaultEntries() override { return joined(DefaultViewGenerator::GetDefaultEntries(), pg_view_names()); }
+  duckdb::vector<std::string> GetDefaultEntries() override {
+    return joined(DefaultViewGenerator::GetDefaultEntries(), pg_view_names());
+  }
 };
 
 class PgMacros : public duckdb::DefaultFunctionGenerator {
  public:
   using DefaultFunctionGenerator::DefaultFunctionGenerator;
 
-  duckdb::unique_ptr<duckdb::CatalogEntry> CreateDefaultEntry(duckdb::ClientContext& context, const std::string& name) override {
+  duckdb::unique_ptr<duckdb::CatalogEntry> CreateDefaultEntry(duckdb::ClientContext& context,
+                                                              const std::string& name) override {
     const std::optional<std::string_view> definition = pg_macro(lower_case(name));
     if (!definition) {
       return DefaultFunctionGenerator::CreateDefaultEntry(context, name);
@@ -66,37 +70,22 @@ class PgMacros : public duckdb::DefaultFunctionGenerator {
     return duckdb::make_uniq<duckdb::ScalarMacroCatalogEntry>(catalog, schema, info);
   }
 
-  duckdb::vector<std::string> GetDefaultEntries() override { return joined(DefaultFunctionGenerator::GetDefaultEntries(), pg_macro_names()); }
+  duckdb::vector<std::string> GetDefaultEntries() override {
+    return joined(DefaultFunctionGenerator::GetDefaultEntries(), pg_macro_names());
+  }
 };
 
 void generate_entries(duckdb::DatabaseInstance& database) {
   duckdb::Catalog& system = duckdb::Catalog::GetSystemCatalog(database);
   const auto schema_named = [&](const char* name) -> duckdb::DuckSchemaEntry& {
-    return system.GetSchema(duckdb::CatalogTransaction::GetSystemTransaction(database), name).Cast<duckdb::DuckSchemaEntry>();
+    return system.GetSchema(duckdb::CatalogTransaction::GetSystemTransaction(database), name)
+        .Cast<duckdb::DuckSchemaEntry>();
   };
   duckdb::DuckSchemaEntry& pg_catalog = schema_named("pg_catalog");
-  pg_catalog.GetCatalogSet(duckdb::CatalogType::VIEW_ENTRY).SetDefaultGenerator(duckdb::make_uniq<PgViews>(system, pg_catalog));
+  pg_catalog.GetCatalogSet(duckdb::CatalogType::VIEW_ENTRY)
+      .SetDefaultGenerator(duckdb::make_uniq<PgViews>(system, pg_catalog));
   duckdb::DuckSchemaEntry& main = schema_named(DEFAULT_SCHEMA);
   main.GetCatalogSet(duckdb::CatalogType::MACRO_ENTRY).SetDefaultGenerator(duckdb::make_uniq<PgMacros>(system, main));
-}
-
-// A list of SMALLINT whose text is "1 2 3".
-void add_int2vector(duckdb::ExtensionLoader& loader) {
-  duckdb::LogicalType type = duckdb::LogicalType::LIST(duckdb::LogicalType::SMALLINT);
-  type.SetAlias(kInt2Vector);
-  loader.RegisterType(kInt2Vector, type);
-  const duckdb::cast_function_t to_text = [](duckdb::Vector& lists, duckdb::Vector& texts, duckdb::idx_t count, duckdb::CastParameters&) {
-    for (duckdb::idx_t row = 0; row < count; ++row) {
-      const duckdb::Value list = lists.GetValue(row);
-      std::vector<std::string> numbers;
-      if (!list.IsNull()) {
-        std::ranges::transform(duckdb::ListValue::GetChildren(list), std::back_inserter(numbers), &duckdb::Value::ToString);
-      }
-      texts.SetValue(row, list.IsNull() ? duckdb::Value() : duckdb::Value(join(numbers, " ")));
-    }
-    return true;
-  };
-  loader.RegisterCastFunction(type, duckdb::LogicalType::VARCHAR, to_text);
 }
 
 void add_type_functions(duckdb::DatabaseInstance& database) {
@@ -110,12 +99,14 @@ void add_type_functions(duckdb::DatabaseInstance& database) {
       return VARCHAR;  // It is a type of another schema or database.
     }
   };
-  add_value_function(database, "merganser_type_oid", {VARCHAR}, UINTEGER, [=](Arguments arguments, duckdb::ClientContext& context) {
-    return Value::UINTEGER(pg_type_for(type_named(arguments[0], context)).oid());
-  });
-  add_value_function(database, "merganser_type_modifier", {VARCHAR}, INTEGER, [=](Arguments arguments, duckdb::ClientContext& context) {
-    return Value::INTEGER(type_modifier_of(type_named(arguments[0], context)));
-  });
+  add_value_function(database, "merganser_type_oid", {VARCHAR}, UINTEGER,
+                     [=](Arguments arguments, duckdb::ClientContext& context) {
+                       return Value::UINTEGER(pg_type_for(type_named(arguments[0], context)).oid());
+                     });
+  add_value_function(database, "merganser_type_modifier", {VARCHAR}, INTEGER,
+                     [=](Arguments arguments, duckdb::ClientContext& context) {
+                       return Value::INTEGER(type_modifier_of(type_named(arguments[0], context)));
+                     });
 }
 
 }  // namespace
@@ -124,7 +115,6 @@ void install_pg_catalog(Backend& backend) {
   duckdb::DatabaseInstance& database = *backend.session().context().db;
   duckdb::ExtensionLoader loader(database, "merganser");
   generate_entries(database);
-  add_int2vector(loader);
   add_type_functions(database);
   const auto returning = [](const duckdb::Value& value) {
     return [value](duckdb::DataChunk&, duckdb::ExpressionState&, duckdb::Vector& result) { result.Reference(value); };
@@ -135,7 +125,8 @@ void install_pg_catalog(Backend& backend) {
     loader.RegisterFunction(duckdb::ScalarFunction(name, {}, value.type(), returning(value)));
   }
   for_each_overload(loader, {"version"}, [&](duckdb::ScalarFunction& function) {
-    function.SetFunctionCallback(returning(std::format("PostgreSQL {} (Merganser {}, DuckDB {})", kPostgresVersion, version(), duckdb_version())));
+    function.SetFunctionCallback(returning(
+        std::format("PostgreSQL {} (Merganser {}, DuckDB {})", kPostgresVersion, version(), duckdb_version())));
   });
 }
 

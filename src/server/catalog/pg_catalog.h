@@ -1,5 +1,5 @@
-// As much of PostgreSQL's pg_catalog as its clients need to list and describe tables. DuckDB's own has other columns and
-// other type numbers than they expect. Each view and macro is made when it is first used.
+// As much of PostgreSQL's pg_catalog as its clients need to list and describe tables. DuckDB's own has other columns
+// and other type numbers than they expect. Each view and macro is made when it is first used.
 #pragma once
 
 #include "server/session/backend.h"

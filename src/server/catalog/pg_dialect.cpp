@@ -38,14 +38,16 @@ std::optional<std::string> query_for_show(std::span<const Token> tokens, const B
 class Rewriter {
  public:
   explicit Rewriter(std::span<const Token> tokens) : tokens_(tokens) {
-    std::ranges::transform(tokens, std::back_inserter(texts_), [](const Token& token) { return std::string(token.text); });
+    std::ranges::transform(tokens, std::back_inserter(texts_),
+                           [](const Token& token) { return std::string(token.text); });
   }
 
   // Any name is accepted for the database, so `database.schema.table` must do without it.
   void drop_database_name(Backend& backend) {
     const std::string database = lower_case(backend.login().database);
     for (std::size_t i = 0; i + 4 < tokens_.size(); ++i) {
-      const bool fits = is_name(tokens_[i]) && is(i + 1, ".") && is_name(tokens_[i + 2]) && is(i + 3, ".") && !is(i - 1, ".");
+      const bool fits =
+          is_name(tokens_[i]) && is(i + 1, ".") && is_name(tokens_[i + 2]) && is(i + 3, ".") && !is(i - 1, ".");
       if (fits && lower_case(tokens_[i].name()) == database &&
           !duckdb::DatabaseManager::Get(backend.session().context()).GetDatabase(database) &&
           backend.has_schema(tokens_[i + 2].name())) {
@@ -91,7 +93,9 @@ class Rewriter {
 
  private:
   // A place before the first token wraps around, and is past the last.
-  [[nodiscard]] bool is(std::size_t i, std::string_view word) const { return i < tokens_.size() && tokens_[i].is(word); }
+  [[nodiscard]] bool is(std::size_t i, std::string_view word) const {
+    return i < tokens_.size() && tokens_[i].is(word);
+  }
 
   void erase(std::size_t first, std::size_t last) {
     for (std::size_t i = first; i <= last && i < texts_.size(); ++i) {
@@ -124,7 +128,8 @@ class Rewriter {
     while (i < tokens_.size()) {
       if (is(i, ")")) {
         i = opening(i);
-        const bool is_call = i - 1 < tokens_.size() && is_name(tokens_[i - 1]) && tokens_[i - 1].text.end() == tokens_[i].text.begin();
+        const bool is_call =
+            i - 1 < tokens_.size() && is_name(tokens_[i - 1]) && tokens_[i - 1].text.end() == tokens_[i].text.begin();
         i -= is_call ? 1 : 0;
       }
       if (!is(i - 1, ".") && !(is(i - 1, ":") && is(i - 2, ":"))) {

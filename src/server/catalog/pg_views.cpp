@@ -14,7 +14,8 @@ struct PgView {
   std::string_view sql;
 };
 
-// A UINTEGER is sent as an OID, and an ENUM as "char". The views named merganser_… are the others' common parts.
+// A UINTEGER is sent as an OID, an ENUM as "char", and a UTINYINT[] as int2vector. The views named merganser_… are the
+// others' common parts.
 constexpr auto kPgViews = std::to_array<PgView>({
     {"merganser_relations", R"sql(
         SELECT oid::UINTEGER AS oid, name AS relname, schema_oid::UINTEGER AS relnamespace,
@@ -86,8 +87,8 @@ constexpr auto kPgViews = std::to_array<PgView>({
         SELECT oid AS indexrelid, relation AS indrelid, len(places)::SMALLINT AS indnatts, indnatts AS indnkeyatts,
             true AS indisunique, kind = 'p' AS indisprimary, false AS indisexclusion, true AS indimmediate,
             false AS indisclustered, true AS indisvalid, true AS indisready, true AS indislive, false AS indisreplident,
-            places::INTEGER[]::int2vector AS indkey, list_transform(places, lambda p: 0)::UINTEGER[] AS indcollation,
-            indcollation AS indclass, indcollation::int2vector AS indoption, NULL::VARCHAR AS indexprs,
+            places AS indkey, list_transform(places, lambda p: 0)::UINTEGER[] AS indcollation,
+            indcollation AS indclass, indcollation::UTINYINT[] AS indoption, NULL::VARCHAR AS indexprs,
             NULL::VARCHAR AS indpred
         FROM pg_catalog.merganser_constraints WHERE kind <> 'c')sql"},
     {"pg_type", R"sql(
@@ -114,8 +115,11 @@ constexpr auto kPgViews = std::to_array<PgView>({
         SELECT 10::UINTEGER AS oid, merganser_user() AS rolname, current_setting('is_superuser') = 'on' AS rolsuper,
             true AS rolinherit, false AS rolcreaterole, false AS rolcreatedb, true AS rolcanlogin, false AS rolreplication,
             -1 AS rolconnlimit, NULL::TIMESTAMPTZ AS rolvaliduntil, false AS rolbypassrls)sql"},
-    {"pg_user", "SELECT rolname AS usename, oid AS usesysid, false AS usecreatedb, rolsuper AS usesuper FROM pg_catalog.pg_roles"},
-    {"pg_am", "SELECT oid::UINTEGER AS oid, amname, amtype FROM (VALUES (2, 'heap', 't'), (403, 'btree', 'i')) t(oid, amname, amtype)"},
+    {"pg_user",
+     "SELECT rolname AS usename, oid AS usesysid, false AS usecreatedb, rolsuper AS usesuper FROM pg_catalog.pg_roles"},
+    {"pg_am",
+     "SELECT oid::UINTEGER AS oid, amname, amtype FROM (VALUES (2, 'heap', 't'), (403, 'btree', 'i')) t(oid, amname, "
+     "amtype)"},
     {"pg_get_keywords", "SELECT keyword_name AS word, upper(keyword_category[1]) AS catcode FROM duckdb_keywords()"},
     {"pg_settings", R"sql(
         SELECT name, value AS setting, NULL::VARCHAR AS unit, description AS short_desc, lower(input_type) AS vartype
@@ -137,8 +141,10 @@ constexpr auto kEmptyPgViews = std::to_array<PgView>({
     {"pg_matviews", "schemaname:TEXT matviewname:TEXT matviewowner:TEXT ispopulated:BOOL definition:TEXT"},
     {"pg_opclass", "oid opcmethod opcname:TEXT opcnamespace opcdefault:BOOL"},
     {"pg_partitioned_table", "partrelid partstrat:TEXT partnatts:SMALLINT"},
-    {"pg_policy", "oid polname:TEXT polrelid polcmd:TEXT polpermissive:BOOL polroles:UINTEGER[] polqual:TEXT polwithcheck:TEXT"},
-    {"pg_proc", "oid proname:TEXT pronamespace proowner prolang prokind:TEXT prorettype proretset:BOOL proargtypes:UINTEGER[] "
+    {"pg_policy",
+     "oid polname:TEXT polrelid polcmd:TEXT polpermissive:BOOL polroles:UINTEGER[] polqual:TEXT polwithcheck:TEXT"},
+    {"pg_proc",
+     "oid proname:TEXT pronamespace proowner prolang prokind:TEXT prorettype proretset:BOOL proargtypes:UINTEGER[] "
      "proallargtypes:UINTEGER[] proargmodes:TEXT[] proargnames:TEXT[] prosrc:TEXT"},
     {"pg_publication", "oid pubname:TEXT puballtables:BOOL"},
     {"pg_publication_rel", "oid prpubid prrelid"},
@@ -165,9 +171,11 @@ std::string types_view() {
     const auto oid = static_cast<Oid>(type.id);
     rows.push_back(std::format("({}::UINTEGER, '{}', '{}', '{}', {}, '{}', 0, {})", oid, type.name, type.sql_name,
                                type.function_prefix, type.bytes, type.category, type.array_oid));
-    rows.push_back(std::format("({}::UINTEGER, '_{}', '{}[]', 'array_', -1, 'A', {}, 0)", type.array_oid, type.name, type.sql_name, oid));
+    rows.push_back(std::format("({}::UINTEGER, '_{}', '{}[]', 'array_', -1, 'A', {}, 0)", type.array_oid, type.name,
+                               type.sql_name, oid));
   }
-  return std::format("FROM (VALUES {}) t(oid, typname, sql_name, prefix, typlen, typcategory, typelem, typarray)", join(rows));
+  return std::format("FROM (VALUES {}) t(oid, typname, sql_name, prefix, typlen, typcategory, typelem, typarray)",
+                     join(rows));
 }
 
 }  // namespace

@@ -15,7 +15,8 @@ inline void add_value_function(duckdb::DatabaseInstance& database, const std::st
                                const duckdb::vector<duckdb::LogicalType>& arguments, const duckdb::LogicalType& type,
                                const ValueFunction& compute) {
   duckdb::ScalarFunction function(
-      name, arguments, type, [compute](duckdb::DataChunk& rows, duckdb::ExpressionState& state, duckdb::Vector& result) {
+      name, arguments, type,
+      [compute](duckdb::DataChunk& rows, duckdb::ExpressionState& state, duckdb::Vector& result) {
         for (duckdb::idx_t row = 0; row < rows.size(); ++row) {
           std::vector<duckdb::Value> values;
           values.reserve(rows.ColumnCount());

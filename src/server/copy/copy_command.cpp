@@ -77,8 +77,11 @@ void apply_format(const std::string& format, CopyCommand& copy) {
 
 void apply_option(const std::string& name, const std::vector<std::string>& values, CopyCommand& copy) {
   const std::string& value = values.at(0);
-  const auto is_one_of = [&](std::initializer_list<std::string_view> words) { return std::ranges::count(words, lower_case(value)) != 0; };
-  const std::map<std::string, char*> characters{{"delimiter", &copy.delimiter}, {"quote", &copy.quote}, {"escape", &copy.escape}};
+  const auto is_one_of = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::count(words, lower_case(value)) != 0;
+  };
+  const std::map<std::string, char*> characters{
+      {"delimiter", &copy.delimiter}, {"quote", &copy.quote}, {"escape", &copy.escape}};
   const std::map<std::string, std::set<std::string>*> lists{
       {"force_quote", &copy.force_quote}, {"force_null", &copy.force_null}, {"force_not_null", &copy.force_not_null}};
   if (characters.contains(name) && value.size() == 1 && value != "\n" && value != "\r") {
@@ -118,7 +121,8 @@ std::optional<CopyCommand> parse_copy(std::span<const Token> tokens) {
     return std::nullopt;
   }
   in.take("with");
-  const CopyOptions options = in.sees("(") ? read_listed_options(TokenReader(in.parenthesized())) : read_loose_options(in);
+  const CopyOptions options =
+      in.sees("(") ? read_listed_options(TokenReader(in.parenthesized())) : read_loose_options(in);
   in.expect_end();
   apply_format(options.contains("format") ? lower_case(options.at("format")[0]) : "text", copy);
   for (const auto& [name, values] : options) {

@@ -22,8 +22,10 @@ struct ReceivedScan : duckdb::GlobalTableFunctionState {
   duckdb::ColumnDataScanState position;
 };
 
-duckdb::unique_ptr<duckdb::FunctionData> bind_received(duckdb::ClientContext& /*context*/, duckdb::TableFunctionBindInput& input,
-                                                       duckdb::vector<duckdb::LogicalType>& types, duckdb::vector<std::string>& names) {
+duckdb::unique_ptr<duckdb::FunctionData> bind_received(duckdb::ClientContext& /*context*/,
+                                                       duckdb::TableFunctionBindInput& input,
+                                                       duckdb::vector<duckdb::LogicalType>& types,
+                                                       duckdb::vector<std::string>& names) {
   auto binding = duckdb::make_uniq<ReceivedBinding>();
   binding->rows = input.info->Cast<CopyIn::Received>().rows;
   if (binding->rows == nullptr) {
@@ -36,9 +38,11 @@ duckdb::unique_ptr<duckdb::FunctionData> bind_received(duckdb::ClientContext& /*
   return binding;
 }
 
-duckdb::unique_ptr<duckdb::GlobalTableFunctionState> start_received(duckdb::ClientContext& /*context*/, duckdb::TableFunctionInitInput& input) {
+duckdb::unique_ptr<duckdb::GlobalTableFunctionState> start_received(duckdb::ClientContext& /*context*/,
+                                                                    duckdb::TableFunctionInitInput& input) {
   auto scan = duckdb::make_uniq<ReceivedScan>();
-  input.bind_data->Cast<ReceivedBinding>().rows->InitializeScan(scan->position, duckdb::ColumnDataScanProperties::DISALLOW_ZERO_COPY);
+  input.bind_data->Cast<ReceivedBinding>().rows->InitializeScan(scan->position,
+                                                                duckdb::ColumnDataScanProperties::DISALLOW_ZERO_COPY);
   return scan;
 }
 
@@ -46,7 +50,8 @@ void scan_received(duckdb::ClientContext& /*context*/, duckdb::TableFunctionInpu
   input.bind_data->Cast<ReceivedBinding>().rows->Scan(input.global_state->Cast<ReceivedScan>().position, rows);
 }
 
-duckdb::unique_ptr<duckdb::NodeStatistics> count_received(duckdb::ClientContext& /*context*/, const duckdb::FunctionData* binding) {
+duckdb::unique_ptr<duckdb::NodeStatistics> count_received(duckdb::ClientContext& /*context*/,
+                                                          const duckdb::FunctionData* binding) {
   return duckdb::make_uniq<duckdb::NodeStatistics>(binding->Cast<ReceivedBinding>().rows->Count());
 }
 
@@ -70,13 +75,15 @@ std::string receive_copy_data(Channel& channel) {
 
 class RowCollector {
  public:
-  RowCollector(const CopyCommand& copy, const duckdb::child_list_t<duckdb::LogicalType>& columns, duckdb::ClientContext& context)
+  RowCollector(const CopyCommand& copy, const duckdb::child_list_t<duckdb::LogicalType>& columns,
+               duckdb::ClientContext& context)
       : copy_(copy), context_(context) {
     duckdb::vector<duckdb::LogicalType> types;
     for (const auto& [name, type] : columns) {
       const PgType sent = pg_type_for(type);
       // The rest stays text, which the INSERT casts a vector at a time.
-      const bool is_converted = sent != pg_type(Pg::kText) && (copy.format == CopyFormat::kBinary || has_own_text_form(sent));
+      const bool is_converted =
+          sent != pg_type(Pg::kText) && (copy.format == CopyFormat::kBinary || has_own_text_form(sent));
       columns_.push_back({.converted_from = is_converted ? std::optional(sent) : std::nullopt,
                           .forces_null = names_column(copy.force_null, name),
                           .forbids_null = names_column(copy.force_not_null, name)});
@@ -94,7 +101,8 @@ class RowCollector {
       row.push_back({.bytes = "", .is_null = copy_.null.empty()});
     }
     if (row.size() != columns_.size()) {
-      throw PgError(kBadCopyFormat, std::format("The row has {} field(s), and there are {} column(s)", row.size(), columns_.size()));
+      throw PgError(kBadCopyFormat,
+                    std::format("The row has {} field(s), and there are {} column(s)", row.size(), columns_.size()));
     }
     for (std::size_t i = 0; i < row.size(); ++i) {
       put_value(row[i], columns_[i], chunk_.data[i]);
@@ -122,10 +130,12 @@ class RowCollector {
     if (field.is_null ? !target.forbids_null : target.forces_null && field.bytes == copy_.null) {
       values.SetValue(chunk_.size(), duckdb::Value(values.GetType()));
     } else if (target.converted_from) {
-      const duckdb::Value value = read_value(field.bytes, *target.converted_from, copy_.format == CopyFormat::kBinary, context_);
+      const duckdb::Value value =
+          read_value(field.bytes, *target.converted_from, copy_.format == CopyFormat::kBinary, context_);
       values.SetValue(chunk_.size(), value.CastAs(context_, values.GetType()));
     } else if (duckdb::Utf8Proc::IsValid(field.bytes.data(), field.bytes.size())) {
-      duckdb::FlatVector::GetData<duckdb::string_t>(values)[chunk_.size()] = duckdb::StringVector::AddString(values, field.bytes);
+      duckdb::FlatVector::GetData<duckdb::string_t>(values)[chunk_.size()] =
+          duckdb::StringVector::AddString(values, field.bytes);
     } else {
       throw PgError("22021", "A field is not UTF-8");
     }
@@ -168,7 +178,8 @@ CopyIn::CopyIn(Backend& backend) : backend_(backend) {
 std::uint64_t CopyIn::run(const CopyCommand& copy, const Prepared& statement, Channel& channel) {
   Session& session = backend_.session();
   StatementShape shape;
-  backend_.inspect([&] { shape = describe_statement({.text = statement.sql(), .tokens = tokenize(statement.sql())}, session); });
+  backend_.inspect(
+      [&] { shape = describe_statement({.text = statement.sql(), .tokens = tokenize(statement.sql())}, session); });
   RowCollector collector(copy, shape.columns, session.context());
   announce_copy('G', copy, shape.columns.size(), channel);
   channel.flush();
@@ -177,7 +188,8 @@ std::uint64_t CopyIn::run(const CopyCommand& copy, const Prepared& statement, Ch
   const std::string insert = std::format("INSERT INTO {} SELECT * FROM merganser_received_rows()", copy.target);
   const std::string sql = to_duckdb_dialect(tokenize(insert), backend_);
   received_->rows = &collector.flush();
-  const std::unique_ptr<Received, void (*)(Received*)> forget(received_.get(), [](Received* received) { received->rows = nullptr; });
+  const std::unique_ptr<Received, void (*)(Received*)> forget(received_.get(),
+                                                              [](Received* received) { received->rows = nullptr; });
   return backend_.start({.sql = sql, .as_sent = statement.text()})->rows_written().value_or(0);
 }
 

@@ -76,7 +76,8 @@ class LineWriter {
 }  // namespace
 
 // Clients count on one row to a message, with the binary format's header in the first.
-std::uint64_t copy_out(const CopyCommand& copy, RowFeed& feed, const std::vector<Field>& fields, Backend& backend, Channel& channel) {
+std::uint64_t copy_out(const CopyCommand& copy, RowFeed& feed, const std::vector<Field>& fields, Backend& backend,
+                       Channel& channel) {
   if (!feed.returns_rows()) {
     throw PgError(kNotSupported, "COPY needs a statement that returns rows");
   }
@@ -92,19 +93,20 @@ std::uint64_t copy_out(const CopyCommand& copy, RowFeed& feed, const std::vector
       out.append(kCopySignature).append(2 * sizeof(std::int32_t), '\0');
     }
   };
-  const std::uint64_t count = feed.take(RowFeed::kAllRows, [&](duckdb::DataChunk& chunk, duckdb::idx_t, duckdb::idx_t end) {
-    std::vector<ColumnWriter> columns;
-    columns.reserve(fields.size());
-    for (std::size_t i = 0; i < fields.size(); ++i) {
-      columns.emplace_back(chunk.data[i], end, fields[i].type, is_binary, backend.session().context());
-    }
-    for (duckdb::idx_t row = 0; row < end; ++row) {
-      channel.send('d', [&](std::string& out) {
-        sign(out);
-        is_binary ? write_row(columns, row, out) : lines.write(columns, row, out);
+  const std::uint64_t count =
+      feed.take(RowFeed::kAllRows, [&](duckdb::DataChunk& chunk, duckdb::idx_t, duckdb::idx_t end) {
+        std::vector<ColumnWriter> columns;
+        columns.reserve(fields.size());
+        for (std::size_t i = 0; i < fields.size(); ++i) {
+          columns.emplace_back(chunk.data[i], end, fields[i].type, is_binary, backend.session().context());
+        }
+        for (duckdb::idx_t row = 0; row < end; ++row) {
+          channel.send('d', [&](std::string& out) {
+            sign(out);
+            is_binary ? write_row(columns, row, out) : lines.write(columns, row, out);
+          });
+        }
       });
-    }
-  });
   if (is_binary) {
     channel.send('d', [&](std::string& out) {
       sign(out);

@@ -6,6 +6,7 @@
 namespace merganser::server {
 
 // Returns the number of rows.
-std::uint64_t copy_out(const CopyCommand& copy, RowFeed& feed, const std::vector<Field>& fields, Backend& backend, Channel& channel);
+std::uint64_t copy_out(const CopyCommand& copy, RowFeed& feed, const std::vector<Field>& fields, Backend& backend,
+                       Channel& channel);
 
 }  // namespace merganser::server

@@ -9,8 +9,10 @@ Backend::Backend(Service& service, Login login, std::int32_t id)
     : service_(service),
       login_(std::move(login)),
       id_(id),
-      session_(open_another_session(service.group, Serving{.role = login_.role, .hidden_files = service.hidden_files})) {
-  install_query_listing(service.activity, login_.role == Role::kAdmin ? std::nullopt : std::optional(login_.user), *session_);
+      session_(
+          open_another_session(service.group, Serving{.role = login_.role, .hidden_files = service.hidden_files})) {
+  install_query_listing(service.activity, login_.role == Role::kAdmin ? std::nullopt : std::optional(login_.user),
+                        *session_);
   // Tools make a view in one connection, and look for it in the next.
   const auto is_persistence = [](const auto& setting) { return lower_case(setting.first) == "persist_definitions"; };
   if (std::ranges::none_of(service.group->options.settings, is_persistence)) {
@@ -26,7 +28,8 @@ void Backend::park() {
 
 std::shared_ptr<RowFeed> Backend::start(const UserStatement& statement) {
   park();
-  QueryRecord record{.session = id_, .user = login_.user, .sql = shown_sql(statement.as_sent, tokenize(statement.as_sent))};
+  QueryRecord record{
+      .session = id_, .user = login_.user, .sql = shown_sql(statement.as_sent, tokenize(statement.as_sent))};
   auto feed = std::make_shared<RowFeed>(service_.activity, std::move(record), statement.skips_queue, *session_, [&] {
     return start_statement(session_, {.text = statement.sql, .tokens = tokenize(statement.sql)}, statement.parameters);
   });
@@ -49,7 +52,8 @@ bool Backend::has_schema(const std::string& name) {
   inspect([&] {
     duckdb::ClientContext& context = session_->context();
     context.RunFunctionInTransaction([&] {
-      found = duckdb::Catalog::GetSchema(context, INVALID_CATALOG, name, duckdb::OnEntryNotFound::RETURN_NULL) != nullptr;
+      found =
+          duckdb::Catalog::GetSchema(context, INVALID_CATALOG, name, duckdb::OnEntryNotFound::RETURN_NULL) != nullptr;
     });
   });
   return found;

@@ -122,8 +122,9 @@ class Conversation {
         throw PgError(kProtocolViolation, std::format("The statement takes {} parameter(s), but {} were given",
                                                       statement->parameter_count(), bind.values.size()));
       }
-      executor_->portals().add(bind.portal, std::make_shared<Portal>(std::move(statement), std::move(bind.values),
-                                                                    std::move(bind.value_formats), std::move(bind.result_formats)));
+      executor_->portals().add(bind.portal,
+                               std::make_shared<Portal>(std::move(statement), std::move(bind.values),
+                                                        std::move(bind.value_formats), std::move(bind.result_formats)));
       channel_.send('2');
     });
   }

@@ -11,7 +11,8 @@ std::string tag_with_count(const std::string& tag, std::uint64_t rows) {
   if (tag == "INSERT") {
     return std::format("INSERT 0 {}", rows);
   }
-  constexpr auto kCounted = std::to_array<std::string_view>({"SELECT", "UPDATE", "DELETE", "MERGE", "COPY", "FETCH", "MOVE"});
+  constexpr auto kCounted =
+      std::to_array<std::string_view>({"SELECT", "UPDATE", "DELETE", "MERGE", "COPY", "FETCH", "MOVE"});
   if (tag == "CREATE TABLE" || tag == "EXECUTE") {
     return std::format("SELECT {}", rows);
   }
@@ -21,7 +22,11 @@ std::string tag_with_count(const std::string& tag, std::uint64_t rows) {
 }  // namespace
 
 Executor::Executor(Service& service, const Login& login, std::int32_t id, Channel& channel)
-    : channel_(channel), backend_(service, login, id), settings_(backend_), transaction_(backend_, settings_), copy_in_(backend_) {
+    : channel_(channel),
+      backend_(service, login, id),
+      settings_(backend_),
+      transaction_(backend_, settings_),
+      copy_in_(backend_) {
   install_pg_catalog(backend_);
 }
 
@@ -88,7 +93,8 @@ void Executor::send_result(Portal& source, const Formats& formats, std::uint64_t
     send_description(source.fields, formats, channel_);
   }
   const std::uint64_t sent = source.send_rows(std::min(most_rows, run.request.most_rows), formats, backend_, channel_);
-  run.tag = sent == run.request.most_rows ? std::nullopt : std::optional(tag_with_count(run.portal.statement->command().tag, sent));
+  run.tag = sent == run.request.most_rows ? std::nullopt
+                                          : std::optional(tag_with_count(run.portal.statement->command().tag, sent));
 }
 
 void Executor::perform(const PlainStatement& /*action*/, Run& run) {
@@ -180,11 +186,12 @@ void Executor::perform(const DeclareCursor& action, Run& run) {
   if (!action.outlives_transaction && !transaction_.is_explicit()) {
     throw PgError("25P01", "DECLARE CURSOR can only be used in transaction blocks");
   }
-  auto cursor = std::make_shared<Portal>(Portal{.statement = prepare(run.portal.statement->command().sql, run.portal.statement->declared_oids()),
-                                                .values = run.portal.values,
-                                                .value_formats = run.portal.value_formats,
-                                                .result_formats = {.binary = {action.is_binary}},
-                                                .outlives_transaction = action.outlives_transaction});
+  auto cursor = std::make_shared<Portal>(
+      Portal{.statement = prepare(run.portal.statement->command().sql, run.portal.statement->declared_oids()),
+             .values = run.portal.values,
+             .value_formats = run.portal.value_formats,
+             .result_formats = {.binary = {action.is_binary}},
+             .outlives_transaction = action.outlives_transaction});
   if (cursor->statement->command().tag != "SELECT") {
     throw PgError(kSyntaxError, "A cursor needs a query");
   }
@@ -204,7 +211,8 @@ void Executor::perform(const FetchRows& action, Run& run) {
   if (action.only_moves) {
     run.tag = tag_with_count("MOVE", cursor->feed->take(action.most_rows, [](const auto&...) {}));
   } else {
-    send_result(*cursor, run.request.describes_rows ? cursor->result_formats : run.portal.result_formats, action.most_rows, run);
+    send_result(*cursor, run.request.describes_rows ? cursor->result_formats : run.portal.result_formats,
+                action.most_rows, run);
   }
 }
 

@@ -14,7 +14,8 @@ namespace merganser::server {
 template <class Thing>
 class Names {
  public:
-  Names(const char* what, const char* missing_code, const char* taken_code) : what_(what), missing_code_(missing_code), taken_code_(taken_code) {}
+  Names(const char* what, const char* missing_code, const char* taken_code)
+      : what_(what), missing_code_(missing_code), taken_code_(taken_code) {}
 
   [[nodiscard]] std::shared_ptr<Thing> at(const std::string& name) const {
     const auto found = things_.find(name);

@@ -51,7 +51,8 @@ constexpr auto kPgSettings = std::to_array<PgSetting>({
 });
 
 const PgSetting* find_pg_setting(const std::string& name) {
-  const auto* found = std::ranges::find(kPgSettings, name, [](const PgSetting& setting) { return lower_case(setting.name); });
+  const auto* found =
+      std::ranges::find(kPgSettings, name, [](const PgSetting& setting) { return lower_case(setting.name); });
   return found == kPgSettings.end() ? nullptr : found;
 }
 
@@ -65,7 +66,8 @@ std::string checked_value(const PgSetting& setting, const std::string& value) {
     return value;
   }
   if (std::ranges::count(duckdb::StringUtil::Split(std::string(setting.accepts), ' '), word) == 0) {
-    throw PgError(kNotSupported, std::format("The setting {} cannot be \"{}\". It takes: {}", setting.name, value, setting.accepts));
+    throw PgError(kNotSupported,
+                  std::format("The setting {} cannot be \"{}\". It takes: {}", setting.name, value, setting.accepts));
   }
   if (setting.accepts == kTruthWords) {
     return word == "on" || word == "true" ? "on" : "off";
@@ -78,15 +80,16 @@ std::string checked_value(const PgSetting& setting, const std::string& value) {
 PgSettings::PgSettings(Backend& backend) : backend_(backend) {
   duckdb::DatabaseInstance& database = *backend.session().context().db;
   for (const PgSetting& setting : kPgSettings) {
-    database.config.AddExtensionOption(std::string(setting.name), "For PostgreSQL's clients", duckdb::LogicalType::VARCHAR,
-                                       duckdb::Value(std::string(setting.initial)));
+    database.config.AddExtensionOption(std::string(setting.name), "For PostgreSQL's clients",
+                                       duckdb::LogicalType::VARCHAR, duckdb::Value(std::string(setting.initial)));
   }
   database.config.SetOption("session_authorization", duckdb::Value(backend.login().user));
   database.config.SetOption("is_superuser", duckdb::Value(backend.login().role == Role::kAdmin ? "on" : "off"));
   using enum duckdb::LogicalTypeId;
   add_value_function(database, "set_config", {VARCHAR, VARCHAR, BOOLEAN}, VARCHAR,
                      [this](std::span<const duckdb::Value> arguments, duckdb::ClientContext&) {
-                       request(lower_case(arguments[0].ToString()), arguments[1].ToString(), arguments[2].GetValue<bool>());
+                       request(lower_case(arguments[0].ToString()), arguments[1].ToString(),
+                               arguments[2].GetValue<bool>());
                        return arguments[1];
                      });
   for (const auto& [name, value] : backend.login().settings) {
@@ -101,7 +104,8 @@ bool PgSettings::covers(const std::string& name) {
 
 void PgSettings::assign(const std::string& name, const std::string& value) {
   if (const PgSetting* setting = find_pg_setting(name)) {
-    backend_.session().context().db->config.SetOption(std::string(setting->name), duckdb::Value(checked_value(*setting, value)));
+    backend_.session().context().db->config.SetOption(std::string(setting->name),
+                                                      duckdb::Value(checked_value(*setting, value)));
   } else if (name == "search_path") {
     assign_search_path(value);
   } else if (name.ends_with("transaction_isolation")) {
@@ -144,7 +148,8 @@ void PgSettings::set(const std::string& name, const std::optional<std::string>& 
 
 void PgSettings::set_local(const std::string& name, const std::optional<std::string>& value) {
   const auto earlier = before_transaction_.find(name);
-  const std::string before = earlier == before_transaction_.end() ? backend_.setting(name).value_or("") : earlier->second;
+  const std::string before =
+      earlier == before_transaction_.end() ? backend_.setting(name).value_or("") : earlier->second;
   set(name, value);
   before_transaction_[name] = before;
 }

@@ -13,7 +13,8 @@ void Portal::start(Backend& backend) {
   }
 }
 
-std::uint64_t Portal::send_rows(std::uint64_t most_rows, const Formats& formats, Backend& backend, Channel& channel) const {
+std::uint64_t Portal::send_rows(std::uint64_t most_rows, const Formats& formats, Backend& backend,
+                                Channel& channel) const {
   check_formats(formats, fields.size());
   return feed->take(most_rows, [&](duckdb::DataChunk& chunk, duckdb::idx_t first, duckdb::idx_t end) {
     chunk.Flatten();

@@ -23,7 +23,8 @@ bool have_same_types(const std::vector<Field>& left, const std::vector<Field>& r
 
 }  // namespace
 
-Prepared::Prepared(std::string_view text, const std::vector<Oid>& declared, Backend& backend) : text_(text), declared_oids_(declared) {
+Prepared::Prepared(std::string_view text, const std::vector<Oid>& declared, Backend& backend)
+    : text_(text), declared_oids_(declared) {
   const std::vector<StatementText> statements = statements_of(text_);
   if (statements.size() > 1) {
     throw PgError(kSyntaxError, "cannot insert multiple commands into a prepared statement");
@@ -92,7 +93,8 @@ std::vector<Field> Prepared::fields_for(const RowFeed& feed, Backend& backend) c
 
 std::shared_ptr<RowFeed> Prepared::start(const ParameterBytes& values, const Formats& formats, Backend& backend) {
   for (const std::size_t i : used_) {
-    const std::string_view bytes = values.at(i) ? std::string_view(*values[i]) : "";  // NOLINT(bugprone-unchecked-optional-access)
+    const std::string_view bytes =
+        values.at(i) ? std::string_view(*values[i]) : "";  // NOLINT(bugprone-unchecked-optional-access)
     if (!types_[i] && (formats.is_binary(i) || bytes.starts_with('{') || bytes.starts_with("\\x"))) {
       resolve(backend);
     }
@@ -100,12 +102,15 @@ std::shared_ptr<RowFeed> Prepared::start(const ParameterBytes& values, const For
   const auto evaluate = [&] {
     StatementParameters::Values evaluated;
     for (const std::size_t i : used_) {
-      evaluated[std::to_string(i + 1)] = parameter_value(values[i], types_[i], formats.is_binary(i), backend.session().context());
+      evaluated[std::to_string(i + 1)] =
+          parameter_value(values[i], types_[i], formats.is_binary(i), backend.session().context());
     }
     return evaluated;
   };
   const auto parameters = [&](duckdb::ClientContext& context) { return StatementParameters(evaluate, context); };
-  return backend.start({.sql = sql_, .as_sent = text_, .skips_queue = skips_queue_,
+  return backend.start({.sql = sql_,
+                        .as_sent = text_,
+                        .skips_queue = skips_queue_,
                         .parameters = used_.empty() ? ParameterSource() : parameters});
 }
 

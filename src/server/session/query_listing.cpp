@@ -30,7 +30,8 @@ struct QueryColumn {
 
 duckdb::Value seconds_between(std::chrono::system_clock::time_point from,
                               std::optional<std::chrono::system_clock::time_point> to) {
-  return duckdb::Value::DOUBLE(std::chrono::duration<double>(to.value_or(std::chrono::system_clock::now()) - from).count());
+  return duckdb::Value::DOUBLE(
+      std::chrono::duration<double>(to.value_or(std::chrono::system_clock::now()) - from).count());
 }
 
 std::span<const QueryColumn> query_columns() {
@@ -44,7 +45,9 @@ std::span<const QueryColumn> query_columns() {
       {"state", VARCHAR, [](Query q) { return Value(std::string(q.state)); }},
       {"sql", VARCHAR, [](Query q) { return Value(q.sql); }},
       {"arrived_at", TIMESTAMP_TZ,
-       [](Query q) { return Value::TIMESTAMPTZ(duckdb::timestamp_tz_t(q.arrival.time_since_epoch() / std::chrono::microseconds(1))); }},
+       [](Query q) {
+         return Value::TIMESTAMPTZ(duckdb::timestamp_tz_t(q.arrival.time_since_epoch() / std::chrono::microseconds(1)));
+       }},
       {"queued_seconds", DOUBLE, [](Query q) { return seconds_between(q.arrival, q.start ? q.start : q.end); }},
       {"seconds", DOUBLE, [](Query q) { return q.start ? seconds_between(*q.start, q.end) : Value(); }},
       {"error", VARCHAR, [](Query q) { return q.error ? Value(*q.error) : Value(); }},
@@ -80,7 +83,8 @@ void list_queries(duckdb::ClientContext& /*context*/, duckdb::TableFunctionInput
   for (; scan.next < scan.records.size() && rows.size() < STANDARD_VECTOR_SIZE; ++scan.next) {
     for (std::size_t i = 0; i < scan.columns.size(); ++i) {
       const bool is_listed = scan.columns[i] < query_columns().size();
-      rows.SetValue(i, rows.size(), is_listed ? query_columns()[scan.columns[i]].value(scan.records[scan.next]) : duckdb::Value());
+      rows.SetValue(i, rows.size(),
+                    is_listed ? query_columns()[scan.columns[i]].value(scan.records[scan.next]) : duckdb::Value());
     }
     rows.SetCardinality(rows.size() + 1);
   }

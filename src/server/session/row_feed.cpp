@@ -84,8 +84,8 @@ void RowFeed::park() {
   if (!is_streaming_ || result_->statement == 0) {
     return;
   }
-  auto rest = std::make_unique<duckdb::ColumnDataCollection>(duckdb::BufferManager::GetBufferManager(session_.context()),
-                                                             result_->rows->types);
+  auto rest = std::make_unique<duckdb::ColumnDataCollection>(
+      duckdb::BufferManager::GetBufferManager(session_.context()), result_->rows->types);
   while (const auto chunk = fetch()) {
     rest->Append(*chunk);
   }

@@ -51,7 +51,8 @@ void Transaction::set_modes(const TransactionModes& modes) {
 }
 
 void Transaction::prepare_for(const Command& command, bool is_alone) {
-  if (state_ == State::kNone && command.writes && (!is_alone || backend_.setting("default_transaction_read_only") == "on")) {
+  if (state_ == State::kNone && command.writes &&
+      (!is_alone || backend_.setting("default_transaction_read_only") == "on")) {
     open({});
     state_ = State::kImplicit;
   }

@@ -45,7 +45,8 @@ Command read_end(TokenReader& in, bool commits) {
 
 // Returns nothing for what DuckDB must see to: another setting, or a value that is an expression.
 std::optional<Command> read_set(TokenReader in) {
-  if (const bool is_for_session = in.take("session characteristics as transaction"); is_for_session || in.take("transaction")) {
+  if (const bool is_for_session = in.take("session characteristics as transaction");
+      is_for_session || in.take("transaction")) {
     return Command{.action = SetTransaction{read_modes(in), is_for_session}, .tag = "SET"};
   }
   const bool is_local = !in.take("session") && in.take("local");
@@ -190,14 +191,16 @@ Command read_plain(std::span<const Token> tokens) {
   const auto find_any = [&](std::initializer_list<std::string_view> wanted) {
     return std::ranges::find_if(words, [&](const Token& word) { return is_any_of(word, wanted); });
   };
-  const auto verb = tokens[0].is("with") ? find_any({"select", "from", "insert", "update", "delete", "merge"}) : words.begin();
+  const auto verb =
+      tokens[0].is("with") ? find_any({"select", "from", "insert", "update", "delete", "merge"}) : words.begin();
   if (tokens[0].is("(") || verb == words.end() ||
       is_any_of(*verb, {"select", "from", "values", "table", "describe", "desc", "summarize", "pivot", "unpivot"})) {
     return command;
   }
   command.tag = verb->is("truncate") ? "TRUNCATE TABLE" : upper_case_of(*verb);
   if (is_any_of(*verb, {"create", "drop", "alter"})) {
-    const auto kind = find_any({"table", "view", "schema", "macro", "function", "type", "index", "sequence", "secret", "database"});
+    const auto kind =
+        find_any({"table", "view", "schema", "macro", "function", "type", "index", "sequence", "secret", "database"});
     command.tag += kind == words.end() ? "" : ' ' + upper_case_of(*kind);
     command.writes = kind != words.end() && !kind->is("secret");
     command.may_return_rows = false;

@@ -49,8 +49,8 @@ struct FetchRows {
 };
 
 struct Command {
-  std::variant<PlainStatement, EmptyStatement, Ignored, Begin, SetTransaction, EndTransaction, Savepoint, SetSetting, ResetAll,
-               DiscardAll, Deallocate, CloseCursor, DeclareCursor, FetchRows, CopyCommand>
+  std::variant<PlainStatement, EmptyStatement, Ignored, Begin, SetTransaction, EndTransaction, Savepoint, SetSetting,
+               ResetAll, DiscardAll, Deallocate, CloseCursor, DeclareCursor, FetchRows, CopyCommand>
       action{};
   std::string_view sql{};  // what DuckDB runs for it, within the statement's text
   std::string tag{};       // as in "CREATE TABLE", without a count

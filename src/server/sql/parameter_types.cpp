@@ -27,19 +27,26 @@ std::optional<std::size_t> parameter_at(std::span<const Token> tokens, std::size
 bool is_known(const duckdb::LogicalType& type) {
   return !duckdb::TypeVisitor::Contains(type, [](const duckdb::LogicalType& part) {
     using enum duckdb::LogicalTypeId;
-    return part.id() == INVALID || part.id() == UNKNOWN || part.id() == ANY || part.id() == TEMPLATE || part.id() == SQLNULL;
+    return part.id() == INVALID || part.id() == UNKNOWN || part.id() == ANY || part.id() == TEMPLATE ||
+           part.id() == SQLNULL;
   });
 }
 
 class TypeSearch {
  public:
-  TypeSearch(std::string_view sql, const std::vector<std::optional<PgType>>& declared, bool is_of_catalog, Session& session)
-      : sql_(sql), tokens_(tokenize(sql)), is_of_catalog_(is_of_catalog), session_(session), found_{.parameters = declared} {}
+  TypeSearch(std::string_view sql, const std::vector<std::optional<PgType>>& declared, bool is_of_catalog,
+             Session& session)
+      : sql_(sql),
+        tokens_(tokenize(sql)),
+        is_of_catalog_(is_of_catalog),
+        session_(session),
+        found_{.parameters = declared} {}
 
   Inferred run() {
     // Drivers declare text for dates and the like too, so text is first left to take the type of what it meets.
     for (const std::size_t i : parameters_in(tokens_)) {
-      if (const std::optional<PgType>& type = found_.parameters[i]; type && type->held_as() != duckdb::LogicalType::VARCHAR) {
+      if (const std::optional<PgType>& type = found_.parameters[i];
+          type && type->held_as() != duckdb::LogicalType::VARCHAR) {
         casts_[i] = type->held_as();
       }
     }
@@ -47,7 +54,8 @@ class TypeSearch {
     while (true) {
       const std::size_t settled = casts_.size();
       const std::vector<std::size_t> open = settle(shape);
-      const bool is_whole = shape.is_bound && std::ranges::all_of(shape.columns, [](const auto& c) { return is_known(c.second); });
+      const bool is_whole =
+          shape.is_bound && std::ranges::all_of(shape.columns, [](const auto& c) { return is_known(c.second); });
       if (open.empty() && (is_whole || casts_.size() == settled)) {
         break;
       }
@@ -61,7 +69,8 @@ class TypeSearch {
  private:
   // `x = ANY($1)` is bound as `x = ($1)`, which gives the type of the array's elements.
   [[nodiscard]] bool starts_open_array(std::size_t i) const {
-    const bool fits = i + 4 < tokens_.size() && (tokens_[i].is("any") || tokens_[i].is("all")) && tokens_[i + 1].is("(") && tokens_[i + 4].is(")");
+    const bool fits = i + 4 < tokens_.size() && (tokens_[i].is("any") || tokens_[i].is("all")) &&
+                      tokens_[i + 1].is("(") && tokens_[i + 4].is(")");
     const std::optional<std::size_t> parameter = fits ? parameter_at(tokens_, i + 2) : std::nullopt;
     return parameter && !casts_.contains(*parameter);
   }
@@ -77,8 +86,11 @@ class TypeSearch {
       if (starts_open_array(i)) {
         arrays_.insert(parameter_at(tokens_, i + 2).value_or(0));
         replace(i, i, "");
-      } else if (const std::optional<std::size_t> parameter = parameter_at(tokens_, i); parameter && casts_.contains(*parameter)) {
-        replace(i, i + 1, std::format("CAST({} AS {})", with_nulls ? "NULL" : std::format("${}", *parameter + 1), casts_[*parameter].ToString()));
+      } else if (const std::optional<std::size_t> parameter = parameter_at(tokens_, i);
+                 parameter && casts_.contains(*parameter)) {
+        replace(i, i + 1,
+                std::format("CAST({} AS {})", with_nulls ? "NULL" : std::format("${}", *parameter + 1),
+                            casts_[*parameter].ToString()));
       }
     }
     text.append(copied, sql_.end());
@@ -105,7 +117,8 @@ class TypeSearch {
     }
   }
 
-  // Takes over the types that binding has found. Returns the parameters that are still open, those that it reached first.
+  // Takes over the types that binding has found. Returns the parameters that are still open, those that it reached
+  // first.
   std::vector<std::size_t> settle(const StatementShape& shape) {
     std::vector<std::size_t> open;
     for (const std::size_t i : parameters_in(tokens_)) {

@@ -65,7 +65,10 @@ std::optional<std::string> TokenReader::take_literal() {
   if (token.kind != Token::Kind::kString) {
     return token.name();
   }
-  return duckdb::Parser::ParseExpressionList(std::string(token.text)).at(0)->Cast<duckdb::ConstantExpression>().value.ToString();
+  return duckdb::Parser::ParseExpressionList(std::string(token.text))
+      .at(0)
+      ->Cast<duckdb::ConstantExpression>()
+      .value.ToString();
 }
 
 std::span<const Token> TokenReader::parenthesized() {

@@ -88,16 +88,19 @@ void put_array_element(std::string& out, std::string_view text) {
 
 }  // namespace
 
-ColumnWriter::ColumnWriter(duckdb::Vector& values, idx_t count, PgType type, bool is_binary, duckdb::ClientContext& context)
+ColumnWriter::ColumnWriter(duckdb::Vector& values, idx_t count, PgType type, bool is_binary,
+                           duckdb::ClientContext& context)
     : type_(type), is_binary_(is_binary), values_(std::make_unique<duckdb::Vector>(values)) {
   const Pg id = type.scalar->id;
   if (type.is_array) {
     if (values.GetType().id() != duckdb::LogicalTypeId::LIST) {
       const bool is_fixed = values.GetType().id() == duckdb::LogicalTypeId::ARRAY;
-      cast_to(is_fixed ? LogicalType::LIST(duckdb::ArrayType::GetChildType(values.GetType())) : type.held_as(), count, context);
+      cast_to(is_fixed ? LogicalType::LIST(duckdb::ArrayType::GetChildType(values.GetType())) : type.held_as(), count,
+              context);
     }
-    elements_ = std::make_unique<ColumnWriter>(duckdb::ListVector::GetEntry(*values_), duckdb::ListVector::GetListSize(*values_),
-                                               pg_type(id), is_binary, context);
+    elements_ =
+        std::make_unique<ColumnWriter>(duckdb::ListVector::GetEntry(*values_),
+                                       duckdb::ListVector::GetListSize(*values_), pg_type(id), is_binary, context);
   } else {
     const bool is_any_number = id == Pg::kNumeric;
     if (!is_any_number) {
@@ -157,6 +160,10 @@ void ColumnWriter::write_text(idx_t row, std::string& out) const {
     case Pg::kTimestamp:
     case Pg::kTimestampTz:
       return put_date_text(out, text);
+    case Pg::kInt2Vector:
+      std::ranges::copy_if(text_at(row), std::back_inserter(out),
+                           [](char c) { return c != '[' && c != ']' && c != ','; });
+      return;
     case Pg::kInterval:
       return put_interval_text(out, text);
     default:
@@ -229,7 +236,8 @@ void ColumnWriter::write_binary_array(idx_t row, std::string& out) const {
   const auto& list = at<duckdb::list_entry_t>(row);
   const auto elements = std::views::iota(list.offset, list.offset + list.length);
   put(out, std::int32_t{list.length == 0 ? 0 : 1});  // dimensions
-  put(out, std::int32_t{std::ranges::any_of(elements, [&](idx_t element) { return elements_->is_null(element); }) ? 1 : 0});
+  put(out,
+      std::int32_t{std::ranges::any_of(elements, [&](idx_t element) { return elements_->is_null(element); }) ? 1 : 0});
   put(out, static_cast<Oid>(type_.scalar->id));
   if (list.length > 0) {
     put(out, static_cast<std::int32_t>(list.length));

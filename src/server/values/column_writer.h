@@ -12,9 +12,12 @@ namespace merganser::server {
 class ColumnWriter {
  public:
   // Casts the values to `type` if they are of another. They must outlive the writer.
-  ColumnWriter(duckdb::Vector& values, duckdb::idx_t count, PgType type, bool is_binary, duckdb::ClientContext& context);
+  ColumnWriter(duckdb::Vector& values, duckdb::idx_t count, PgType type, bool is_binary,
+               duckdb::ClientContext& context);
 
-  [[nodiscard]] bool is_null(duckdb::idx_t row) const { return !format_.validity.RowIsValid(format_.sel->get_index(row)); }
+  [[nodiscard]] bool is_null(duckdb::idx_t row) const {
+    return !format_.validity.RowIsValid(format_.sel->get_index(row));
+  }
   // Appends the value, which is not NULL.
   void write(duckdb::idx_t row, std::string& out) const;
   // Appends the value's length first, or -1 alone for NULL.

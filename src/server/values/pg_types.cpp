@@ -32,6 +32,7 @@ constexpr auto kScalars = std::to_array<PgScalar>({
     {Pg::kVarbit, 1563, "varbit", "bit varying", "varbit_", -1, 'V', Held::BIT},
     {Pg::kNumeric, 1231, "numeric", "numeric", "numeric_", -1, 'N', Held::DECIMAL},
     {Pg::kUuid, 2951, "uuid", "uuid", "uuid_", 16, 'U', Held::UUID},
+    {Pg::kInt2Vector, 1006, "int2vector", "int2vector", "int2vector", -1, 'A', Held::VARCHAR},
     {Pg::kJsonb, 3807, "jsonb", "jsonb", "jsonb_", -1, 'U', Held::VARCHAR},
 });
 
@@ -88,7 +89,9 @@ duckdb::LogicalType PgType::held_as() const {
 
 std::span<const PgScalar> pg_scalars() { return kScalars; }
 
-PgType pg_type(Pg id, bool is_array) { return {.scalar = std::ranges::find(kScalars, id, &PgScalar::id), .is_array = is_array}; }
+PgType pg_type(Pg id, bool is_array) {
+  return {.scalar = std::ranges::find(kScalars, id, &PgScalar::id), .is_array = is_array};
+}
 
 std::optional<PgType> pg_type_of_oid(Oid oid) {
   for (const PgScalar& scalar : kScalars) {
@@ -101,8 +104,11 @@ std::optional<PgType> pg_type_of_oid(Oid oid) {
 
 PgType pg_type_for(const duckdb::LogicalType& type, bool is_of_catalog) {
   const duckdb::LogicalType& element = element_or_self(type);
+  if (is_of_catalog && type == duckdb::LogicalType::LIST(Held::UTINYINT)) {
+    return pg_type(Pg::kInt2Vector);
+  }
   const std::optional<Pg> counterpart = counterpart_of(element, is_of_catalog);
-  return counterpart && type.GetAlias() != kInt2Vector ? pg_type(*counterpart, &element != &type) : pg_type(Pg::kText);
+  return counterpart ? pg_type(*counterpart, &element != &type) : pg_type(Pg::kText);
 }
 
 std::int32_t type_modifier_of(const duckdb::LogicalType& type) {

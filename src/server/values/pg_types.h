@@ -17,6 +17,7 @@ enum class Pg : std::uint16_t {
   kName = 19,
   kInt8 = 20,
   kInt2 = 21,
+  kInt2Vector = 22,
   kInt4 = 23,
   kText = 25,
   kOid = 26,
@@ -63,13 +64,11 @@ struct PgType {
 [[nodiscard]] PgType pg_type(Pg id, bool is_array = false);
 [[nodiscard]] std::optional<PgType> pg_type_of_oid(Oid oid);
 
-// A type with no counterpart becomes text. In pg_catalog, UINTEGER stands for an OID and an ENUM for "char".
+// A type with no counterpart becomes text. In pg_catalog, UINTEGER stands for an OID, an ENUM for "char", and a
+// UTINYINT[] for int2vector.
 [[nodiscard]] PgType pg_type_for(const duckdb::LogicalType& type, bool is_of_catalog = false);
 // A DECIMAL's width and scale as PostgreSQL packs them, or -1.
 [[nodiscard]] std::int32_t type_modifier_of(const duckdb::LogicalType& type);
-
-// The name of a list type of pg_catalog, which is sent as text.
-inline constexpr const char* kInt2Vector = "int2vector";
 
 // PostgreSQL counts from 2000, and DuckDB from 1970.
 inline constexpr std::int32_t kEpochDays = 10'957;

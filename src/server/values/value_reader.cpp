@@ -86,7 +86,8 @@ duckdb::dtime_t read_time(ByteReader& in) {
 Value read_time_with_zone(ByteReader& in) {
   const duckdb::dtime_t time = read_time(in);
   const auto to_the_west = in.number<std::int32_t>();
-  in.require(to_the_west >= -duckdb::dtime_tz_t::MAX_OFFSET && to_the_west <= duckdb::dtime_tz_t::MAX_OFFSET, "A time zone is out of range");
+  in.require(to_the_west >= -duckdb::dtime_tz_t::MAX_OFFSET && to_the_west <= duckdb::dtime_tz_t::MAX_OFFSET,
+             "A time zone is out of range");
   return Value::TIMETZ({time, -to_the_west});
 }
 
@@ -213,7 +214,8 @@ Value array_of_binary(ByteReader& in, PgType type, ClientContext& context) {
   duckdb::vector<Value> elements;
   while (elements.size() < count) {
     const auto length = in.number<std::int32_t>();
-    elements.push_back(length == -1 ? Value() : read_value(in.bytes(static_cast<std::size_t>(length)), element_type, true, context));
+    elements.push_back(
+        length == -1 ? Value() : read_value(in.bytes(static_cast<std::size_t>(length)), element_type, true, context));
   }
   return list_of(std::move(elements), element_type);
 }

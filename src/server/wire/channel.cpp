@@ -33,7 +33,8 @@ std::string Channel::read_exactly(std::size_t count, bool reads_ahead) {
 }
 
 std::string Channel::read_body(std::size_t most_bytes, bool reads_ahead) {
-  const auto length = ByteReader(read_exactly(sizeof(std::uint32_t), reads_ahead), kProtocolViolation).number<std::uint32_t>();
+  const auto length =
+      ByteReader(read_exactly(sizeof(std::uint32_t), reads_ahead), kProtocolViolation).number<std::uint32_t>();
   if (length < sizeof length) {
     throw FatalError(kProtocolViolation, "A message's length is too small");
   }
@@ -66,7 +67,8 @@ void Channel::send_error(std::string_view severity, const PgError& error) {
   std::string message = error.what();
   duckdb::Utf8Proc::MakeValid(message.data(), message.size());
   send(severity == "WARNING" ? 'N' : 'E', [&](std::string& out) {
-    for (const auto& [field, text] : {std::pair<char, std::string_view>('S', severity), {'V', severity}, {'C', error.code()}, {'M', message}}) {
+    for (const auto& [field, text] :
+         {std::pair<char, std::string_view>('S', severity), {'V', severity}, {'C', error.code()}, {'M', message}}) {
       out += field;
       put_string(out, text);
     }

@@ -38,7 +38,8 @@ Bind read_bind(ByteReader& in) {
   bind.value_formats = read_formats(in);
   for (auto count = in.number<std::uint16_t>(); count > 0; --count) {
     const auto length = in.number<std::int32_t>();
-    bind.values.push_back(length == -1 ? std::nullopt : std::optional<std::string>(in.bytes(static_cast<std::size_t>(length))));
+    bind.values.push_back(length == -1 ? std::nullopt
+                                       : std::optional<std::string>(in.bytes(static_cast<std::size_t>(length))));
   }
   in.require(bind.value_formats.fits(bind.values.size()), "Bind has another number of formats than of values");
   bind.result_formats = read_formats(in);

@@ -29,7 +29,9 @@ using FirstMessage = std::variant<TlsRequest, GssRequest, CancelRequest, Startup
 struct Formats {
   std::vector<bool> binary{};
 
-  [[nodiscard]] bool is_binary(std::size_t place) const { return !binary.empty() && binary[binary.size() == 1 ? 0 : place]; }
+  [[nodiscard]] bool is_binary(std::size_t place) const {
+    return !binary.empty() && binary[binary.size() == 1 ? 0 : place];
+  }
   [[nodiscard]] bool fits(std::size_t count) const { return binary.size() <= 1 || binary.size() == count; }
 };
 

@@ -20,7 +20,8 @@ using asio::ip::tcp;
 
 // A machine that loses its power says nothing, so an idle connection is probed. It counts as gone after two minutes.
 void probe_when_idle(tcp::socket& socket) {
-  for (const auto& [option, value] : {std::pair(TCP_KEEPIDLE, 60), std::pair(TCP_KEEPINTVL, 10), std::pair(TCP_KEEPCNT, 6)}) {
+  for (const auto& [option, value] :
+       {std::pair(TCP_KEEPIDLE, 60), std::pair(TCP_KEEPINTVL, 10), std::pair(TCP_KEEPCNT, 6)}) {
     ::setsockopt(socket.native_handle(), IPPROTO_TCP, option, &value, sizeof value);
   }
   asio::error_code ignored;
@@ -107,7 +108,8 @@ Listener::Listener(const std::string& host, std::uint16_t port, const std::strin
     throw UsageError(std::format(R"(Cannot use "{}" and "{}" for TLS: {})", certificate_file, key_file, error.what()));
   }
   try {
-    const tcp::endpoint wanted = *tcp::resolver(state_->context).resolve(host, std::to_string(port), tcp::resolver::passive).begin();
+    const tcp::endpoint wanted =
+        *tcp::resolver(state_->context).resolve(host, std::to_string(port), tcp::resolver::passive).begin();
     state_->acceptor.open(wanted.protocol());
     state_->acceptor.set_option(tcp::acceptor::reuse_address(true));
     state_->acceptor.bind(wanted);

@@ -44,7 +44,8 @@ class Socket {
 class Listener {
  public:
   // Throws UsageError if the address or the files cannot be used. The files are empty for no TLS.
-  Listener(const std::string& host, std::uint16_t port, const std::string& certificate_file, const std::string& key_file);
+  Listener(const std::string& host, std::uint16_t port, const std::string& certificate_file,
+           const std::string& key_file);
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
   Listener(Listener&&) = delete;
