@@ -23,7 +23,7 @@ def make_options(
     return Options(
         segments=_count("segments", segments, _native.MAX_SEGMENTS),
         threads=_count("threads", threads, _native.MAX_THREADS),
-        data="" if data is None else os.path.abspath(data),
+        data="" if data is None else str(data) if "://" in str(data) else os.path.abspath(data),
         settings=[
             (name, str(value).lower() if isinstance(value, bool) else str(value)) for name, value in named.items()
         ],

@@ -3,6 +3,7 @@
 #include <format>
 #include <unordered_map>
 
+#include "catalog/lake_folders.h"
 #include "catalog/listings.h"
 #include "duck/sql_text.h"
 #include "duckdb/function/table_function.hpp"
@@ -177,6 +178,9 @@ std::string FolderCatalog::scan_of_files(const TableEntry& table) {
   }
   // DuckDB's file system knows what the session may read, and listing the files would show their names in errors.
   static_cast<void>(duckdb::FileSystem::GetFileSystem(session_).FileExists(table.path()));
+  if (std::optional<std::string> query = lake_query(table.path(), session_)) {
+    return *std::move(query);
+  }
   TableFiles files = find_table_files(table.path());
   KnownScan& known = known_scans_[table.key()];
   if (known.files != files) {

@@ -13,7 +13,9 @@
 #include "client/writes/staged_copy.h"
 #include "duck/guards/guards.h"
 #include "duck/urls.h"
+#include "duckdb/main/database_manager.hpp"
 #include "duckdb/main/materialized_query_result.hpp"
+#include "duckdb/parser/statement/create_statement.hpp"
 #include "duckdb/parser/statement/explain_statement.hpp"
 #include "merganser/error.h"
 #include "profile/profile_format.h"
@@ -113,6 +115,22 @@ Answer explain(duckdb::ExplainStatement& explain, const PlainSql& sql, Session& 
   return answer_of(ResultKind::kPlan, "plan", duckdb::LogicalType::VARCHAR, lines, session);
 }
 
+void prepare_remote_folder(const StatementText& statement, const duckdb::SQLStatement& parsed, Session& session) {
+  const auto* create = dynamic_cast<const duckdb::CreateStatement*>(&parsed);
+  if (create != nullptr && create->info->type == duckdb::CatalogType::TABLE_ENTRY && !create->info->temporary &&
+      (create->info->catalog.empty() && (create->info->schema.empty() || create->info->schema == DEFAULT_SCHEMA)) &&
+      duckdb::DatabaseManager::GetDefaultDatabase(session.context()) == kFolderCatalogName) {
+    throw SqlError("A data folder in an object store is only for reading. Use COPY … TO, or CREATE TEMP TABLE.");
+  }
+  const auto lists_tables = [](const Token& token) {
+    return std::ranges::any_of(std::array{"show", "show_tables", "information_schema", "duckdb_views", "duckdb_columns", "pg_class", "pg_views", "pg_tables"},
+                               [&](const char* word) { return token.is(word); });
+  };
+  if (std::ranges::any_of(statement.tokens, lists_tables)) {
+    session.remote_folder()->show_tables();
+  }
+}
+
 }  // namespace
 
 duckdb::vector<Statement> parse_statement(const PlainSql& sql, Session& session) {
@@ -140,6 +158,9 @@ Answer dispatch(const StatementText& statement, Session& session) {
   statements.pop_back();
   if (session.folder() != nullptr) {
     complete_descriptions(*last);
+  }
+  if (session.remote_folder() != nullptr) {
+    prepare_remote_folder(statement, *last, session);
   }
   session.parameters().check(*last);
   for (Statement& earlier : statements) {

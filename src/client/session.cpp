@@ -49,7 +49,9 @@ Session::Session(std::shared_ptr<SessionGroup> group, std::optional<Serving> ser
       frames_(&ArrowFrames::install(*database_.instance)) {
   register_settings(*database_.instance);
   database_.instance->config.SetOption("parquet_metadata_cache", duckdb::Value::BOOLEAN(true));
-  if (!group_->options.data.empty()) {
+  if (duckdb::FileSystem::IsRemoteFile(group_->options.data)) {
+    remote_folder_ = std::make_unique<RemoteFolder>(group_->options.data, context());
+  } else if (!group_->options.data.empty()) {
     folder_ = std::make_unique<FolderCatalog>(find_data_folder(group_->options.data), context(),
                                               /*lists_as_tables=*/serving_.has_value());
     install_plan_edit_hook(*database_.instance);
@@ -76,6 +78,7 @@ void Session::confine() {
     return;
   }
   FileGuard::Rules rules{.readable = folder_ ? folder_->folder().native() : "", .hidden = serving_->hidden_files};
+  rules.readable = remote_folder_ ? remote_folder_->url() : rules.readable;
   for (const ScratchFolder& spill_folder : spill_folders_) {
     rules.writable.push_back(std::filesystem::weakly_canonical(spill_folder.path()));
   }
@@ -117,6 +120,9 @@ void Session::end_statement() noexcept {
   }
   static_cast<void>(profile());
   last_profile_ = std::move(profile_);
+  if (remote_folder_) {
+    remote_folder_->end_statement();
+  }
   if (folder_) {
     if (settings_.transaction_isolation == Isolation::kSnapshot) {
       folder_->keep_snapshot();
@@ -139,7 +145,8 @@ const Profile& Session::profile() {
 void Session::start_engine(const std::optional<WriteRequest>& request, bool explain_only) {
   stop_engine();
   engine_.begin_statement(
-      {.settings = settings_,
+      {.client = &context(),
+       .settings = settings_,
        .own_settings = own_settings_,
        .explain_only = explain_only,
        .write = request,

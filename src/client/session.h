@@ -15,6 +15,7 @@
 
 #include "base/scratch_folder.h"
 #include "catalog/folder_catalog.h"
+#include "catalog/remote_folder.h"
 #include "client/parameters/statement_parameters.h"
 #include "client/session_group.h"
 #include "client/settings/session_journal.h"
@@ -119,7 +120,8 @@ class Session {
   [[nodiscard]] bool is_in_transaction() const { return !context().transaction.IsAutoCommit(); }
   [[nodiscard]] duckdb::Connection& connection() { return connection_; }
   [[nodiscard]] duckdb::ClientContext& context() const { return *connection_.context; }
-  // Returns null without a data folder.
+  // The data folder is one of these two, or neither.
+  [[nodiscard]] RemoteFolder* remote_folder() const { return remote_folder_.get(); }
   [[nodiscard]] FolderCatalog* folder() const { return folder_.get(); }
   [[nodiscard]] std::shared_ptr<const Profile> last_profile() const { return last_profile_; }
   void set_last_profile(std::shared_ptr<const Profile> profile) { last_profile_ = std::move(profile); }
@@ -142,6 +144,7 @@ class Session {
   duckdb::Connection connection_;
   ArrowFrames* frames_;
   std::unique_ptr<FolderCatalog> folder_;
+  std::unique_ptr<RemoteFolder> remote_folder_;
 
   Settings settings_;
   std::vector<SettingChange> own_settings_;

@@ -40,7 +40,7 @@ adapt::Cluster ClusterExecutor::cluster() {
   return cluster_;
 }
 
-void ClusterExecutor::run_pass(HoldId stage, bool wants_summary, decltype(Command::work) work, StageResult& result) {
+void ClusterExecutor::run_pass(HoldId stage, bool wants_summary, decltype(Command::work) work, StageResult& result, std::span<const Bytes> shares) {
   Command command{
       .stage = stage,
       .force_spill = settings_.debug_force_spill,
@@ -52,7 +52,7 @@ void ClusterExecutor::run_pass(HoldId stage, bool wants_summary, decltype(Comman
     const std::scoped_lock lock(mutex_);
     command.released = std::exchange(released_, {});
   }
-  Replies replies = channel_.run(std::move(command), std::chrono::milliseconds(settings_.feedback_timeout_ms));
+  Replies replies = channel_.run(std::move(command), std::chrono::milliseconds(settings_.feedback_timeout_ms), shares);
   cluster_.threads = static_cast<int>(std::ranges::min_element(replies.facts, {}, &Done::threads)->threads);
   cluster_.table_memory = std::ranges::min_element(replies.facts, {}, &Done::table_memory)->table_memory;
 
@@ -87,11 +87,11 @@ StageResult ClusterExecutor::run(const StageSpec& stage) {
     result.feedback_bytes += segment_count() * (sizeof filter + (filter.words.size() * sizeof(std::uint64_t)));
   }
   if (stage.join_to_settle) {
-    run_pass(stage.number, /*wants_summary=*/false, work, result);
+    run_pass(stage.number, /*wants_summary=*/false, work, result, stage.shares);
     work.settle = fold_matches(*stage.join_to_settle, result.passes[0]);
     result.feedback_bytes += segment_count() * work.settle->words.size() * sizeof(MatchWord);
   }
-  run_pass(stage.number, stage.wants_summary, std::move(work), result);
+  run_pass(stage.number, stage.wants_summary, std::move(work), result, stage.shares);
   return result;
 }
 

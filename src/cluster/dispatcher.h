@@ -28,6 +28,7 @@ class Dispatcher {
   QueryId open_query(std::shared_ptr<QueryInbox> inbox);
   void close_query(QueryId query);
   void send_to_all(const Message& message);
+  void send(int to, const Message& message) { transport_.send(to, Lane::kControl, encode_message(message)); }
 
   // Every segment makes this change to its database before its next command, for whichever query that is.
   void share_change(SessionChange change);

@@ -32,7 +32,7 @@ bool QueryChannel::has_begun() const {
   return state_ != State::kUnknownToSegments;
 }
 
-void QueryChannel::send(Command command) {
+void QueryChannel::send(Command command, std::span<const Bytes> shares) {
   command.query = id_;
   command.changes = dispatcher_.pending_changes();
   command.changes.own = std::exchange(own_settings_, {});
@@ -41,13 +41,20 @@ void QueryChannel::send(Command command) {
     throw duckdb::InterruptException();
   }
   state_ = State::kOpen;
-  dispatcher_.send_to_all(std::move(command));
+  Message message = std::move(command);
+  if (shares.empty()) {
+    return dispatcher_.send_to_all(message);
+  }
+  for (int to = segment_count() - 1; to >= 0; --to) {
+    std::get<RunStage>(std::get<Command>(message).work).share = shares[to];
+    dispatcher_.send(to, message);
+  }
 }
 
-Replies QueryChannel::run(Command command, std::chrono::milliseconds summary_timeout) {
+Replies QueryChannel::run(Command command, std::chrono::milliseconds summary_timeout, std::span<const Bytes> shares) {
   adapt::SummaryCollector collector(id_, command.stage, segment_count());
   bool awaits_summaries = command.wants_summary;
-  send(std::move(command));
+  send(std::move(command), shares);
 
   Replies replies{.facts = std::vector<Done>(segment_count()), .summary = {}};
   std::optional<int> first_failed;

@@ -29,7 +29,7 @@ class QueryChannel {
   std::optional<double> link_bandwidth() { return dispatcher_.link_bandwidth(id_, *inbox_); }
 
   // Throws the first failure, once every segment has stopped.
-  Replies run(Command command, std::chrono::milliseconds summary_timeout);
+  Replies run(Command command, std::chrono::milliseconds summary_timeout, std::span<const Bytes> shares = {});
   // Frees what the query has on the segments, and returns what it used on each. That list is empty if the query sent
   // no command, or if the cluster has failed.
   std::vector<Usage> end();
@@ -41,7 +41,7 @@ class QueryChannel {
  private:
   enum class State : std::uint8_t { kUnknownToSegments, kOpen, kEnded };
 
-  void send(Command command);
+  void send(Command command, std::span<const Bytes> shares);
 
   Dispatcher& dispatcher_;
   std::shared_ptr<QueryInbox> inbox_ = std::make_shared<QueryInbox>();

@@ -5,6 +5,7 @@
 #include "duck/optimizer_hook.h"
 #include "planner/optimize.h"
 #include "stage/description.h"
+#include "scan/lake/lake_files.h"
 
 namespace merganser {
 namespace {
@@ -32,10 +33,11 @@ struct Engine::State {
   // Returns false for a plan that is left to the coordinator's DuckDB.
   bool distribute(duckdb::Optimizer& optimizer, OperatorPtr& plan) {
     const std::shared_ptr<Query> running = open_query();
-    if (!running) {
+    if (!running || running->setup().client != &optimizer.context) {
       return false;
     }
     const StatementSetup& setup = running->setup();
+    const LakeScans lake_scans(optimizer.context, plan);
     const bool writes = setup.write.has_value();
     const bool one_segment = segments->dispatcher().segment_count() == 1;
     const bool is_for_segments =
@@ -45,6 +47,9 @@ struct Engine::State {
     }
     duckdb::ClientContext& client = optimizer.context;
     optimize_for_segments(optimizer, plan, setup.settings, setup.table_of);
+    for (const std::string& name : lake_scans.settle(plan)) {
+      running->listener().operator_left_on_one_segment(name);
+    }
     const auto replace = [&](DistributedPart part, bool is_whole_plan) {
       const bool writes_files = writes && is_whole_plan;
       return setup.explain_only ? explain_part(*running, client, std::move(part), writes_files)

@@ -22,6 +22,8 @@ class SegmentSet;
 
 // What the engine needs to know of the statement that is about to run.
 struct StatementSetup {
+  // Other connections to the session's database, such as an extension's to its catalog, are left to DuckDB.
+  const duckdb::ClientContext* client = nullptr;
   Settings settings;
   // DuckDB's settings that hold for this session alone. The segments apply them to this statement.
   std::vector<SettingChange> own_settings;

@@ -7,6 +7,7 @@
 #include "planner/shippable.h"
 #include "planner/table_names.h"
 #include "scan/scan_kinds.h"
+#include "scan/shares/scan_names.h"
 #include "stage/two_phase.h"
 
 namespace merganser {
@@ -74,6 +75,25 @@ bool has_growing_groups(const duckdb::LogicalAggregate& aggregate) {
   return !aggregate.groups.empty() && !has_plain_states(aggregate);
 }
 
+const Operator* below_projections(const Operator* op) {
+  while (op->type == LogicalOperatorType::LOGICAL_PROJECTION) {
+    op = op->children[0].get();
+  }
+  return op;
+}
+
+// The segments would need every file's footer, where the coordinator's DuckDB stops in the first file.
+bool peeks_at_remote_files(const Operator& op) {
+  constexpr idx_t kMostRowsOfAPeek = 100'000;
+  const auto* limit = dynamic_cast<const duckdb::LogicalLimit*>(below_projections(&op));
+  if (limit == nullptr || limit->limit_val.Type() != duckdb::LimitNodeType::CONSTANT_VALUE ||
+      limit->limit_val.GetConstantValue() > kMostRowsOfAPeek || limit->offset_val.Type() != duckdb::LimitNodeType::UNSET) {
+    return false;
+  }
+  const auto* get = dynamic_cast<const duckdb::LogicalGet*>(below_projections(limit->children[0].get()));
+  return get != nullptr && get->table_filters.filters.empty() && reads_remote_files(*get);
+}
+
 class Splitter {
  public:
   Splitter(duckdb::ClientContext& client, const SplitOptions& options) : client_(client), options_(options) {}
@@ -116,6 +136,9 @@ class Splitter {
   [[nodiscard]] bool is_worth_shipping(const Operator& root) const {
     if (options_.one_segment) {
       return gains_on_one_segment(root);
+    }
+    if (peeks_at_remote_files(root)) {
+      return false;
     }
     return any_operator(root, [](const Operator& op) {
       if (op.type != LogicalOperatorType::LOGICAL_GET) {

@@ -37,6 +37,42 @@ std::vector<std::shared_ptr<const KeyFilterSpec>> number_filters(Fragment& fragm
   return specs;
 }
 
+// Settles each scan's files, now that its filters are known, and packs them for each segment.
+void share_files(Fragment& fragment, int segments, StageSpec& stage) {
+  std::vector<std::vector<std::vector<FileShare>>> by_segment(segments);
+  stage.scanned.rows_per_segment.resize(segments);
+  for_each_step(*fragment.plan, [&](LogicalStep& op) {
+    auto* scan = std::get_if<ScanStep>(&op.step);
+    if (scan == nullptr) {
+      return;
+    }
+    if (scan->choose_files) {
+      std::vector<ColumnFilter> filters;
+      for (const FilterUse& use : scan->filters) {
+        filters.push_back({.spec = fragment.filters.at(use.use), .column = use.column});
+      }
+      scan->choose_files(filters, *scan);
+    }
+    scan->number = by_segment[0].size();
+    scan->shares.resize(segments);
+    std::set<std::string_view> paths;
+    for (int segment = 0; segment < segments; ++segment) {
+      for (FileShare& file : by_segment[segment].emplace_back(scan->shares[segment])) {
+        stage.scanned.rows_per_segment[segment] += file.end_row - file.first_row;
+        if (file.extras && scan->choose_files) {
+          file.extras->deleted.keep_between(file.first_row, file.end_row);
+        }
+      }
+      std::ranges::transform(scan->shares[segment], std::inserter(paths, paths.end()), [](const FileShare& file) { return std::string_view(file.path); });
+    }
+    stage.scanned.files_read += paths.size();
+    stage.scanned.files_skipped += std::max<std::uint64_t>(scan->files_in_table, paths.size()) - paths.size();
+  });
+  if (!by_segment[0].empty()) {
+    std::ranges::transform(by_segment, std::back_inserter(stage.shares), [](const auto& share) { return wire::encode(share); });
+  }
+}
+
 std::vector<HoldRead> reads_of(Operator& plan) {
   std::vector<HoldRead> reads;
   for_each_step(plan, [&](const LogicalStep& op) {
@@ -60,6 +96,7 @@ StageSpec Stages::cut(Fragment& fragment, HoldSpec spec, const std::string& purp
                   .filters = number_filters(fragment),
                   .hold = std::move(spec),
                   .estimated_rows = fragment.estimated_rows};
+  share_files(fragment, segments(), stage);
   stage.operators = serialize_plan(*fragment.plan);
   return stage;
 }

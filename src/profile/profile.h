@@ -105,6 +105,9 @@ struct Profile {
   std::vector<SkippedLineProfile> skipped_lines;
   double seconds = 0;
   int segments = 1;
+  std::uint64_t files_read = 0;
+  std::uint64_t files_skipped = 0;
+  std::vector<std::uint64_t> scanned_rows_per_segment{};
   std::uint64_t bytes_moved = 0;
   std::uint64_t feedback_bytes = 0;
   std::uint64_t spilled_bytes = 0;

@@ -114,6 +114,8 @@ std::string to_json(const Profile& profile) {
                      {"bytes_moved", profile.bytes_moved},
                      {"feedback_bytes", profile.feedback_bytes},
                      {"spilled_bytes", profile.spilled_bytes},
+{"files_read", profile.files_read}, {"files_skipped", profile.files_skipped},
+{"scanned_rows_per_segment", profile.scanned_rows_per_segment},
                      {"link_bandwidth", profile.link_bandwidth},
                      {"cpu_seconds", profile.cpu_seconds},
                      {"peak_memory_bytes", profile.peak_memory_bytes},

@@ -155,6 +155,9 @@ std::vector<Fact> statement_facts(const Profile& profile, bool analyzed) {
     facts.emplace_back("Time", duration(profile.seconds));
     facts.emplace_back("Moved", std::format("{} of rows, {} of summaries and filters", size(profile.bytes_moved),
                                             size(profile.feedback_bytes)));
+    if (profile.files_skipped > 0) {
+      facts.emplace_back("Files", std::format("{} read, {} skipped", profile.files_read, profile.files_skipped));
+    }
     if (profile.spilled_bytes > 0) {
       facts.emplace_back("Spilled", size(profile.spilled_bytes));
     }

@@ -60,7 +60,10 @@ class Recorder::WatchedExecutor : public Executor {
   std::shared_ptr<Executor> executor_;
 };
 
-Recorder::Recorder(int segments, bool counts_rows) : counts_rows_(counts_rows) { profile_.segments = segments; }
+Recorder::Recorder(int segments, bool counts_rows) : counts_rows_(counts_rows) {
+  profile_.segments = segments;
+  profile_.scanned_rows_per_segment.resize(segments);
+}
 
 std::shared_ptr<Executor> Recorder::watch(std::shared_ptr<Executor> executor) {
   return std::make_shared<WatchedExecutor>(*this, std::move(executor));
@@ -94,6 +97,10 @@ void Recorder::end_stage(const StageSpec& stage, const StageResult& result) {
   if (stage.is_sample) {
     return;
   }
+  profile_.files_read += stage.scanned.files_read;
+  profile_.files_skipped += stage.scanned.files_skipped;
+  std::vector<std::uint64_t>& scanned = profile_.scanned_rows_per_segment;
+  std::ranges::transform(stage.scanned.rows_per_segment, scanned, scanned.begin(), std::plus());
   for (const std::vector<Done>& pass : result.passes) {
     for (std::size_t segment = 0; segment < pass.size(); ++segment) {
       add_reports(segment, pass[segment]);

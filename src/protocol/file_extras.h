@@ -8,26 +8,33 @@
 
 namespace merganser {
 
-// Row r is bit r % 64 of word r / 64. Rows past the last word are not in the set.
+// Row r is bit r % 64 of word r / 64. Rows outside the words are not in the set.
 struct RowSet {
   std::vector<std::uint64_t> words{};
+  std::uint64_t words_left_out = 0;  // before the first, by keep_between()
 
   void add_word(std::size_t word, std::uint64_t bits) {
     words.resize(std::max(words.size(), word + 1));
     words[word] |= bits;
   }
-  [[nodiscard]] std::uint64_t word(std::size_t place) const { return place < words.size() ? words[place] : 0; }
+  // Drops the words that hold none of these rows. No word may be added afterwards.
+  void keep_between(std::uint64_t first_row, std::uint64_t end_row) {
+    words.resize(std::min<std::size_t>(words.size(), (end_row + 63) / 64));
+    words_left_out = std::min<std::size_t>(words.size(), first_row / 64);
+    words.erase(words.begin(), words.begin() + static_cast<std::ptrdiff_t>(words_left_out));
+  }
+  [[nodiscard]] std::uint64_t word(std::size_t place) const { return place - words_left_out < words.size() ? words[place - words_left_out] : 0; }
   [[nodiscard]] bool contains(std::uint64_t row) const { return ((word(row / 64) >> (row % 64)) & 1U) != 0; }
   [[nodiscard]] std::uint64_t size() const {
     return std::accumulate(words.begin(), words.end(), std::uint64_t{0},
                            [](std::uint64_t sum, std::uint64_t bits) { return sum + std::popcount(bits); });
   }
 
-  void fields(auto& io) { io(words); }
+  void fields(auto& io) { io(words, words_left_out); }
 };
 
 struct FileExtras {
-  std::uint64_t number = 0;  // the file's place in its table
+  std::uint64_t number = 0;  // the file's place in its table, or in a lake table that of its plan
   RowSet deleted{};
 
   void fields(auto& io) { io(number, deleted); }

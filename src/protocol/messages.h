@@ -41,8 +41,9 @@ struct RunStage {
   HoldSpec spec{};
   // Run the plan again into the same hold, with this join replaced by the outcomes of its copied rows.
   std::optional<FoldedMatches> settle{};
+  Bytes share{};  // this segment's files of each scan
 
-  void fields(auto& io) { io(plan, filters, output, spec, settle); }
+  void fields(auto& io) { io(plan, filters, output, spec, settle, share); }
 };
 
 struct FilterRequest {

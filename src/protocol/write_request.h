@@ -33,10 +33,12 @@ struct WriteRequest {
   // Segment 0 alone writes fewer rows than this. With keys, it packs all the buckets into one file.
   std::uint64_t gathers_below = 0;
   bool syncs = true;
+  // Readers list a folder by name, so in a COPY 2 must sort before 10 to keep the rows in order.
+  bool pads_numbers = false;
 
   void fields(auto& io) {
     io(folder, prefix, extension, copy_options, column_names, key_columns, bucket_count, keeps_signs_of_zeros, cuts,
-       gathers_below, syncs);
+       gathers_below, syncs, pads_numbers);
   }
 };
 

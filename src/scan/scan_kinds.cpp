@@ -1,5 +1,6 @@
 #include "scan/scan_kinds.h"
 
+#include "scan/lake/lake_scan.h"
 #include "scan/parquet/parquet_scan.h"
 #include "scan/range/range_scan.h"
 #include "scan/shares/scan_names.h"
@@ -9,7 +10,7 @@ namespace merganser {
 namespace {
 
 const std::vector<ScanKind>& scan_kinds() {
-  static const std::vector<ScanKind> kKinds{parquet_scan_kind(), text_scan_kind(), range_scan_kind()};
+  static const std::vector<ScanKind> kKinds{parquet_scan_kind(), text_scan_kind(), range_scan_kind(), lake_scan_kind()};
   return kKinds;
 }
 
@@ -35,6 +36,7 @@ Fragment share_scan(const ScanSharing& sharing, OperatorPtr scan) {
     throw duckdb::InternalException("A scan that was planned for the segments cannot be shared");
   }
   SharedScan shared = kind->share(sharing, get);
+  shared.step.files_in_table = get.extra_info.total_files.IsValid() ? get.extra_info.total_files.GetIndex() : 0;
   shared.step.kind = kind - scan_kinds().data();
   std::string label = shared.step.table.empty() ? "" : "Scan " + shared.step.table;
   Types types = get.types;

@@ -10,6 +10,12 @@
 
 namespace merganser {
 
+struct ScanTotals {
+  std::uint64_t files_read = 0;
+  std::uint64_t files_skipped = 0;
+  std::vector<std::uint64_t> rows_per_segment{};
+};
+
 struct StageSpec {
   HoldId number = 0;          // from 1, in the order of running; it also names the hold that the stage fills
   std::string purpose{};      // such as "build side of join 2"
@@ -18,6 +24,8 @@ struct StageSpec {
   Bytes operators{};                                            // serialised
   std::vector<HoldRead> inputs{};                               // the holds that the operators read, with their motions
   std::vector<std::shared_ptr<const KeyFilterSpec>> filters{};  // the run-time filters that the operators apply
+  std::vector<Bytes> shares{};  // for each segment, its files of each scan
+  ScanTotals scanned{};
   HoldSpec hold{};
   // A join whose copied rows get their outcomes in a second pass, once every segment's matches are known.
   std::optional<JoinId> join_to_settle{};

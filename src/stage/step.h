@@ -34,8 +34,9 @@ struct FilterUse {
 struct FileStamp {
   std::uint64_t bytes = 0;
   std::int64_t modified_micros = 0;
+  std::string version{};  // an object store's tag
 
-  void fields(auto& io) { io(bytes, modified_micros); }
+  void fields(auto& io) { io(bytes, modified_micros, version); }
   bool operator==(const FileStamp&) const = default;
 };
 
@@ -55,22 +56,32 @@ struct ScanColumnFacts {
   std::optional<WordRange> bounds{};  // if the files' statistics give them
 };
 
+// A run-time filter on a column of a scan's output.
+struct ColumnFilter {
+  std::shared_ptr<const KeyFilterSpec> spec;
+  std::uint32_t column = 0;
+};
+
 // A scan of which each segment reads its share. Only its kind, in src/scan, knows what `scan` holds.
 struct ScanStep {
   std::uint32_t kind = 0;  // its place in scan_kinds()
   Bytes scan{};
-  std::vector<std::vector<FileShare>> shares{};  // by segment, if it reads files
+  std::uint32_t number = 0;  // among the stage's scans, once the stage is cut
   std::vector<FilterUse> filters{};
   std::uint64_t rows = 0;
   std::vector<std::uint32_t> unread_columns{};  // nobody needs their values, so they may be NULL
   std::vector<std::string> shared_columns{};    // another scan of the query reads these of the same files
 
   // The rest stays on the coordinator.
+  std::vector<std::vector<FileShare>> shares{};  // by segment, if it reads files. Each is sent only its own.
+  // If this is set, it settles `scan` and `shares` when the stage is cut.
+  std::function<void(std::span<const ColumnFilter>, ScanStep&)> choose_files{};
+  std::uint64_t files_in_table = 0;  // before any was skipped
   std::shared_ptr<const ScanStep> sample{};  // the same scan of a small part of the rows, if that is cheap
   std::string table{};
   std::vector<ScanColumnFacts> columns{};  // empty if the scan takes no run-time filters
 
-  void fields(auto& io) { io(kind, scan, shares, filters, rows, unread_columns, shared_columns); }
+  void fields(auto& io) { io(kind, scan, number, filters, rows, unread_columns, shared_columns); }
 };
 
 struct FilterStep {

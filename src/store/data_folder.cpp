@@ -31,24 +31,6 @@ constexpr auto kFormats = std::to_array<std::pair<std::string_view, FileFormat>>
     {".ndjson", FileFormat::kJson},
 });
 
-struct FileName {
-  std::string stem;
-  FileFormat format;
-};
-
-std::optional<FileName> parse_file_name(std::string_view name) {
-  std::string lower = lower_case(name);
-  if (lower.ends_with(".gz") || lower.ends_with(".zst")) {
-    lower.resize(lower.rfind('.'));
-  }
-  for (const auto& [extension, format] : kFormats) {
-    if (lower.ends_with(extension)) {
-      return FileName{std::string(name.substr(0, lower.size() - extension.size())), format};
-    }
-  }
-  return std::nullopt;
-}
-
 std::string magic_of(const Path& path) { return OpenFile(path, OpenFile::Mode::kRead).read(4); }
 
 // Goes by the file's content and not by its name, because browsers decompress a download and keep its name.
@@ -82,12 +64,6 @@ void add_file(const Path& path, FileFormat format, TableFiles& table) {
                          .changed_ns = (status.st_ctim.tv_sec * 1'000'000'000) + status.st_ctim.tv_nsec});
 }
 
-// Spark and Hive keep their own files under names that start with "." or "_". A partition folder such as _day=1 is not
-// one of those.
-bool is_bookkeeping(std::string_view name) {
-  return name.starts_with('.') || (name.starts_with('_') && name.find('=') == std::string_view::npos);
-}
-
 void add_folder(const Path& folder, int depth, TableFiles& table) {
   if (depth > kMaxFolderDepth) {
     throw IoError(std::format("\"{}\" is more than {} folders deep", folder.string(), kMaxFolderDepth));
@@ -95,10 +71,7 @@ void add_folder(const Path& folder, int depth, TableFiles& table) {
   const bool was_stored = is_dropped(folder);
   for (const auto& entry : list_folder(folder)) {
     const std::string name = entry.path().filename();
-    if (name == "_delta_log" || name == ".hoodie" || name.ends_with(".metadata.json")) {
-      throw IoError(std::format("\"{}\" belongs to a Delta, Hudi or Iceberg table, whose files include deleted rows",
-                                entry.path().string()));
-    }
+    refuse_other_format(name, entry.path());
     if (is_bookkeeping(name) || (was_stored && is_data_file_name(name))) {
       continue;
     }
@@ -134,6 +107,33 @@ void add_tables(const Path& folder, const std::string& schema, TableEntries& tab
 }
 
 }  // namespace
+
+std::optional<FileName> parse_file_name(std::string_view name) {
+  std::string lower = lower_case(name);
+  if (lower.ends_with(".gz") || lower.ends_with(".zst")) {
+    lower.resize(lower.rfind('.'));
+  }
+  for (const auto& [extension, format] : kFormats) {
+    if (lower.ends_with(extension)) {
+      return FileName{std::string(name.substr(0, lower.size() - extension.size())), format};
+    }
+  }
+  return std::nullopt;
+}
+
+bool is_bookkeeping(std::string_view name) {
+  return name.starts_with('.') || (name.starts_with('_') && name.find('=') == std::string_view::npos);
+}
+
+void refuse_other_format(const std::string& name, const std::string& path) {
+  if (name == ".hoodie") {
+    throw IoError(std::format("\"{}\" belongs to a Hudi table, which Merganser cannot read. Its files include deleted rows.", path));
+  }
+  if (name == "_delta_log" || name.ends_with(".metadata.json")) {
+    throw IoError(std::format("\"{}\" belongs to a Delta or Iceberg table, whose files include deleted rows. Such a "
+                              "table must be a folder of its own, directly in the data folder.", path));
+  }
+}
 
 TableKey::TableKey(std::string_view schema_name, std::string_view table_name)
     : schema(lower_case(schema_name)), name(lower_case(table_name)) {}

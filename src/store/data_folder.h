@@ -22,6 +22,19 @@ inline constexpr std::string_view kDroppedName = "_dropped";
 enum class FileFormat : std::uint8_t { kParquet, kCsv, kJson };
 enum class Compression : std::uint8_t { kNone, kGzip, kZstd };
 
+struct FileName {
+  std::string stem;
+  FileFormat format;
+};
+
+// Returns nothing unless the extension is that of a data file.
+[[nodiscard]] std::optional<FileName> parse_file_name(std::string_view name);
+// Spark and Hive keep their own files under names that start with "." or "_". A partition folder such as _day=1 is not
+// one of those.
+[[nodiscard]] bool is_bookkeeping(std::string_view name);
+// Throws an IoError if a file or folder of this name shows that the files around it are not a plain table.
+void refuse_other_format(const std::string& name, const std::string& path);
+
 struct DataFile {
   Path path;
   FileFormat format = FileFormat::kParquet;

@@ -8,23 +8,12 @@ from pathlib import Path
 
 import program
 import pytest
+from object_store import KEY, SECRET, create_secret, free_port, minio
 from program import PATIENCE_SECONDS, eventually, output, run
 
 from devtool import toolchain
 
-KEY = "test-key"
-SECRET = "never-to-be-shown"
 JOIN = "SELECT count(*), sum(a.i) FROM 's3://tables/a/*/*.parquet' a JOIN 's3://tables/b.parquet' b USING (i)"
-
-
-def create_secret(port: int, secret: str = SECRET) -> str:
-    return f"""CREATE OR REPLACE SECRET store (TYPE s3, PROVIDER config, KEY_ID '{KEY}', SECRET '{secret}',
-               ENDPOINT '127.0.0.1:{port}', REGION 'us-east-1', URL_STYLE 'path', USE_SSL false);"""
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 @pytest.fixture(scope="module")
@@ -32,28 +21,18 @@ def port(tmp_path_factory: pytest.TempPathFactory) -> Iterator[int]:
     """Of a server with the tables of JOIN. Meanwhile the program has httpfs, and no proxy or other credentials."""
     tools = toolchain.conda_environment("object-store")
     (httpfs,) = tools.glob("duckdb/extensions/*/*/httpfs.duckdb_extension")
-    folder, number = tmp_path_factory.mktemp("minio"), free_port()
-    (folder / "data" / "tables").mkdir(parents=True)
-    quiet = {"MINIO_UPDATE": "off", "MINIO_BROWSER": "off", "MINIO_CALLHOME_ENABLE": "off"}
-    env = {"HOME": str(folder), "MINIO_ROOT_USER": KEY, "MINIO_ROOT_PASSWORD": SECRET, **quiet}
-    command = [tools / "bin" / "minio", "server", "--quiet", "--address", f"127.0.0.1:{number}", folder / "data"]
-    with subprocess.Popen(command, env=env) as server, pytest.MonkeyPatch.context() as patch:
-        try:
-            for name in [name for name in program.ENVIRONMENT if name.startswith("AWS_") or "proxy" in name.lower()]:
-                patch.delitem(program.ENVIRONMENT, name)
-            patch.setitem(program.ENVIRONMENT, "HOME", str(folder))
-            patch.setitem(program.ENVIRONMENT, "MERGANSER_EXTENSIONS", str(httpfs))
-            listing = create_secret(number) + "FROM glob('s3://tables/*')"
-            assert eventually(lambda: run("-c", listing).returncode == 0)
-            tables = """
-                COPY (SELECT i, i % 4 AS part FROM range(100000) t(i))
-                    TO 's3://tables/a' (FORMAT parquet, PARTITION_BY part);
-                COPY (FROM range(100) t(i)) TO 's3://tables/b.parquet'"""
-            output("-c", create_secret(number) + tables)
-            yield number
-        finally:
-            server.kill()
-            server.wait(PATIENCE_SECONDS)
+    folder = tmp_path_factory.mktemp("minio")
+    with minio(folder) as number, pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in program.ENVIRONMENT if name.startswith("AWS_") or "proxy" in name.lower()]:
+            patch.delitem(program.ENVIRONMENT, name)
+        patch.setitem(program.ENVIRONMENT, "HOME", str(folder))
+        patch.setitem(program.ENVIRONMENT, "MERGANSER_EXTENSIONS", str(httpfs))
+        tables = """
+            COPY (SELECT i, i % 4 AS part FROM range(100000) t(i))
+                TO 's3://tables/a' (FORMAT parquet, PARTITION_BY part);
+            COPY (FROM range(100) t(i)) TO 's3://tables/b.parquet'"""
+        output("-c", create_secret(number) + tables)
+        yield number
 
 
 @pytest.mark.parametrize(("arguments", "ranks"), [(["--segments", "2"], 0), ([], 2)])

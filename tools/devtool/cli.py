@@ -14,7 +14,7 @@ from devtool import cmake, environment, toolchain
 from devtool.paths import BUILD, ROOT
 from devtool.process import DevError, say
 
-TEST_STEPS = ("lint", "unit", "program", "examples", "python", "asan", "tsan")
+TEST_STEPS = ("lint", "unit", "program", "lake", "examples", "python", "asan", "tsan")
 STUDY_PARTS = (
     "constants",
     "crossover",

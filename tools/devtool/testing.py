@@ -24,6 +24,13 @@ def _pytest() -> None:
     run(["pytest", "--quiet"], env=environment.for_running(), cwd=ROOT)
 
 
+def _lake() -> None:
+    cmake.build(["merganser"])
+    python = toolchain.virtual_environment("lake") / "bin" / "python"
+    env = {**environment.for_running(), "PYTHONPATH": str(ROOT / "tests" / "program")}
+    run([python, "-m", "pytest", "--quiet", "tests/lake"], env=env, cwd=ROOT)
+
+
 def _examples() -> None:
     definitions = [f"-D{name}={value}" for name, value in cmake.user_definitions(cmake.install()).items()]
     env = environment.for_building()
@@ -53,6 +60,7 @@ def main(options: Namespace) -> int:
     known = {
         "unit": lambda: _ctest("release"),
         "program": _pytest,
+        "lake": _lake,
         "examples": _examples,
         "python": _python_package,
         "lint": lint.lint,

@@ -19,6 +19,7 @@ constexpr auto kSessionSettings = std::to_array<std::string_view>(
 
 // clang-format off
 constexpr auto kAllowedTableFunctions = std::to_array<std::string_view>({
+    "delta_scan", "iceberg_scan",
     "duckdb_columns", "duckdb_constraints", "duckdb_databases", "duckdb_dependencies", "duckdb_functions",
     "duckdb_indexes", "duckdb_keywords", "duckdb_prepared_statements", "duckdb_schemas", "duckdb_sequences",
     "duckdb_settings", "duckdb_tables", "duckdb_types", "duckdb_variables", "duckdb_views", "generate_series", "glob",
@@ -81,9 +82,26 @@ void list_public_settings(duckdb::ClientContext& context, duckdb::TableFunctionI
   }
 }
 
+// Delta's own library reads the log, past the file system that knows what the session may read.
+std::atomic<duckdb::table_function_bind_t> bind_any_delta_table{nullptr};
+
+duckdb::unique_ptr<duckdb::FunctionData> bind_readable_delta_table(duckdb::ClientContext& context, duckdb::TableFunctionBindInput& input,
+                                                                   duckdb::vector<duckdb::LogicalType>& types, duckdb::vector<std::string>& names) {
+  // The library takes the path for a URL, in which % starts an escape.
+  const std::string path = input.inputs.at(0).ToString();
+  if (!input.named_parameters.empty() || input.inputs[0].type().IsNested() || path.find('%') != std::string::npos) {
+    refuse_to("call delta_scan with more than a plain path");
+  }
+  static_cast<void>(duckdb::FileSystem::GetFileSystem(context).DirectoryExists(path + "/_delta_log"));
+  return bind_any_delta_table.load()(context, input, types, names);
+}
+
 void confine_table_function(duckdb::TableFunction& function, const std::string& name) {
   if (name == "duckdb_settings" && function.function != list_public_settings) {
     list_all_settings = std::exchange(function.function, list_public_settings);
+  }
+  if (name == "delta_scan" && function.bind != bind_readable_delta_table) {
+    bind_any_delta_table = std::exchange(function.bind, bind_readable_delta_table);
   }
   if (name.starts_with("merganser_") || std::ranges::count(kAllowedTableFunctions, name) != 0) {
     return;

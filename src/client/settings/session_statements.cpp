@@ -11,6 +11,7 @@
 #include "duckdb/main/attached_database.hpp"
 #include "duckdb/main/config.hpp"
 #include "duckdb/main/database_manager.hpp"
+#include "duckdb/parser/expression/columnref_expression.hpp"
 #include "duckdb/parser/expression/constant_expression.hpp"
 #include "duckdb/parser/parsed_data/create_secret_info.hpp"
 #include "duckdb/parser/statement/attach_statement.hpp"
@@ -246,6 +247,9 @@ Rows attach_database(Statement statement, Session& session) {
   duckdb::AttachInfo& attach = *statement->Cast<duckdb::AttachStatement>().info;
   std::vector<std::string> options;
   for (auto& [name, expression] : attach.parsed_options) {
+    if (const auto* word = dynamic_cast<const duckdb::ColumnRefExpression*>(expression.get())) {
+      expression = duckdb::make_uniq<duckdb::ConstantExpression>(word->GetColumnName());  // as in TYPE delta
+    }
     options.push_back(std::format("{} ({})", quote_name(name), literal_of(fix_value(expression, session.context()))));
   }
   const std::string path = attach.path;

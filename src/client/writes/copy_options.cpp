@@ -37,13 +37,14 @@ duckdb::Value CopyOptions::evaluate(const duckdb::ParsedExpression* expression) 
   return session_.run_locally(detach_query(node, statement_))->Fetch()->GetValue(0, 0);
 }
 
-std::string CopyOptions::local_target() const {
+std::string CopyOptions::target() const {
   const duckdb::CopyInfo& info = *statement_.info;
-  const std::string target =
-      duckdb::FileSystem::GetFileSystem(session_.context())
-          .ExpandPath(info.file_path_expression ? evaluate(info.file_path_expression.get()).ToString()
-                                                : info.file_path);
-  return target.find("://") == std::string::npos && !target.starts_with("file:") ? target : "";
+  return info.file_path_expression ? evaluate(info.file_path_expression.get()).ToString() : info.file_path;
+}
+
+std::string CopyOptions::local_target() const {
+  const std::string path = duckdb::FileSystem::GetFileSystem(session_.context()).ExpandPath(target());
+  return path.find("://") == std::string::npos && !path.starts_with("file:") ? path : "";
 }
 
 IfNotEmpty CopyOptions::if_not_empty() const {

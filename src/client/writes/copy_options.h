@@ -17,6 +17,7 @@ class CopyOptions {
  public:
   CopyOptions(const duckdb::CopyStatement& statement, Session& session);
 
+  [[nodiscard]] std::string target() const;
   // Returns the target's path with "~" expanded, or an empty string if the target is remote.
   [[nodiscard]] std::string local_target() const;
   [[nodiscard]] IfNotEmpty if_not_empty() const;

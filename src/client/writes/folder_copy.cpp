@@ -4,6 +4,7 @@
 
 #include "client/writes/copy_options.h"
 #include "duck/sql_text.h"
+#include "duck/urls.h"
 #include "duckdb/parser/expression/columnref_expression.hpp"
 #include "duckdb/parser/expression/star_expression.hpp"
 #include "duckdb/parser/query_node/select_node.hpp"
@@ -46,21 +47,13 @@ std::string extension_of(const std::string& format, const CopyOptions& options) 
   return '.' + extension;
 }
 
-// Pads the files' numbers with zeros. Readers list a folder by name, so 2 must sort before 10 to keep the rows in
-// order.
-void pad_numbers(const std::vector<WrittenFile>& written, const ScratchFolder& scratch, const std::string& extension) {
-  for (const WrittenFile& file : written) {
-    const std::string padded = std::format("{}{:05}{}", data_file_prefix(scratch.id()), file.stream, extension);
-    rename_path(scratch.path() / file.name, scratch.path() / padded);
-  }
+bool lets_duckdb_name_files(const CopyOptions& options) {
+  return options.has_any({"encryption_config", "file_size_bytes", "filename_pattern", "overwrite_or_ignore",
+                          "partition_by", "return_files", "return_stats", "row_groups_per_file", "write_empty_file"});
 }
 
-// Returns nothing if the target is one file or is remote, or if DuckDB has to name or count the files.
+// Returns nothing if the target is one file, or is remote.
 std::optional<Path> target_folder(const CopyOptions& options) {
-  if (options.has_any({"encryption_config", "file_size_bytes", "filename_pattern", "overwrite_or_ignore",
-                       "partition_by", "return_files", "return_stats", "row_groups_per_file", "write_empty_file"})) {
-    return std::nullopt;
-  }
   const std::string target = options.local_target();
   std::error_code ignored;
   const bool exists = std::filesystem::is_directory(target, ignored);
@@ -87,10 +80,58 @@ WriteRequest request_for(const duckdb::SQLStatement& query, const Path& folder, 
   duckdb::QueryResult::DeduplicateColumns(names);
   WriteRequest request;
   request.column_names.assign(names.begin(), names.end());
+  request.pads_numbers = true;
   request.extension = extension_of(format, options);
   request.copy_options = options.for_segments(format);
   request.keeps_signs_of_zeros = format == "parquet" && !options.has_any({"dictionary_size_limit"});
   return request;
+}
+
+// An object store has no rename, so the files appear one by one. Old ones are removed only once all new ones are there.
+Answer copy_to_prefix(const duckdb::CopyStatement& copy, const CopyOptions& options, WriteMode mode, Session& session) {
+  require_external_access(session);
+  std::string prefix = options.target();
+  prefix.erase(prefix.find_last_not_of('/') + 1);
+  Select query = source_of(copy);
+  WriteRequest request = request_for(*query, prefix, options, session);
+  if (mode == WriteMode::kExplain) {
+    session.plan(std::move(query), request);
+    return no_answer(session);
+  }
+  duckdb::FileSystem& files = duckdb::FileSystem::GetFileSystem(session.context());
+  const auto matching = [&](const std::string& pattern) {
+    duckdb::vector<std::string> paths;
+    run_harmlessly(session.context(), [&] {
+      std::ranges::transform(files.GlobFiles(pattern_of_path(prefix) + pattern, duckdb::FileGlobOptions::ALLOW_EMPTY),
+                             std::back_inserter(paths), &duckdb::OpenFileInfo::path);
+    });
+    return paths;
+  };
+  const auto remove = [&](const duckdb::vector<std::string>& paths) { run_harmlessly(session.context(), [&] { files.RemoveFiles(paths); }); };
+  const duckdb::vector<std::string> old = options.is_set("append") ? duckdb::vector<std::string>() : matching("/**");
+  if (!old.empty() && !options.is_set("overwrite")) {
+    throw IoError(std::format("\"{}\" is not empty. Give the option APPEND or OVERWRITE.", without_url_keys(prefix)));
+  }
+  if (std::ranges::any_of(old, [&](const std::string& path) { return path.find('/', prefix.size() + 1) != std::string::npos; })) {
+    throw IoError(std::format("\"{}\" has subfolders, which OVERWRITE does not remove", without_url_keys(prefix)));
+  }
+  request.folder = prefix;
+  request.prefix = data_file_prefix(make_unique_id());
+  std::vector<WrittenFile> written;
+  try {
+    written = session.write(std::move(query), request);
+  } catch (...) {
+    try {
+      session.end_statement();
+      session.context().ClearInterrupt();
+      remove(matching('/' + request.prefix + '*'));
+    } catch (const std::exception&) {
+      // The first error says more.
+    }
+    throw;
+  }
+  remove(old);
+  return count_answer(rows_in(written), session);
 }
 
 }  // namespace
@@ -101,7 +142,14 @@ std::optional<Answer> copy_to_folder(const duckdb::SQLStatement& statement, Writ
   }
   const auto& copy = statement.Cast<duckdb::CopyStatement>();
   const CopyOptions options(copy, session);
-  const std::optional<Path> folder = copy.info->is_from ? std::nullopt : target_folder(options);
+  if (copy.info->is_from || lets_duckdb_name_files(options)) {
+    return std::nullopt;
+  }
+  if (const std::string target = options.target(); duckdb::FileSystem::IsRemoteFile(target) && target.find('?') == std::string::npos &&
+      (target.ends_with('/') || options.is_set("per_thread_output"))) {
+    return copy_to_prefix(copy, options, mode, session);
+  }
+  const std::optional<Path> folder = target_folder(options);
   if (!folder) {
     return std::nullopt;
   }
@@ -119,7 +167,6 @@ std::optional<Answer> copy_to_folder(const duckdb::SQLStatement& statement, Writ
   request.folder = scratch.path();
   request.prefix = data_file_prefix(scratch.id());
   const std::vector<WrittenFile> written = session.write(std::move(query), request);
-  pad_numbers(written, scratch, request.extension);
   output.publish(scratch.path());
   return count_answer(rows_in(written), session);
 }

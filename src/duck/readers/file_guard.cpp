@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "duck/readers/object_store.h"
 #include "duck/urls.h"
 #include "duckdb/common/multi_file/multi_file_list.hpp"
-#include "duckdb/common/virtual_file_system.hpp"
 
 namespace merganser {
 namespace {
@@ -36,61 +36,61 @@ bool lies_under_url(const std::string& path, const std::string& url) {
          path.find("/..") == std::string::npos;
 }
 
-class GuardedFiles : public duckdb::VirtualFileSystem {
+class GuardedFiles : public PatientFiles {
  public:
   using FileOpener = duckdb::optional_ptr<duckdb::FileOpener>;
 
   GuardedFiles(duckdb::unique_ptr<FileSystem> local, const FileGuard& guard)
-      : VirtualFileSystem(std::move(local)), guard_(guard) {}
+      : PatientFiles(std::move(local)), guard_(guard) {}
 
   bool DirectoryExists(const std::string& path, FileOpener opener) override {
-    return VirtualFileSystem::DirectoryExists(to_read(path, opener), opener);
+    return PatientFiles::DirectoryExists(to_read(path, opener), opener);
   }
   bool FileExists(const std::string& path, FileOpener opener) override {
-    return VirtualFileSystem::FileExists(to_read(path, opener), opener);
+    return PatientFiles::FileExists(to_read(path, opener), opener);
   }
   bool IsPipe(const std::string& path, FileOpener opener) override {
-    return VirtualFileSystem::IsPipe(to_read(path, opener), opener);
+    return PatientFiles::IsPipe(to_read(path, opener), opener);
   }
   void CreateDirectory(const std::string& path, FileOpener opener) override {
-    VirtualFileSystem::CreateDirectory(to_write(path, opener), opener);
+    PatientFiles::CreateDirectory(to_write(path, opener), opener);
   }
   void RemoveDirectory(const std::string& path, FileOpener opener) override {
-    VirtualFileSystem::RemoveDirectory(to_write(path, opener), opener);
+    PatientFiles::RemoveDirectory(to_write(path, opener), opener);
   }
   void MoveFile(const std::string& source, const std::string& target, FileOpener opener) override {
-    VirtualFileSystem::MoveFile(to_write(source, opener), to_write(target, opener), opener);
+    PatientFiles::MoveFile(to_write(source, opener), to_write(target, opener), opener);
   }
   void RemoveFile(const std::string& path, FileOpener opener) override {
-    VirtualFileSystem::RemoveFile(to_write(path, opener), opener);
+    PatientFiles::RemoveFile(to_write(path, opener), opener);
   }
   bool TryRemoveFile(const std::string& path, FileOpener opener) override {
-    return VirtualFileSystem::TryRemoveFile(to_write(path, opener), opener);
+    return PatientFiles::TryRemoveFile(to_write(path, opener), opener);
   }
   void RemoveFiles(const duckdb::vector<std::string>& paths, FileOpener opener) override {
     for (const std::string& path : paths) {
       guard_.check_write(ExpandPath(path, opener));
     }
-    VirtualFileSystem::RemoveFiles(paths, opener);
+    PatientFiles::RemoveFiles(paths, opener);
   }
 
  protected:
   duckdb::unique_ptr<duckdb::FileHandle> OpenFileExtended(const duckdb::OpenFileInfo& file, duckdb::FileOpenFlags flags,
                                                           FileOpener opener) override {
     flags.OpenForWriting() ? to_write(file.path, opener) : to_read(file.path, opener);
-    return VirtualFileSystem::OpenFileExtended(file, flags, opener);
+    return PatientFiles::OpenFileExtended(file, flags, opener);
   }
 
   bool ListFilesExtended(const std::string& folder, const std::function<void(duckdb::OpenFileInfo&)>& callback,
                          FileOpener opener) override {
-    return VirtualFileSystem::ListFilesExtended(to_read(folder, opener), callback, opener);
+    return PatientFiles::ListFilesExtended(to_read(folder, opener), callback, opener);
   }
 
   // A wildcard may match a link that leads out. What lies behind it is left out, so that not even its name shows.
   duckdb::unique_ptr<duckdb::MultiFileList> GlobFilesExtended(const std::string& pattern,
                                                               const duckdb::FileGlobInput& input,
                                                               FileOpener opener) override {
-    auto found = VirtualFileSystem::GlobFilesExtended(to_read(pattern, opener), input, opener);
+    auto found = PatientFiles::GlobFilesExtended(to_read(pattern, opener), input, opener);
     if (!guard_.is_on()) {
       return found;
     }

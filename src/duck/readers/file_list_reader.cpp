@@ -10,6 +10,7 @@
 #include "duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp"
 #include "duckdb/common/multi_file/multi_file_function.hpp"
 #include "duckdb/common/type_visitor.hpp"
+#include "duckdb/main/client_context_state.hpp"
 #include "duckdb/main/extension/extension_loader.hpp"
 #include "duckdb/planner/expression/bound_reference_expression.hpp"
 #include "duckdb/planner/filter/expression_filter.hpp"
@@ -134,6 +135,12 @@ void add_cast(duckdb::MultiFileReaderData& file, idx_t output, const LogicalType
       std::exchange(expression, duckdb::make_uniq<duckdb::BoundReferenceExpression>(type, read));
 }
 
+struct Listings : duckdb::ClientContextState {
+  static Listings& of(duckdb::ClientContext& client) { return *client.registered_state->GetOrCreate<Listings>("merganser_listings"); }
+
+  std::map<std::string, duckdb::vector<OpenFileInfo>> files;
+};
+
 duckdb::unique_ptr<duckdb::MultiFileReader> make_file_list_reader(const duckdb::TableFunction& /*function*/) {
   return duckdb::make_uniq<FileListReader>();
 }
@@ -148,6 +155,9 @@ struct FileListReader::FileTypes {
 // DuckDB would list a file's folder once for each name in which quote_path() has escaped something.
 duckdb::shared_ptr<MultiFileList> FileListReader::CreateFileList(duckdb::ClientContext& client, const Names& patterns,
                                                                  const duckdb::FileGlobInput& glob) {
+  if (const auto& listed = Listings::of(client).files; patterns.size() == 1 && listed.contains(patterns[0])) {
+    return duckdb::make_shared_ptr<duckdb::SimpleMultiFileList>(listed.at(patterns[0]));
+  }
   duckdb::vector<OpenFileInfo> files;
   if (std::ranges::any_of(patterns, duckdb::FileSystem::HasGlob)) {
     for (const std::string& pattern : patterns) {
@@ -404,6 +414,10 @@ const FileExtras* FileListReader::extras_of(const std::string& path) const {
 
 FileListReader& FileListReader::of(const duckdb::MultiFileBindData& scan) {
   return dynamic_cast<FileListReader&>(*scan.multi_file_reader);
+}
+
+void remember_listing(const std::string& name, duckdb::vector<OpenFileInfo> files, duckdb::ClientContext& client) {
+  Listings::of(client).files[name] = std::move(files);
 }
 
 void install_file_list_reader(duckdb::DatabaseInstance& database) {

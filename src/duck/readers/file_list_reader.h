@@ -90,6 +90,9 @@ class FileListReader : public duckdb::MultiFileReader {
   std::shared_ptr<FileTypes> file_types_;
 };
 
+// From now on, the readers take `name` for these files, and need not list them again.
+void remember_listing(const std::string& name, duckdb::vector<duckdb::OpenFileInfo> files, duckdb::ClientContext& client);
+
 void install_file_list_reader(duckdb::DatabaseInstance& database);
 
 }  // namespace merganser

@@ -1,6 +1,7 @@
 #include "duck/readers/parquet_reader.h"
 
 #include "duck/readers/file_list_reader.h"
+#include "duck/readers/object_store.h"
 #include "duck/readers/parquet_footer.h"
 #include "duck/readers/parquet_pages.h"
 #include "duckdb/catalog/catalog_entry/copy_function_catalog_entry.hpp"
@@ -36,7 +37,7 @@ struct PlaceInGroup : OwnState {
 class CheckedReader : public ParquetReader {
  public:
   CheckedReader(ClientContext& client, const duckdb::OpenFileInfo& info, const duckdb::ParquetOptions& options)
-      : ParquetReader(client, info, options) {
+      : ParquetReader(client, unbuffered(info), options) {
     rows_read = 0;
     vet_footer(client, *this);
   }

@@ -59,16 +59,8 @@ SharedScan share_parquet(const ScanSharing& sharing, LogicalGet& get) {
   SharedScan shared{
       .step = {.scan = std::move(survey.scan), .table = files_label(get, survey.files, sharing.table_of)}};
   ScanStep& step = shared.step;
-  for (Column column = 0; column < get.types.size(); ++column) {
-    step.columns.push_back({.name = scan_column_name(get, column), .bounds = bounds_of_all(survey.bounds, column)});
-  }
   std::vector<std::string> paths;
-  std::uint64_t deleted_rows = 0;
-  for (const FileShare& file : survey.files) {
-    paths.push_back(file.path);
-    deleted_rows += file.extras ? file.extras->deleted.size() : 0;
-    step.rows += file.end_row;
-  }
+  std::ranges::transform(survey.files, std::back_inserter(paths), &FileShare::path);
   const std::optional<TableLayout> layout =
       sharing.segments > 1 && sharing.layout_of ? sharing.layout_of(paths) : std::nullopt;
   if (const std::optional<Placement> placement = layout ? table_placement(get, *layout) : std::nullopt) {
@@ -77,9 +69,7 @@ SharedScan share_parquet(const ScanSharing& sharing, LogicalGet& get) {
   } else {
     step.shares = share_rows(survey.files, survey.row_group_ends, sharing.segments);
   }
-  step.sample = sample_of(step, survey);
-  const std::uint64_t live_rows = step.rows - std::min(step.rows, deleted_rows);
-  shared.count = {.least = get.table_filters.filters.empty() ? live_rows : 0, .most = live_rows};
+  describe_shared_scan(get, survey, shared);
   return shared;
 }
 
@@ -94,7 +84,7 @@ void skip_partitions(duckdb::ClientContext& client, MultiFileBindData& bound, co
       return false;
     }
     const duckdb::Value value = duckdb::HivePartitioning::GetValue(client, key, folder->second, type);
-    const FileShare& rows = share.files[file.extended_info->options.at(kShareIndexOption).GetValue<std::uint64_t>()];
+    const FileShare& rows = share.rows_of(file);
     return filter.removes_file(value, rows.end_row - rows.first_row);
   });
   bound.file_list = duckdb::make_shared_ptr<duckdb::SimpleMultiFileList>(std::move(files));
@@ -124,32 +114,66 @@ std::shared_ptr<const std::map<std::string, FileExtras>> extras_by_path(const st
 }
 
 OpenScan open_parquet(const ScanStep& step, ScanOpening opening) {
-  const auto share = std::make_shared<ParquetShare>();
-  share->files = step.shares.at(opening.segment);
-  share->cancellation = &opening.cancellation;
-  if (share->files.empty()) {
+  if (opening.files.empty()) {
     return {};
   }
+  auto get = open_parquet_share(step, step.scan, opening, std::make_shared<ParquetShare>());
+  FileListReader::of(get->bind_data->Cast<MultiFileBindData>()).extras = extras_by_path(opening.files);
+  return {.plan = std::move(get)};
+}
+
+// A remote file comes with what the coordinator knows of it, which spares a request each time that it is opened.
+duckdb::OpenFileInfo file_to_open(const FileShare& file, std::size_t place) {
+  duckdb::OpenFileInfo info(file.path);
+  info.extended_info = duckdb::make_shared_ptr<duckdb::ExtendedOpenFileInfo>();
+  auto& options = info.extended_info->options;
+  options[kShareIndexOption] = duckdb::Value::UBIGINT(place);  // Files may be pruned or listed twice.
+  if (duckdb::FileSystem::IsRemoteFile(file.path)) {
+    options["file_size"] = duckdb::Value::UBIGINT(file.stamp.bytes);
+    options["last_modified"] = duckdb::Value::TIMESTAMP(duckdb::timestamp_t(file.stamp.modified_micros));
+    options["etag"] = duckdb::Value(file.stamp.version);
+  }
+  return info;
+}
+
+}  // namespace
+
+void describe_shared_scan(const LogicalGet& get, const ParquetSurvey& survey, SharedScan& shared) {
+  ScanStep& step = shared.step;
+  for (Column column = 0; column < get.types.size(); ++column) {
+    step.columns.push_back({.name = scan_column_name(get, column), .bounds = bounds_of_all(survey.bounds, column)});
+  }
+  std::uint64_t deleted_rows = 0;
+  for (const FileShare& file : survey.files) {
+    deleted_rows += file.extras ? file.extras->deleted.size() : 0;
+    step.rows += file.end_row;
+  }
+  step.sample = sample_of(step, survey);
+  const std::uint64_t live_rows = step.rows - std::min(step.rows, deleted_rows);
+  // DuckLake adds filters of its own to a file that holds the rows of several snapshots.
+  const bool yields_all = get.table_filters.filters.empty() && get.function.name != "ducklake_scan";
+  shared.count = {.least = yields_all ? live_rows : 0, .most = live_rows};
+}
+
+duckdb::unique_ptr<LogicalGet> open_parquet_share(const ScanStep& step, ByteSpan scan, const ScanOpening& opening,
+                                                  const std::shared_ptr<ParquetShare>& share) {
+  share->files = opening.files;
+  share->cancellation = &opening.cancellation;
   duckdb::vector<duckdb::OpenFileInfo> files;
   for (const FileShare& file : share->files) {
-    // Files may be pruned or listed twice, so each carries its place in the share.
-    files.emplace_back(file.path).extended_info = duckdb::make_shared_ptr<duckdb::ExtendedOpenFileInfo>();
-    files.back().extended_info->options[kShareIndexOption] = duckdb::Value::UBIGINT(files.size() - 1);
+    files.push_back(file_to_open(file, files.size()));
   }
-  auto get =
-      deserialize_parquet_scan(opening.client, step.scan, std::move(files), [&](const duckdb::ParquetOptions& options) {
-        share->options = options;
-        return make_share_interface(share);
-      });
-  FileListReader::of(get->bind_data->Cast<MultiFileBindData>()).extras = extras_by_path(share->files);
+  auto get = deserialize_parquet_scan(opening.client, scan, std::move(files), [&](const duckdb::ParquetOptions& options) {
+    share->options = options;
+    return make_share_interface(share);
+  });
   for (const auto& [filter, column] : opening.filters) {
     const std::optional<std::string> name = scan_column_name(*get, column);
     if (!name) {
       continue;
     }
     if (const std::optional<std::string> key = partition_key(*get, *name)) {
-      skip_partitions(opening.client, get->bind_data->Cast<MultiFileBindData>(), *key, get->types[column], *filter,
-                      *share);
+      skip_partitions(opening.client, get->bind_data->Cast<MultiFileBindData>(), *key, get->types[column], *filter, *share);
     } else {
       share->filters.push_back({.filter = filter, .column = *name, .type = get->types[column]});
     }
@@ -158,10 +182,8 @@ OpenScan open_parquet(const ScanStep& step, ScanOpening opening) {
   share->kept_pages = &opening.kept_pages;
   share->unread_columns = unread_names(*get, step.unread_columns);
   get->SetEstimatedCardinality(step.rows / opening.segments);
-  return {.plan = std::move(get)};
+  return get;
 }
-
-}  // namespace
 
 ScanKind parquet_scan_kind() {
   return {.can_share = can_share_parquet, .share = share_parquet, .open = open_parquet, .outruns_duckdb = true};

@@ -1,12 +1,16 @@
 #include "scan/parquet/parquet_share_reader.h"
 
+#include "duck/readers/object_store.h"
 #include "duck/readers/parquet_footer.h"
+#include "duck/readers/parquet_pages.h"
 #include "duckdb/execution/adaptive_filter.hpp"
+#include "duckdb/storage/buffer_manager.hpp"
 #include "duckdb/storage/statistics/numeric_stats.hpp"
 #include "reader/struct_column_reader.hpp"
 #include "scan/parquet/page_index.h"
 #include "scan/parquet/scan_column.h"
 #include "scan/shares/file_stamp.h"
+#include "thrift_tools.hpp"
 
 namespace merganser {
 namespace {
@@ -21,6 +25,16 @@ struct ActiveFilter {
   idx_t column;       // in this file's chunk
 };
 
+// The decoder reads this far past a page.
+constexpr std::uint64_t kBytesPastChunk = 4096;
+constexpr std::uint64_t kLargestFileFetchedWhole = 512 << 10;
+constexpr std::uint64_t kMostBytesAhead = 256 << 20;
+constexpr std::uint64_t kMemoryPartsForReadAhead = 16;
+
+struct ShareState : duckdb::GlobalTableFunctionState {
+  std::unique_ptr<parquet::ReadAhead> read_ahead;  // for remote files
+};
+
 // One thread's place in one row group.
 struct ThreadState : duckdb::LocalTableFunctionState {
   duckdb::ParquetReaderScanState scan;
@@ -30,6 +44,7 @@ struct ThreadState : duckdb::LocalTableFunctionState {
   idx_t end_row = 0;
   std::vector<std::unique_ptr<KeyFilterCursor>> cursors;  // they outlive a file, to remember what they rejected
   std::vector<ActiveFilter> filters;
+  std::shared_ptr<parquet::FetchedBytes> fetched;  // of a remote row group
   std::vector<parquet::ScanColumn> columns;
   parquet::Survivors survivors;
   std::multimap<idx_t, idx_t> skipped_pages;  // from first row to end row; those of different columns may overlap
@@ -69,9 +84,9 @@ class ShareReader : public duckdb::ParquetReader {
  public:
   ShareReader(duckdb::ClientContext& client, const duckdb::OpenFileInfo& info,
               std::shared_ptr<const ParquetShare> share)
-      : ParquetReader(client, duckdb::OpenFileInfo(info.path), share->options),
+      : ParquetReader(client, unbuffered(info), share->options),
         share_(std::move(share)),
-        rows_(share_->files[info.extended_info->options.at(kShareIndexOption).GetValue<std::uint64_t>()]) {
+        rows_(share_->rows_of(info)) {
     check_stamp(rows_, stamp_of(*this));
     vet_footer(client, *this);
   }
@@ -98,23 +113,42 @@ class ShareReader : public duckdb::ParquetReader {
     return 100.0 * static_cast<double>(begun) / static_cast<double>(rows_.end_row - rows_.first_row + 1);
   }
 
-  void PrepareScan(duckdb::ClientContext& client, duckdb::GlobalTableFunctionState& /*shared*/,
+  void PrepareScan(duckdb::ClientContext& client, duckdb::GlobalTableFunctionState& shared,
                    duckdb::LocalTableFunctionState& own) override {
-    auto& state = own.Cast<ThreadState>();
-    InitializeScan(client, state.scan, {state.group});
-    find_filter_columns(state);
+    prepare_group(client, own.Cast<ThreadState>(), is_read_ahead(shared));
   }
 
-  AsyncResult Scan(duckdb::ClientContext& client, duckdb::GlobalTableFunctionState& /*shared*/,
+  // For a reader that is opened only to look ahead.
+  static parquet::FileToRead look_ahead(duckdb::ClientContext& client, const duckdb::shared_ptr<ShareReader>& reader) {
+    const auto flags = duckdb::FileFlags::FILE_FLAGS_READ | duckdb::FileFlags::FILE_FLAGS_DIRECT_IO | duckdb::FileFlags::FILE_FLAGS_PARALLEL_ACCESS;
+    parquet::FileToRead file{.handle = std::shared_ptr<duckdb::CachingFileHandle>(reader->fs.OpenFile(client, reader->file, flags).release(),
+        [reader](duckdb::CachingFileHandle* handle) { std::default_delete<duckdb::CachingFileHandle>()(handle); })};
+    file.handle->GetFileHandle();
+    duckdb::GlobalTableFunctionState unused;
+    for (ThreadState state; reader->TryInitializeScan(client, unused, state);) {
+      file.groups[state.group] = reader->ranges_of(state.group);
+    }
+    file.needs = [&client, reader](std::size_t group) {
+      ThreadState state;
+      state.group = group;
+      reader->prepare_group(client, state, /*reads_ahead=*/true);
+      DataChunk no_columns;
+      return reader->needs_group(client, state, no_columns, /*counts=*/false);
+    };
+    return file;
+  }
+
+  AsyncResult Scan(duckdb::ClientContext& client, duckdb::GlobalTableFunctionState& shared,
                    duckdb::LocalTableFunctionState& own, DataChunk& out) override {
     auto& state = own.Cast<ThreadState>();
     share_->cancellation->check();
-    if (state.scan.current_group < 0 && !start_group(client, state, out)) {
+    if (state.scan.current_group < 0 && !start_group(client, shared, state, out)) {
       return SourceResultType::FINISHED;
     }
     pass_skipped_pages(state);
     if (state.scan.offset_in_group >= state.end_row) {
       check_unchanged(state);
+      state.fetched = nullptr;
       return SourceResultType::FINISHED;
     }
     try {
@@ -135,7 +169,7 @@ class ShareReader : public duckdb::ParquetReader {
   const std::string& name_of(idx_t column) { return columns[column_ids[duckdb::MultiFileLocalIndex(column)]].name; }
 
   [[nodiscard]] bool is_unread(idx_t column) {
-    return !share_->unread_columns.empty() && share_->unread_columns.contains(name_of(column));
+    return !share_->unread_columns.empty() && share_->unread_columns.contains(name_of(column)) && !(filters && filters->filters.contains(column));
   }
 
   [[nodiscard]] parquet::PageKeeper keeper_for(idx_t column) {
@@ -184,24 +218,72 @@ class ShareReader : public duckdb::ParquetReader {
     std::ranges::stable_sort(state.filters, {}, [](const ActiveFilter& filter) { return filter.cursor->pass_rate(); });
   }
 
-  bool start_group(duckdb::ClientContext& client, ThreadState& state, DataChunk& out) {
+  [[nodiscard]] bool is_read_ahead(duckdb::GlobalTableFunctionState& shared) {
+    return shared.Cast<ShareState>().read_ahead && !GetHandle().OnDiskFile();
+  }
+
+  void prepare_group(duckdb::ClientContext& client, ThreadState& state, bool reads_ahead) {
+    duckdb::ParquetReaderScanState& scan = state.scan;
+    InitializeScan(client, scan, {state.group});
+    if (reads_ahead) {
+      // DuckDB's own prefetching would ask for other ranges than those that are in the cache.
+      using Transport = duckdb::ThriftFileTransport;
+      scan.prefetch_mode = false;
+      scan.thrift_file_proto = duckdb::make_uniq<duckdb_apache::thrift::protocol::TCompactProtocolT<Transport>>(
+          std::make_shared<Transport>(*scan.file_handle, /*prefetch_mode_p=*/false));
+    }
+    find_filter_columns(state);
+  }
+
+  [[nodiscard]] std::vector<parquet::ByteRange> ranges_of(idx_t group) {
+    std::vector<parquet::ByteRange> ranges;
+    const std::uint64_t size = GetHandle().GetFileSize();
+    for (idx_t column = 0; column < column_ids.size(); ++column) {
+      if (is_unread(column)) {
+        continue;
+      }
+      for_each_leaf(root_schema->children[column_ids[duckdb::MultiFileLocalIndex(column)]], [&](const duckdb::ParquetColumnSchema& leaf) {
+        const duckdb_parquet::ColumnMetaData& chunk = GetFileMetadata()->row_groups[group].columns[leaf.column_index].meta_data;
+        const std::uint64_t begin = std::min(first_page_of(chunk), size);
+        const std::uint64_t bytes = std::min<std::uint64_t>(chunk.total_compressed_size, size);
+        ranges.push_back({.begin = begin, .end = std::min(begin + bytes + (2 * kBytesPastChunk), size)});
+      });
+    }
+    return parquet::merged_ranges(std::move(ranges));
+  }
+
+  bool needs_group(duckdb::ClientContext& client, ThreadState& state, DataChunk& out, bool counts) {
     const auto& chunks = GetFileMetadata()->row_groups[state.group].columns;
     for (const ActiveFilter& active : state.filters) {
       const auto stats = column_reader(state, active.column).Stats(state.group, chunks);
+      const std::optional<WordRange> keys = stats ? word_range(*stats) : std::nullopt;
+      const bool may_hold_null = !stats || stats->CanHaveNull();
       KeyFilter& filter = *share_->filters[active.index].filter;
-      if (filter.removes_row_group(stats ? word_range(*stats) : std::nullopt, !stats || stats->CanHaveNull())) {
+      if (counts ? filter.removes_row_group(keys, may_hold_null) : keys && filter.rejects_all(*keys, may_hold_null)) {
         return false;
       }
     }
-    // DuckDB's first call reads no row. It prunes by the query's own filters, and prefetches.
+    // DuckDB's first call reads no row. It prunes by the query's own filters.
     static_cast<void>(ParquetReader::Scan(client, state.scan, out));
-    if (state.scan.offset_in_group != 0) {
+    return state.scan.offset_in_group == 0;
+  }
+
+  bool start_group(duckdb::ClientContext& client, duckdb::GlobalTableFunctionState& shared, ThreadState& state, DataChunk& out) {
+    const bool is_remote = is_read_ahead(shared);
+    state.fetched = is_remote ? shared.Cast<ShareState>().read_ahead->take({file_list_idx.GetIndex(), state.group}) : nullptr;
+    if (!needs_group(client, state, out, /*counts=*/true)) {
       return false;
+    }
+    if (is_remote && !state.fetched) {
+      state.fetched = std::make_shared<parquet::FetchedBytes>(ranges_of(state.group));
+    }
+    for (std::size_t range = 0; is_remote && range < state.fetched->range_count(); ++range) {
+      state.fetched->fetch(range, *state.scan.file_handle);
     }
     state.columns.resize(column_ids.size());
     for (idx_t column = 0; column < column_ids.size(); ++column) {
       state.columns[column].start_group(column_reader(state, column), state.scan, *GetFileMetadata(), state.group,
-                                        out.data[column].GetType(), keeper_for(column));
+                                        out.data[column].GetType(), keeper_for(column), state.fetched.get());
     }
     state.scan.offset_in_group = state.first_row;
     find_skipped_pages(state);
@@ -292,6 +374,42 @@ class ShareReader : public duckdb::ParquetReader {
   std::uint64_t next_row_ = 0;
 };
 
+// Opens a scan's files ahead of its threads, just as they will. It has copies of all that it needs, as DuckDB may destroy
+// a plan before the state of its scan.
+class Scout {
+ public:
+  Scout(duckdb::ClientContext& client, const duckdb::MultiFileBindData& bound, const duckdb::MultiFileGlobalState& scan,
+        std::shared_ptr<const ParquetShare> share)
+      : client_(client), share_(std::move(share)), bound_(bound.Copy()), files_(scan.file_list.GetAllFiles()), state_(*bound_->Cast<duckdb::MultiFileBindData>().file_list),
+        columns_(scan.column_indexes), filters_(scan.filters ? scan.filters->Copy() : nullptr) {}
+
+  parquet::FileToRead open(std::size_t index) {
+    share_->cancellation->check();
+    const duckdb::OpenFileInfo& info = files_[index];
+    // One request then serves for the footer and the rows.
+    if (const std::uint64_t bytes = share_->rows_of(info).stamp.bytes; bytes <= kLargestFileFetchedWhole) {
+      duckdb::CachingFileSystem cache = duckdb::CachingFileSystem::Get(client_);
+      parquet::FetchedBytes whole(std::vector{parquet::ByteRange{.end = bytes}});
+      whole.fetch(0, *cache.OpenFile(client_, unbuffered(info), duckdb::FileFlags::FILE_FLAGS_READ));
+    }
+    const auto reader = duckdb::make_shared_ptr<ShareReader>(client_, info, share_);
+    reader->file_list_idx = index;
+    duckdb::MultiFileReaderData file{duckdb::shared_ptr<duckdb::BaseFileReader>(reader)};
+    const auto& bound = bound_->Cast<duckdb::MultiFileBindData>();
+    const auto outcome = bound.multi_file_reader->InitializeReader(file, bound, bound.columns, columns_, filters_.get(), client_, state_);
+    return outcome == duckdb::ReaderInitializeType::INITIALIZED ? ShareReader::look_ahead(client_, reader) : parquet::FileToRead();
+  }
+
+ private:
+  duckdb::ClientContext& client_;
+  std::shared_ptr<const ParquetShare> share_;
+  duckdb::unique_ptr<duckdb::FunctionData> bound_;
+  duckdb::vector<duckdb::OpenFileInfo> files_;
+  duckdb::MultiFileGlobalState state_;
+  duckdb::vector<duckdb::ColumnIndex> columns_;
+  duckdb::unique_ptr<duckdb::TableFilterSet> filters_;
+};
+
 class ShareInterface : public duckdb::ParquetMultiFileInfo {
  public:
   explicit ShareInterface(std::shared_ptr<const ParquetShare> share) : share_(std::move(share)) {}
@@ -302,6 +420,17 @@ class ShareInterface : public duckdb::ParquetMultiFileInfo {
                                                           const duckdb::OpenFileInfo& file, idx_t /*index*/,
                                                           const duckdb::MultiFileBindData& /*bound*/) override {
     return duckdb::make_shared_ptr<ShareReader>(client, file, share_);
+  }
+  duckdb::unique_ptr<duckdb::GlobalTableFunctionState> InitializeGlobalState(duckdb::ClientContext& client, duckdb::MultiFileBindData& bound,
+                                                                             duckdb::MultiFileGlobalState& scan) override {
+    auto state = duckdb::make_uniq<ShareState>();
+    if (!duckdb::FileSystem::IsRemoteFile(share_->files[0].path) || !duckdb::ExternalFileCache::Get(client).IsEnabled()) {
+      return state;
+    }
+    const auto open = [scout = std::make_shared<Scout>(client, bound, scan, share_)](std::size_t index) { return scout->open(index); };
+    const std::uint64_t memory = duckdb::BufferManager::GetBufferManager(client).GetMaxMemory();
+    state->read_ahead = std::make_unique<parquet::ReadAhead>(scan.file_list.GetTotalFileCount(), std::min(kMostBytesAhead, memory / kMemoryPartsForReadAhead), open);
+    return state;
   }
   duckdb::unique_ptr<duckdb::LocalTableFunctionState> InitializeLocalState(
       duckdb::ExecutionContext& /*context*/, duckdb::GlobalTableFunctionState& /*shared*/) override {
@@ -329,7 +458,8 @@ duckdb::unique_ptr<duckdb::MultiFileReaderInterface> make_share_interface(std::s
 }
 
 FileStamp stamp_of(duckdb::ParquetReader& reader) {
-  return {.bytes = reader.GetHandle().GetFileSize(), .modified_micros = reader.GetHandle().GetLastModifiedTime().value};
+  return {.bytes = reader.GetHandle().GetFileSize(), .modified_micros = reader.GetHandle().GetLastModifiedTime().value,
+          .version = reader.GetHandle().OnDiskFile() ? "" : reader.GetHandle().GetVersionTag()};
 }
 
 }  // namespace merganser

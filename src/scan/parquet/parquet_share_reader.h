@@ -27,6 +27,11 @@ struct ParquetShare {
   duckdb::case_insensitive_set_t shared_columns;
   KeptPages* kept_pages = nullptr;
   const Cancellation* cancellation = nullptr;
+
+  [[nodiscard]] static std::size_t place_of(const duckdb::OpenFileInfo& file) {
+    return file.extended_info->options.at(kShareIndexOption).GetValue<std::uint64_t>();
+  }
+  [[nodiscard]] const FileShare& rows_of(const duckdb::OpenFileInfo& file) const { return files[place_of(file)]; }
 };
 
 [[nodiscard]] duckdb::unique_ptr<duckdb::MultiFileReaderInterface> make_share_interface(

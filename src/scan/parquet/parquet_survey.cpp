@@ -1,5 +1,6 @@
 #include "scan/parquet/parquet_survey.h"
 
+#include "base/request_threads.h"
 #include "duck/parallel_for.h"
 #include "duck/readers/file_list_reader.h"
 #include "duck/readers/shipped_scans.h"
@@ -7,8 +8,25 @@
 
 namespace merganser {
 
-ParquetSurvey survey_parquet(duckdb::ClientContext& client, duckdb::LogicalGet& get) {
+void open_each(duckdb::ClientContext& client, std::size_t files, const std::string& any_path, const std::function<void(std::size_t)>& open) {
+  const auto open_unless_interrupted = [&](std::size_t i) {
+    if (client.IsInterrupted()) {
+      throw duckdb::InterruptException();
+    }
+    open(i);
+  };
+  if (duckdb::FileSystem::IsRemoteFile(any_path)) {
+    return request_all(files, open_unless_interrupted);
+  }
   constexpr std::size_t kFilesPerTask = 16;
+  parallel_for(client, (files + kFilesPerTask - 1) / kFilesPerTask, [&](std::size_t task) {
+    for (std::size_t i = task * kFilesPerTask; i < std::min(files, (task + 1) * kFilesPerTask); ++i) {
+      open_unless_interrupted(i);
+    }
+  });
+}
+
+ParquetSurvey survey_parquet(duckdb::ClientContext& client, duckdb::LogicalGet& get) {
   auto& bound = get.bind_data->Cast<duckdb::MultiFileBindData>();
   const duckdb::vector<duckdb::OpenFileInfo> files = bound.file_list->GetAllFiles();
   ParquetSurvey survey;
@@ -36,14 +54,7 @@ ParquetSurvey survey_parquet(duckdb::ClientContext& client, duckdb::LogicalGet& 
       group_rows[i].push_back(group.num_rows);
     }
   };
-  parallel_for(client, (files.size() + kFilesPerTask - 1) / kFilesPerTask, [&](std::size_t task) {
-    if (client.IsInterrupted()) {
-      throw duckdb::InterruptException();
-    }
-    for (std::size_t i = task * kFilesPerTask; i < std::min(files.size(), (task + 1) * kFilesPerTask); ++i) {
-      survey_file(i);
-    }
-  });
+  open_each(client, files.size(), files.empty() ? "" : files[0].path, survey_file);
 
   std::uint64_t rows = 0;
   for (std::size_t i = 0; i < files.size(); ++i) {

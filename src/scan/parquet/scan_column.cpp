@@ -46,9 +46,12 @@ bool is_flat(const duckdb::ParquetColumnSchema& column) {
          column.max_repeat == 0 && column.max_define <= 1 && is_stored_as_is(column);
 }
 
-ChunkSource source_of(const duckdb_parquet::ColumnMetaData& chunk, duckdb::CachingFileHandle& file, PageKeeper keeper) {
-  return {.read = [&file](std::uint64_t offset, std::size_t size,
-                          std::uint8_t* out) { file.GetFileHandle().Read(out, size, offset); },
+ChunkSource source_of(const duckdb_parquet::ColumnMetaData& chunk, duckdb::CachingFileHandle& file, PageKeeper keeper, const FetchedBytes* fetched) {
+  return {.read = [&file, fetched](std::uint64_t offset, std::size_t size, std::uint8_t* out) {
+            if (fetched == nullptr || !fetched->copy(offset, size, out)) {
+              file.GetFileHandle().Read(out, size, offset);
+            }
+          },
           .begin = first_page_of(chunk),
           .end = file.GetFileSize(),
           .codec = chunk.codec,
@@ -97,16 +100,15 @@ void narrow_by_codes(const std::uint32_t* codes, const std::uint8_t* passes, Sur
 
 void ScanColumn::start_group(duckdb::ColumnReader& reader, duckdb::ParquetReaderScanState& scan,
                              const duckdb_parquet::FileMetaData& file, idx_t group, const LogicalType& wanted,
-                             PageKeeper keeper) {
+                             PageKeeper keeper, const FetchedBytes* fetched) {
   reader_ = &reader;
   scan_ = &scan;
   group_ = group;
   group_rows_ = file.row_groups[group].num_rows;
   next_row_ = 0;
   verdicts_.clear();
-  // A remote file is left to DuckDB's reader, which fetches ahead.
   is_flat_ = is_flat(reader.Schema()) && reader.Type() == wanted && !scan.prefetch_mode &&
-             scan.file_handle->OnDiskFile() && !file.__isset.encryption_algorithm;
+             (fetched != nullptr || scan.file_handle->OnDiskFile()) && !file.__isset.encryption_algorithm;
   if (!is_flat_) {
     return;
   }
@@ -115,7 +117,7 @@ void ScanColumn::start_group(duckdb::ColumnReader& reader, duckdb::ParquetReader
     scratch_ = nullptr;
   }
   const duckdb_parquet::ColumnMetaData& chunk = file.row_groups[group].columns[reader.ColumnIndex()].meta_data;
-  flat_->start(source_of(chunk, *scan.file_handle, std::move(keeper)), reader.MaxDefine() == 1);
+  flat_->start(source_of(chunk, *scan.file_handle, std::move(keeper), fetched), reader.MaxDefine() == 1);
 }
 
 bool ScanColumn::load_flat(const Survivors& survivors) {

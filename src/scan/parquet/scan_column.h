@@ -7,6 +7,7 @@
 #include "exec/keys/key_filter.h"
 #include "parquet_reader.hpp"
 #include "scan/parquet/flat_column.h"
+#include "scan/parquet/read_ahead.h"
 
 namespace merganser::parquet {
 
@@ -23,8 +24,9 @@ struct Survivors {
 
 class ScanColumn {
  public:
+  // `fetched` has the bytes of a remote row group, or is null.
   void start_group(duckdb::ColumnReader& reader, duckdb::ParquetReaderScanState& scan,
-                   const duckdb_parquet::FileMetaData& file, idx_t group, const LogicalType& wanted, PageKeeper keeper);
+                   const duckdb_parquet::FileMetaData& file, idx_t group, const LogicalType& wanted, PageKeeper keeper, const FetchedBytes* fetched);
 
   // For each batch, call filter() any number of times, and then emit() unless no row is left. Pass the same `out` to
   // all of these calls.

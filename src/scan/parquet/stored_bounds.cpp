@@ -41,10 +41,12 @@ std::optional<WordRange> chunk_bounds(const duckdb_parquet::ColumnMetaData& chun
   return std::nullopt;
 }
 
-std::optional<WordRange> column_bounds(duckdb::ParquetReader& file, const std::string& name, const LogicalType& type) {
+}  // namespace
+
+std::optional<WordRange> stored_bounds(duckdb::ParquetReader& file, const std::string& name, const LogicalType& type) {
   const auto& stored = file.root_schema->children;
   const auto column = std::ranges::find(stored, name, &duckdb::ParquetColumnSchema::name);
-  if (column == stored.end() || column->type != type ||
+  if (std::ranges::count(kPlainTypes, type.id()) == 0 || column == stored.end() || column->type != type ||
       column->schema_type != duckdb::ParquetColumnSchemaType::COLUMN) {
     return std::nullopt;
   }
@@ -62,14 +64,12 @@ std::optional<WordRange> column_bounds(duckdb::ParquetReader& file, const std::s
   return all;
 }
 
-}  // namespace
-
 ColumnRanges stored_bounds(const duckdb::LogicalGet& get, duckdb::ParquetReader& file) {
   ColumnRanges ranges(get.types.size());
   for (Column column = 0; column < ranges.size(); ++column) {
     const std::optional<std::string> name = scan_column_name(get, column);
-    if (name && std::ranges::count(kPlainTypes, get.types[column].id()) != 0 && !partition_key(get, *name)) {
-      ranges[column] = column_bounds(file, *name, get.types[column]);
+    if (name && !partition_key(get, *name)) {
+      ranges[column] = stored_bounds(file, *name, get.types[column]);
     }
   }
   return ranges;

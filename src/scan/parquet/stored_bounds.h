@@ -14,6 +14,8 @@ namespace merganser {
 // A file with no values gives a range whose `min` is above its `max`.
 using ColumnRanges = std::vector<std::optional<WordRange>>;
 
+// Of one column, by its name in the file.
+[[nodiscard]] std::optional<WordRange> stored_bounds(duckdb::ParquetReader& file, const std::string& name, const LogicalType& type);
 [[nodiscard]] ColumnRanges stored_bounds(const duckdb::LogicalGet& get, duckdb::ParquetReader& file);
 [[nodiscard]] std::optional<WordRange> bounds_of_all(std::span<const ColumnRanges> files, std::size_t column);
 

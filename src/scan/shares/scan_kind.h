@@ -39,6 +39,7 @@ struct ScanOpening {
   duckdb::ClientContext& client;
   int segment;
   int segments;
+  std::vector<FileShare> files;
   const Cancellation& cancellation;
   KeptPages& kept_pages;
   std::vector<ScanFilter> filters;

@@ -53,9 +53,18 @@ bool reads_files_with(const LogicalGet& get, std::initializer_list<std::string_v
   return reader != nullptr && (reader->extras || std::ranges::none_of(get.GetColumnIds(), is_file_index));
 }
 
+bool reads_remote_files(const LogicalGet& get) {
+  const auto* bound = dynamic_cast<const MultiFileBindData*>(get.bind_data.get());
+  return bound != nullptr && !bound->file_list->IsEmpty() && duckdb::FileSystem::IsRemoteFile(bound->file_list->GetFirstFile().path);
+}
+
 std::string table_name(const duckdb::LogicalGet& scan, const TableNameLookup& table_of) {
   if (const auto table = scan.GetTable()) {
     return table->name;
+  }
+  if (calls_one_of(scan, {"delta_scan", "iceberg_scan"}) && !scan.parameters.empty()) {
+    const std::filesystem::path folder(without_url_keys(scan.parameters[0].ToString()));
+    return folder.has_filename() ? folder.filename() : folder.parent_path().filename();
   }
   const auto* files = dynamic_cast<const duckdb::MultiFileBindData*>(scan.bind_data.get());
   return files != nullptr ? name_of_files(*files->file_list, table_of) : scan.function.name;

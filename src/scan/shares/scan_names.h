@@ -25,5 +25,6 @@ namespace merganser {
 [[nodiscard]] std::optional<std::string> scan_column_name(const duckdb::LogicalGet& get, Column column);
 // If folders named key=value give a column of a scan of files its values, that key.
 [[nodiscard]] std::optional<std::string> partition_key(const duckdb::LogicalGet& get, const std::string& column_name);
+[[nodiscard]] bool reads_remote_files(const duckdb::LogicalGet& get);
 
 }  // namespace merganser

@@ -56,15 +56,15 @@ SharedScan share_text(const ScanSharing& sharing, duckdb::LogicalGet& get) {
   }
   const bool stays_whole = files.size() <= 1 || bound.file_options.union_by_name;
   ScanStep step{.scan = serialize_text_scan(get),
-                .shares = share_files(files, stays_whole ? 1 : sharing.segments),
                 .rows = get.estimated_cardinality,
+                .shares = share_files(files, stays_whole ? 1 : sharing.segments),
                 .table = files_label(get, files, sharing.table_of)};
   step.shares.resize(sharing.segments);
   return {.step = std::move(step), .placement = stays_whole ? on_first_segment() : Placement{}};
 }
 
 OpenScan open_text(const ScanStep& step, ScanOpening opening) {
-  const std::vector<FileShare>& share = step.shares.at(opening.segment);
+  const std::vector<FileShare>& share = opening.files;
   if (share.empty()) {
     return {};
   }

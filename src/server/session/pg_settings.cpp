@@ -43,6 +43,8 @@ constexpr auto kPgSettings = std::to_array<PgSetting>({
     {"jit", "off", "*"},
     {"row_security", "on", "*"},
     {"synchronous_commit", "on", "*"},
+    {"default_table_access_method", "heap", "heap"},
+    {"default_tablespace", "", ""},
     {"lc_collate", "C", ""},
     {"lc_ctype", "C", ""},
     {"max_identifier_length", "63", ""},

@@ -1,0 +1,78 @@
+#include "duck/readers/object_store.h"
+
+#include <thread>
+
+#include "duckdb/common/error_data.hpp"
+#include "duckdb/common/multi_file/multi_file_list.hpp"
+#include "duckdb/main/database.hpp"
+#include "duckdb/planner/extension_callback.hpp"
+
+namespace merganser {
+namespace {
+
+constexpr const char* kUnbufferedOption = "merganser_unbuffered";
+constexpr int kRetries = 6;
+constexpr std::chrono::milliseconds kFirstWait{50};
+
+// A status below 500 is a refusal, but for a timeout and for too many requests. httpfs has itself repeated a request
+// that got no answer.
+bool may_pass(const duckdb::ErrorData& error) {
+  const auto status = error.ExtraInfo().find("status_code");
+  if (status == error.ExtraInfo().end()) {
+    return false;
+  }
+  return !status->second.starts_with('4') || status->second == "408" || status->second == "429";
+}
+
+class RetrySettings : public duckdb::ExtensionCallback {
+ public:
+  void OnExtensionLoaded(duckdb::DatabaseInstance& database, const std::string& name) override {
+    if (name == "httpfs") {
+      database.config.SetOption("http_retries", duckdb::Value::UBIGINT(kRetries));
+      database.config.SetOption("http_retry_wait_ms", duckdb::Value::UBIGINT(kFirstWait.count()));
+      database.config.SetOption("http_retry_backoff", duckdb::Value::FLOAT(2));
+    }
+  }
+};
+
+}  // namespace
+
+duckdb::unique_ptr<duckdb::FileHandle> PatientFiles::OpenFileExtended(const duckdb::OpenFileInfo& file, duckdb::FileOpenFlags flags,
+                                                                      duckdb::optional_ptr<duckdb::FileOpener> opener) {
+  if (file.extended_info && file.extended_info->options.contains(kUnbufferedOption)) {
+    flags |= duckdb::FileFlags::FILE_FLAGS_DIRECT_IO;
+  }
+  return VirtualFileSystem::OpenFileExtended(file, flags, opener);
+}
+
+duckdb::unique_ptr<duckdb::MultiFileList> PatientFiles::GlobFilesExtended(const std::string& pattern, const duckdb::FileGlobInput& input,
+                                                                          duckdb::optional_ptr<duckdb::FileOpener> opener) {
+  if (!IsRemoteFile(pattern)) {
+    return VirtualFileSystem::GlobFilesExtended(pattern, input, opener);
+  }
+  for (int retries = 0;; ++retries) {
+    try {
+      return duckdb::make_uniq<duckdb::SimpleMultiFileList>(VirtualFileSystem::GlobFilesExtended(pattern, input, opener)->GetAllFiles());
+    } catch (const std::exception& exception) {
+      if (retries == kRetries || !may_pass(duckdb::ErrorData(exception))) {
+        throw;
+      }
+    }
+    std::this_thread::sleep_for(kFirstWait * (1 << retries));
+  }
+}
+
+duckdb::OpenFileInfo unbuffered(const duckdb::OpenFileInfo& file) {
+  duckdb::OpenFileInfo marked = file;
+  if (duckdb::FileSystem::IsRemoteFile(file.path)) {
+    marked.extended_info = duckdb::make_shared_ptr<duckdb::ExtendedOpenFileInfo>(file.extended_info ? *file.extended_info : duckdb::ExtendedOpenFileInfo());
+    marked.extended_info->options[kUnbufferedOption] = duckdb::Value::BOOLEAN(true);
+  }
+  return marked;
+}
+
+void add_retries(duckdb::DBConfig& config) {
+  duckdb::ExtensionCallback::Register(config, duckdb::make_shared_ptr<RetrySettings>());
+}
+
+}  // namespace merganser

@@ -1,0 +1,117 @@
+#include "scan/lake/lake_survey.h"
+
+#include <numeric>
+
+#include "duck/parallel_for.h"
+#include "duckdb/planner/expression/bound_constant_expression.hpp"
+#include "scan/lake/read_plan.h"
+#include "scan/parquet/parquet_share_reader.h"
+#include "scan/parquet/parquet_survey.h"
+#include "scan/shares/scan_names.h"
+
+namespace merganser {
+namespace {
+
+// Whole words of the bitmap, so that no two tasks write to one.
+constexpr std::uint64_t kRowsPerDeletionTask = 1 << 20;
+
+struct DeletionTask {
+  duckdb::DeleteFilter* filter;
+  RowSet* deleted;
+  std::uint64_t first_row;
+  std::uint64_t end_row;
+};
+
+void mark_deleted(const DeletionTask& task) {
+  duckdb::SelectionVector kept(STANDARD_VECTOR_SIZE);
+  for (std::uint64_t first = task.first_row; first < task.end_row; first += STANDARD_VECTOR_SIZE) {
+    const idx_t count = std::min<std::uint64_t>(STANDARD_VECTOR_SIZE, task.end_row - first);
+    const idx_t kept_count = task.filter->Filter(static_cast<duckdb::row_t>(first), count, kept);
+    for (idx_t i = 0, row = 0; kept_count < count && i <= kept_count; ++i, ++row) {
+      for (const idx_t next_kept = i < kept_count ? kept.get_index(i) : count; row < next_kept; ++row) {
+        task.deleted->words[(first + row) / 64] |= std::uint64_t{1} << (row % 64);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<ListedFile> files_in(const FileListPtr& list) {
+  std::vector<ListedFile> files;
+  for (const duckdb::OpenFileInfo& file : list->Files()) {
+    files.push_back({.list = list, .place = files.size(), .info = file});
+  }
+  return files;
+}
+
+LakeSurvey::LakeSurvey(duckdb::ClientContext& client, duckdb::unique_ptr<duckdb::LogicalGet> get)
+    : client_(client), get_(std::move(get)), filters_(filters_by_place(*get_)) {
+  for (const duckdb::ColumnIndex& column : get_->GetColumnIds()) {
+    names_.push_back(column.IsVirtualColumn() || column.HasChildren() ? "" : get_->names[column.GetPrimaryIndex()]);
+  }
+}
+
+duckdb::unique_ptr<duckdb::DeleteFilter> LakeSurvey::survey_file(const ListedFile& listed, duckdb::MultiFileGlobalState& state,
+                                                                 SurveyedFile& surveyed) {
+  const auto& bound = get_->bind_data->Cast<duckdb::MultiFileBindData>();
+  duckdb::GlobalTableFunctionState unused;
+  duckdb::MultiFileReaderData file(bound.interface->CreateReader(client_, unused, listed.info, listed.place, bound));
+  auto& reader = file.reader->Cast<duckdb::ParquetReader>();
+  reader.file_list_idx = listed.place;
+  surveyed.whole = {.path = listed.info.path, .stamp = stamp_of(reader), .extras = FileExtras()};
+  if (bound.multi_file_reader->InitializeReader(file, bound, bound.reader_bind.schema, get_->GetColumnIds(), &filters_, client_, state) ==
+      duckdb::ReaderInitializeType::SKIP_READING_FILE) {
+    return nullptr;
+  }
+  if (file.expressions.size() != names_.size()) {
+    throw duckdb::NotImplementedException("The segments cannot read \"%s\" as %s does", listed.info.path, get_->function.name);
+  }
+  surveyed.plan = write_read_plan(file, names_);
+  for (const auto& group : reader.GetFileMetadata()->row_groups) {
+    surveyed.whole.end_row += surveyed.group_rows.emplace_back(group.num_rows);
+  }
+  for (const Column place : mapped_columns(get_->projection_ids, names_.size())) {
+    const Expression& expression = *file.expressions[place];
+    const std::optional<idx_t> source = plain_source_of(file, place);
+    surveyed.bounds.push_back(source ? stored_bounds(reader, reader.columns[*source].name, expression.return_type) : std::nullopt);
+    const bool is_constant = expression.type == duckdb::ExpressionType::VALUE_CONSTANT;
+    surveyed.constants.push_back(is_constant ? std::optional(expression.Cast<duckdb::BoundConstantExpression>().value) : std::nullopt);
+  }
+  return std::move(reader.deletion_filter);
+}
+
+std::vector<const SurveyedFile*> LakeSurvey::of(const std::vector<ListedFile>& files) {
+  std::vector<const SurveyedFile*> surveyed;
+  std::vector<std::pair<const ListedFile*, SurveyedFile*>> unseen;
+  std::map<const duckdb::MultiFileList*, std::unique_ptr<duckdb::MultiFileGlobalState>> states;
+  for (const ListedFile& file : files) {
+    const auto [entry, is_new] = by_path_.try_emplace(file.info.path);
+    surveyed.push_back(&entry->second);
+    if (is_new) {
+      unseen.emplace_back(&file, &entry->second);
+    }
+    if (auto& state = states[file.list.get()]; !state) {
+      state = start_reading(client_, get_->bind_data->Cast<duckdb::MultiFileBindData>(), *file.list, get_->GetColumnIds());
+    }
+  }
+  std::vector<duckdb::unique_ptr<duckdb::DeleteFilter>> deletions(unseen.size());
+  open_each(client_, unseen.size(), files.empty() ? "" : files[0].info.path, [&](std::size_t i) {
+    deletions[i] = survey_file(*unseen[i].first, *states.at(unseen[i].first->list.get()), *unseen[i].second);
+  });
+
+  std::vector<DeletionTask> tasks;
+  for (std::size_t i = 0; i < unseen.size(); ++i) {
+    FileShare& file = unseen[i].second->whole;
+    if (deletions[i] && file.extras) {
+      file.extras->deleted.words.resize((file.end_row + 63) / 64);
+      for (std::uint64_t row = 0; row < file.end_row; row += kRowsPerDeletionTask) {
+        tasks.push_back({deletions[i].get(), &file.extras->deleted, row, std::min(row + kRowsPerDeletionTask, file.end_row)});
+      }
+    }
+  }
+  parallel_for(client_, tasks.size(), [&](std::size_t task) { mark_deleted(tasks[task]); });
+  return surveyed;
+}
+
+}  // namespace merganser
