@@ -26,7 +26,8 @@ struct OfRemoteFolder : Base {
 };
 
 duckdb::vector<duckdb::OpenFileInfo> files_under(const std::string& folder, duckdb::ClientContext& context) {
-  return duckdb::FileSystem::GetFileSystem(context).GlobFiles(pattern_of_path(folder) + "/**", duckdb::FileGlobOptions::ALLOW_EMPTY);
+  return duckdb::FileSystem::GetFileSystem(context).GlobFiles(pattern_of_path(folder) + "/**",
+                                                              duckdb::FileGlobOptions::ALLOW_EMPTY);
 }
 
 const char* reader_of(FileFormat format) {
@@ -56,7 +57,8 @@ std::string query_of_folder(const std::string& folder, duckdb::ClientContext& co
       refuse_other_format(part, listed[i].path);
     }
     const std::optional<FileName> name = parse_file_name(path.filename().native());
-    if (name && std::none_of(path.begin(), path.end(), [](const Path& part) { return is_bookkeeping(part.native()); })) {
+    if (name &&
+        std::none_of(path.begin(), path.end(), [](const Path& part) { return is_bookkeeping(part.native()); })) {
       formats.insert(name->format);
       files.push_back(listed[i]);
     }
@@ -75,7 +77,8 @@ RemoteFolder::RemoteFolder(std::string url, duckdb::ClientContext& session) : ur
   duckdb::TableFunction function(kRemoteTableFunction, {duckdb::LogicalType::VARCHAR}, nullptr, nullptr);
   function.function_info = duckdb::make_shared_ptr<OfRemoteFolder<duckdb::TableFunctionInfo>>(*this);
   function.bind_replace = [](duckdb::ClientContext& context, duckdb::TableFunctionBindInput& input) {
-    auto table = input.info->Cast<OfRemoteFolder<duckdb::TableFunctionInfo>>().folder->table_named(input.inputs[0].ToString(), context);
+    auto table = input.info->Cast<OfRemoteFolder<duckdb::TableFunctionInfo>>().folder->table_named(
+        input.inputs[0].ToString(), context);
     if (!table) {
       throw duckdb::CatalogException("Table with name %s does not exist!", input.inputs[0].ToString());
     }
@@ -83,10 +86,14 @@ RemoteFolder::RemoteFolder(std::string url, duckdb::ClientContext& session) : ur
   };
   duckdb::ExtensionLoader(*session.db, "merganser").RegisterFunction(function);
   session.db->config.replacement_scans.emplace_back(
-      [](duckdb::ClientContext& context, duckdb::ReplacementScanInput& input, duckdb::optional_ptr<duckdb::ReplacementScanData> data) {
+      [](duckdb::ClientContext& context, duckdb::ReplacementScanInput& input,
+         duckdb::optional_ptr<duckdb::ReplacementScanData> data) {
         const bool is_in_main = input.schema_name.empty() || input.schema_name == DEFAULT_SCHEMA;
-        const bool may_be_table = is_in_main && input.table_name.find('/') == std::string::npos && !parse_file_name(input.table_name);
-        return may_be_table ? data->Cast<OfRemoteFolder<duckdb::ReplacementScanData>>().folder->table_named(input.table_name, context) : nullptr;
+        const bool may_be_table =
+            is_in_main && input.table_name.find('/') == std::string::npos && !parse_file_name(input.table_name);
+        return may_be_table ? data->Cast<OfRemoteFolder<duckdb::ReplacementScanData>>().folder->table_named(
+                                  input.table_name, context)
+                            : nullptr;
       },
       duckdb::make_uniq<OfRemoteFolder<duckdb::ReplacementScanData>>(*this));
 }
@@ -111,7 +118,8 @@ std::string RemoteFolder::query_of_entry(const std::string& entry, duckdb::Clien
   return query_of_folder(url_ + '/' + entry.substr(0, entry.size() - 1), context);
 }
 
-duckdb::unique_ptr<duckdb::TableRef> RemoteFolder::table_named(const std::string& name, duckdb::ClientContext& context) {
+duckdb::unique_ptr<duckdb::TableRef> RemoteFolder::table_named(const std::string& name,
+                                                               duckdb::ClientContext& context) {
   if (!entries_.contains(name)) {
     list_entries(context);
   }
@@ -121,7 +129,8 @@ duckdb::unique_ptr<duckdb::TableRef> RemoteFolder::table_named(const std::string
   }
   try {
     if (found->second.size() > 1) {
-      throw IoError(std::format(R"(The table "{}" could be "{}" or "{}". Rename one of them.)", name, *found->second.begin(), *found->second.rbegin()));
+      throw IoError(std::format(R"(The table "{}" could be "{}" or "{}". Rename one of them.)", name,
+                                *found->second.begin(), *found->second.rbegin()));
     }
     if (!queries_.contains(name)) {
       queries_.emplace(name, query_of_entry(*found->second.begin(), context));
@@ -138,7 +147,8 @@ void RemoteFolder::show_tables() {
   session_.RunFunctionInTransaction([&] {
     list_entries(session_);
     duckdb::Catalog& catalog = duckdb::Catalog::GetCatalog(session_, "memory");
-    session_.ActiveTransaction().ModifyDatabase(catalog.GetAttached(), duckdb::DatabaseModificationType::CREATE_CATALOG_ENTRY);
+    session_.ActiveTransaction().ModifyDatabase(catalog.GetAttached(),
+                                                duckdb::DatabaseModificationType::CREATE_CATALOG_ENTRY);
     for (const std::string& name : std::exchange(shown_, {})) {
       duckdb::DropInfo drop;
       drop.type = duckdb::CatalogType::VIEW_ENTRY;
@@ -150,7 +160,8 @@ void RemoteFolder::show_tables() {
     }
     for (const auto& [name, entries] : entries_) {
       duckdb::CreateViewInfo view(catalog.GetName(), DEFAULT_SCHEMA, name);
-      view.query = duckdb::CreateViewInfo::ParseSelect(std::format("FROM {}({})", kRemoteTableFunction, quote_string(name)));
+      view.query =
+          duckdb::CreateViewInfo::ParseSelect(std::format("FROM {}({})", kRemoteTableFunction, quote_string(name)));
       view.on_conflict = duckdb::OnCreateConflict::IGNORE_ON_CONFLICT;
       if (catalog.CreateView(session_, view)) {
         shown_.insert(name);

@@ -28,7 +28,8 @@ class RemoteFolder {
   void end_statement() { queries_.clear(); }
 
   // Returns null if there is no such table. All uses of a table in one statement read the same files.
-  [[nodiscard]] duckdb::unique_ptr<duckdb::TableRef> table_named(const std::string& name, duckdb::ClientContext& context);
+  [[nodiscard]] duckdb::unique_ptr<duckdb::TableRef> table_named(const std::string& name,
+                                                                 duckdb::ClientContext& context);
 
  private:
   void list_entries(duckdb::ClientContext& context);

@@ -123,7 +123,8 @@ void prepare_remote_folder(const StatementText& statement, const duckdb::SQLStat
     throw SqlError("A data folder in an object store is only for reading. Use COPY … TO, or CREATE TEMP TABLE.");
   }
   const auto lists_tables = [](const Token& token) {
-    return std::ranges::any_of(std::array{"show", "show_tables", "information_schema", "duckdb_views", "duckdb_columns", "pg_class", "pg_views", "pg_tables"},
+    return std::ranges::any_of(std::array{"show", "show_tables", "information_schema", "duckdb_views", "duckdb_columns",
+                                          "pg_class", "pg_views", "pg_tables"},
                                [&](const char* word) { return token.is(word); });
   };
   if (std::ranges::any_of(statement.tokens, lists_tables)) {

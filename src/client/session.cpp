@@ -6,7 +6,9 @@
 #include "client/arrow/arrow_frames.h"
 #include "client/settings/session_statements.h"
 #include "client/settings/setting_options.h"
+#include "client/writes/writing.h"
 #include "duck/database.h"
+#include "duck/readers/object_store.h"
 #include "duck/task_error.h"
 #include "duckdb/execution/physical_plan_generator.hpp"
 #include "duckdb/main/config.hpp"
@@ -35,6 +37,23 @@ Path find_data_folder(const std::string& name) {
 void throw_if_failed(const duckdb::BaseQueryResult& result) {
   if (result.HasError()) {
     result.ThrowError();
+  }
+}
+
+// A Delta table's log is read while the statement is planned. An error there would have failed an open transaction.
+duckdb::unique_ptr<duckdb::PendingQueryResult> plan_query(Statement statement, Parameters& parameters, bool stream,
+                                                          duckdb::ClientContext& context) {
+  const bool may_retry = context.transaction.IsAutoCommit() && context.db->ExtensionIsLoaded("delta");
+  for (int retries = 0;; ++retries) {
+    Statement spare = may_retry ? copy_of(*statement) : nullptr;
+    // PREPARE takes no values for its parameters.
+    auto pending = parameters.empty() ? context.PendingQuery(std::move(statement), stream)
+                                      : context.PendingQuery(std::move(statement), parameters, stream);
+    if (!may_retry || !pending->HasError() || !is_lost_delta_request(pending->GetErrorObject()) ||
+        !wait_to_retry(retries)) {
+      return pending;
+    }
+    statement = std::move(spare);
   }
 }
 
@@ -183,9 +202,7 @@ std::vector<WrittenFile> Session::stop_engine() noexcept {
 Rows Session::execute(Statement statement, bool stream, const PlanEdit& edit) {
   Parameters parameters = parameters_.fit_to(*statement, context());
   const ScopedPlanEdit editing(context(), edit);
-  // PREPARE takes no values for its parameters.
-  const auto pending = parameters.empty() ? context().PendingQuery(std::move(statement), stream)
-                                          : context().PendingQuery(std::move(statement), parameters, stream);
+  const auto pending = plan_query(std::move(statement), parameters, stream, context());
   throw_if_failed(*pending);
   query_is_running_ = true;
   throw_if_interrupted();

@@ -40,7 +40,8 @@ adapt::Cluster ClusterExecutor::cluster() {
   return cluster_;
 }
 
-void ClusterExecutor::run_pass(HoldId stage, bool wants_summary, decltype(Command::work) work, StageResult& result, std::span<const Bytes> shares) {
+void ClusterExecutor::run_pass(HoldId stage, bool wants_summary, decltype(Command::work) work, StageResult& result,
+                               std::span<const Bytes> shares) {
   Command command{
       .stage = stage,
       .force_spill = settings_.debug_force_spill,

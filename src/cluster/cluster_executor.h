@@ -31,7 +31,8 @@ class ClusterExecutor : public Executor {
  private:
   void learn_link_bandwidth();
   // Adds one pass to `result`, whose figures become those of that pass.
-  void run_pass(HoldId stage, bool wants_summary, decltype(Command::work) work, StageResult& result, std::span<const Bytes> shares = {});
+  void run_pass(HoldId stage, bool wants_summary, decltype(Command::work) work, StageResult& result,
+                std::span<const Bytes> shares = {});
 
   QueryChannel& channel_;
   Exchange& first_exchange_;

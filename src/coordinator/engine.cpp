@@ -4,8 +4,8 @@
 #include "duck/memory_share.h"
 #include "duck/optimizer_hook.h"
 #include "planner/optimize.h"
-#include "stage/description.h"
 #include "scan/lake/lake_files.h"
+#include "stage/description.h"
 
 namespace merganser {
 namespace {

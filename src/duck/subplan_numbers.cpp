@@ -43,6 +43,11 @@ std::optional<std::string> scan_settings(duckdb::LogicalGet& scan) {
   bare.parameters = scan.parameters;
   bare.named_parameters = scan.named_parameters;
   bare.ordinality_idx = scan.ordinality_idx;
+  // These cannot be serialised, but a call's arguments say all that it reads.
+  if ((scan.function.name == "delta_scan" || scan.function.name == "iceberg_scan") && !scan.parameters.empty()) {
+    bare.function.serialize = nullptr;
+    bare.function.deserialize = nullptr;
+  }
   std::optional<std::string> settings;
   try {
     settings = serialized_form(bare) + scan.extra_info.file_filters;

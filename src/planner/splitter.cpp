@@ -87,7 +87,8 @@ bool peeks_at_remote_files(const Operator& op) {
   constexpr idx_t kMostRowsOfAPeek = 100'000;
   const auto* limit = dynamic_cast<const duckdb::LogicalLimit*>(below_projections(&op));
   if (limit == nullptr || limit->limit_val.Type() != duckdb::LimitNodeType::CONSTANT_VALUE ||
-      limit->limit_val.GetConstantValue() > kMostRowsOfAPeek || limit->offset_val.Type() != duckdb::LimitNodeType::UNSET) {
+      limit->limit_val.GetConstantValue() > kMostRowsOfAPeek ||
+      limit->offset_val.Type() != duckdb::LimitNodeType::UNSET) {
     return false;
   }
   const auto* get = dynamic_cast<const duckdb::LogicalGet*>(below_projections(limit->children[0].get()));

@@ -63,13 +63,15 @@ void share_files(Fragment& fragment, int segments, StageSpec& stage) {
           file.extras->deleted.keep_between(file.first_row, file.end_row);
         }
       }
-      std::ranges::transform(scan->shares[segment], std::inserter(paths, paths.end()), [](const FileShare& file) { return std::string_view(file.path); });
+      std::ranges::transform(scan->shares[segment], std::inserter(paths, paths.end()),
+                             [](const FileShare& file) { return std::string_view(file.path); });
     }
     stage.scanned.files_read += paths.size();
     stage.scanned.files_skipped += std::max<std::uint64_t>(scan->files_in_table, paths.size()) - paths.size();
   });
   if (!by_segment[0].empty()) {
-    std::ranges::transform(by_segment, std::back_inserter(stage.shares), [](const auto& share) { return wire::encode(share); });
+    std::ranges::transform(by_segment, std::back_inserter(stage.shares),
+                           [](const auto& share) { return wire::encode(share); });
   }
 }
 

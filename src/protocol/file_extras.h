@@ -23,7 +23,9 @@ struct RowSet {
     words_left_out = std::min<std::size_t>(words.size(), first_row / 64);
     words.erase(words.begin(), words.begin() + static_cast<std::ptrdiff_t>(words_left_out));
   }
-  [[nodiscard]] std::uint64_t word(std::size_t place) const { return place - words_left_out < words.size() ? words[place - words_left_out] : 0; }
+  [[nodiscard]] std::uint64_t word(std::size_t place) const {
+    return place - words_left_out < words.size() ? words[place - words_left_out] : 0;
+  }
   [[nodiscard]] bool contains(std::uint64_t row) const { return ((word(row / 64) >> (row % 64)) & 1U) != 0; }
   [[nodiscard]] std::uint64_t size() const {
     return std::accumulate(words.begin(), words.end(), std::uint64_t{0},

@@ -146,7 +146,8 @@ std::vector<WrittenFile> write_stream(const QueryParts& query, const WriteFiles&
     query.cancellation.check();
     // There are no more streams than fine buckets, so no two files get the same number.
     const std::size_t number = plan.number + (written.size() * adapt::kBuckets);
-    const std::string name = std::format("{}{:0{}}{}", request.prefix, number, request.pads_numbers ? 5 : 1, request.extension);
+    const std::string name =
+        std::format("{}{:0{}}{}", request.prefix, number, request.pads_numbers ? 5 : 1, request.extension);
     const std::string path = request.folder + "/" + name;
     const std::string sql = std::format("COPY (FROM {}()) TO {} ({})", kFunctionName, quote_string(path), options);
     const SharedWork shared;

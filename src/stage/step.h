@@ -76,7 +76,7 @@ struct ScanStep {
   std::vector<std::vector<FileShare>> shares{};  // by segment, if it reads files. Each is sent only its own.
   // If this is set, it settles `scan` and `shares` when the stage is cut.
   std::function<void(std::span<const ColumnFilter>, ScanStep&)> choose_files{};
-  std::uint64_t files_in_table = 0;  // before any was skipped
+  std::uint64_t files_in_table = 0;          // before any was skipped
   std::shared_ptr<const ScanStep> sample{};  // the same scan of a small part of the rows, if that is cheap
   std::string table{};
   std::vector<ScanColumnFacts> columns{};  // empty if the scan takes no run-time filters

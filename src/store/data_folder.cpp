@@ -127,11 +127,14 @@ bool is_bookkeeping(std::string_view name) {
 
 void refuse_other_format(const std::string& name, const std::string& path) {
   if (name == ".hoodie") {
-    throw IoError(std::format("\"{}\" belongs to a Hudi table, which Merganser cannot read. Its files include deleted rows.", path));
+    throw IoError(std::format(
+        "\"{}\" belongs to a Hudi table, which Merganser cannot read. Its files include deleted rows.", path));
   }
   if (name == "_delta_log" || name.ends_with(".metadata.json")) {
-    throw IoError(std::format("\"{}\" belongs to a Delta or Iceberg table, whose files include deleted rows. Such a "
-                              "table must be a folder of its own, directly in the data folder.", path));
+    throw IoError(
+        std::format("\"{}\" belongs to a Delta or Iceberg table, whose files include deleted rows. Such a "
+                    "table must be a folder of its own, directly in the data folder.",
+                    path));
   }
 }
 

@@ -28,7 +28,9 @@ def install(home):
 
 def plain_duckdb():
     home = program.ENVIRONMENT["HOME"]
-    connection = duckdb.connect(config={"extension_directory": f"{home}/.duckdb/extensions", "autoinstall_known_extensions": False})
+    connection = duckdb.connect(
+        config={"extension_directory": f"{home}/.duckdb/extensions", "autoinstall_known_extensions": False}
+    )
     for name in NAMES:
         connection.load_extension(name)
     return connection

@@ -23,8 +23,14 @@ def shared_rows(sql, *arguments, **cluster):
 
 def events(first, end):
     ids = range(first, end)
-    return pa.table({"id": ids, "part": [f"p={i % 3}/" if i % 4 else None for i in ids],
-                     "size": pa.array([i % 100 for i in ids], pa.int32()), "more": [{"tags": [i], "name": str(i)} for i in ids]})
+    return pa.table(
+        {
+            "id": ids,
+            "part": [f"p={i % 3}/" if i % 4 else None for i in ids],
+            "size": pa.array([i % 100 for i in ids], pa.int32()),
+            "more": [{"tags": [i], "name": str(i)} for i in ids],
+        }
+    )
 
 
 def by_id(table):

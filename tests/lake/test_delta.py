@@ -1,9 +1,10 @@
 import threading
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from deletes import add_deletion_vectors
-from deltalake import DeltaTable, write_deltalake
+from deltalake import DeltaTable, convert_to_deltalake, write_deltalake
 from extensions import plain_duckdb
 from lake import by_id, events, query, shared_rows
 from program import ENVIRONMENT, output, run
@@ -24,6 +25,18 @@ def test_partitions_new_columns_and_deletes(tmp_path, cluster):
     rows, profile = query(filtered, "--data", tmp_path, **cluster)
     assert rows == [r for r in expected if r["part"] == "p=1/" and r["added"] is None and r["more"]["name"][0] == "1"]
     assert profile["files_skipped"] >= 3
+
+
+def test_a_table_that_the_extension_would_read_as_null_is_refused(tmp_path):
+    schema = pa.schema([pa.field("id", pa.int64(), metadata={"PARQUET:field_id": "1"})])
+    pq.write_table(pa.table({"id": range(100)}, schema), tmp_path / "rows.parquet")
+    convert_to_deltalake(tmp_path)
+    assert "no field ids" in run("-c", f"FROM delta_scan('{tmp_path}')").stderr
+
+
+def test_mapped_columns(tmp_path):
+    write_deltalake(tmp_path, events(0, 100), configuration={"delta.columnMapping.mode": "name"})
+    assert shared_rows(f"FROM delta_scan('{tmp_path}') WHERE id > 49 ORDER BY id") == by_id(events(50, 100))
 
 
 def test_time_travel(tmp_path):
@@ -55,7 +68,9 @@ def test_a_query_sees_one_snapshot(tmp_path):
     writer = threading.Thread(target=keep_committing)
     writer.start()
     try:
-        rows, _ = query("SELECT count(*) AS n, max(version) AS v FROM t a JOIN t b USING (version);" * 40, "--data", tmp_path)
+        rows, _ = query(
+            "SELECT count(*) AS n, max(version) AS v FROM t a JOIN t b USING (version);" * 40, "--data", tmp_path
+        )
     finally:
         is_done.set()
         writer.join()
@@ -75,7 +90,11 @@ def test_damage_is_named(tmp_path):
 def test_a_missing_extension_is_named(tmp_path, monkeypatch):
     write_deltalake(tmp_path / "t", events(0, 10))
     monkeypatch.setitem(ENVIRONMENT, "HOME", str(tmp_path))
-    for sql, name in (("FROM t", "delta"), ("FROM iceberg_scan('t')", "iceberg"), ("FROM 's3://b/a.parquet'", "httpfs")):
+    for sql, name in (
+        ("FROM t", "delta"),
+        ("FROM iceberg_scan('t')", "iceberg"),
+        ("FROM 's3://b/a.parquet'", "httpfs"),
+    ):
         assert f"INSTALL {name}" in run("--data", tmp_path, "-c", sql).stderr
 
 
@@ -84,8 +103,11 @@ def test_a_server_s_reader_stays_in_the_folder(tmp_path):
         write_deltalake(tmp_path / name, events(0, 10))
     for role in ("reader", "admin"):
         output("--users", tmp_path / "users", "--add-user", role, "--role", role, stdin="word")
-    with (serving("--data", tmp_path / "data", "--users", tmp_path / "users") as server,
-          server.connect("admin", "word") as admin, server.connect("reader", "word") as reader):
+    with (
+        serving("--data", tmp_path / "data", "--users", tmp_path / "users") as server,
+        server.connect("admin", "word") as admin,
+        server.connect("reader", "word") as reader,
+    ):
         admin.execute("LOAD delta")
         assert one(reader, "SELECT count(*) FROM t") == 10
         with pytest.raises(errors.InsufficientPrivilege):

@@ -29,15 +29,22 @@ def test_changes_and_time_travel(attach, writer):
     else:
         with plain_duckdb() as duckdb:
             duckdb.execute(attach + CHANGES)
-    for sql, count in (("FROM t", 4500), ("FROM t AT (VERSION => 3)", 3000), ("FROM t WHERE part = 1 AND id > 99", 1470)):
+    for sql, count in (
+        ("FROM t", 4500),
+        ("FROM t AT (VERSION => 3)", 3000),
+        ("FROM t WHERE part = 1 AND id > 99", 1470),
+    ):
         with plain_duckdb() as duckdb:
             expected = by_id(duckdb.execute(attach).sql(sql))
         assert (len(expected), shared_rows(f"{attach} {sql} ORDER BY id")) == (count, expected)
 
 
 def test_rows_in_the_catalog_stay_with_the_extension(attach):
-    rows, profile = query(attach + """CREATE TABLE t AS FROM range(1000); INSERT INTO t VALUES (5000);
-                                      SELECT sum(range) AS n FROM t""")
+    rows, profile = query(
+        attach
+        + """CREATE TABLE t AS FROM range(1000); INSERT INTO t VALUES (5000);
+                                      SELECT sum(range) AS n FROM t"""
+    )
     assert rows[-1] == {"n": 504_500}
     assert "ducklake_scan, for its rows that lie in its catalog" in profile["single_segment_operators"]
 

@@ -40,7 +40,9 @@ def test_a_run_time_filter_follows_a_renamed_column(tmp_path, table):
     for old, new in (("id", "was_id"), ("size", "id"), ("was_id", "size")):
         with table.update_schema() as schema:
             schema.rename_column(old, new)
-    rows, profile = query("SELECT id, size FROM t JOIN (VALUES (2999), (150)) v(size) USING (size) ORDER BY 2", "--data", tmp_path)
+    rows, profile = query(
+        "SELECT id, size FROM t JOIN (VALUES (2999), (150)) v(size) USING (size) ORDER BY 2", "--data", tmp_path
+    )
     assert rows == [{"id": 50, "size": 150}, {"id": 99, "size": 2999}]
     assert profile["joins"][0]["filters"][0]["rows_removed"] > 0
 
@@ -55,7 +57,9 @@ def test_equality_deletes_stay_with_the_extension(tmp_path, table):
     add_equality_deletes(table, "id", [5, 2999])
     for sql in ("SELECT sum(id) AS n FROM {}", "SELECT sum(a.size) AS n FROM {0} a JOIN {0} b USING (id)"):
         rows, profile = query(sql.format("t"), "--data", tmp_path)
-        assert rows == [{"n": plain_duckdb().sql(sql.format(f"iceberg_scan('{table.metadata_location}')")).fetchone()[0]}]
+        assert rows == [
+            {"n": plain_duckdb().sql(sql.format(f"iceberg_scan('{table.metadata_location}')")).fetchone()[0]}
+        ]
         assert "iceberg_scan, for its equality deletes" in profile["single_segment_operators"]
     assert rows == [{"n": 30 * 4950 - 5 - 99}]
 

@@ -13,23 +13,37 @@ TOTAL = [{"n": 499_999_500_000, "s": "999999", "l": 499_999_500_000}]
 
 @pytest.fixture(scope="module", autouse=True)
 def tables(store, tmp_path_factory):
-    output("-c", create_secret(store) + """
+    output(
+        "-c",
+        create_secret(store)
+        + """
         COPY (SELECT i, i::VARCHAR AS s, [i] AS l, i // 10000 AS part FROM range(1000000) t(i))
             TO 's3://tables/lake/many' (FORMAT parquet, PARTITION_BY part);
         COPY (SELECT 1 AS i) TO 's3://tables/lake/many/_temporary/0.parquet';
         COPY (FROM range(1000000) t(i)) TO 's3://tables/lake/one.parquet' (ROW_GROUP_SIZE 10000);
-        COPY (SELECT 7 AS i) TO 's3://tables/lake/seven.csv'""")
+        COPY (SELECT 7 AS i) TO 's3://tables/lake/seven.csv'""",
+    )
     local = tmp_path_factory.mktemp("local")
     write_deltalake(local / "delta", events(0, 3000), partition_by=["size"])
-    iceberg_catalog(local).create_table("main.t", events(0, 2).schema, location=str(local / "iceberg")).append(events(0, 3000))
-    s3 = pyarrow.fs.S3FileSystem(access_key=KEY, secret_key=SECRET, region="us-east-1", endpoint_override=f"http://127.0.0.1:{store}")
+    iceberg_catalog(local).create_table("main.t", events(0, 2).schema, location=str(local / "iceberg")).append(
+        events(0, 3000)
+    )
+    s3 = pyarrow.fs.S3FileSystem(
+        access_key=KEY, secret_key=SECRET, region="us-east-1", endpoint_override=f"http://127.0.0.1:{store}"
+    )
     for name in ("delta", "iceberg"):
         pyarrow.fs.copy_files(str(local / name), f"tables/lake/{name}", destination_filesystem=s3)
 
 
 def test_a_prefix_is_a_data_folder(store):
     login = create_secret(store)
-    assert [row.get("name") for row in query(login + "SHOW TABLES", *DATA)[0][1:]] == ["delta", "iceberg", "many", "one", "seven"]
+    assert [row.get("name") for row in query(login + "SHOW TABLES", *DATA)[0][1:]] == [
+        "delta",
+        "iceberg",
+        "many",
+        "one",
+        "seven",
+    ]
     assert shared_rows(login + SUM, *DATA, ranks=2)[1:] == TOTAL
     assert query(login + "SHOW TABLES; SELECT part FROM many JOIN seven USING (i)", *DATA)[0][-1] == {"part": 0}
     for table in ("delta", "iceberg"):
@@ -60,7 +74,10 @@ def test_little_memory_is_enough(store):
 
 
 def test_a_replaced_file_is_read_anew(store):
-    steps = [f"COPY (SELECT {i} AS i FROM range(9)) TO 's3://tables/new.parquet'; SELECT sum(i) AS n FROM 's3://tables/new.parquet';" for i in (1, 2)]
+    steps = [
+        f"COPY (SELECT {i} AS i FROM range(9)) TO 's3://tables/new.parquet'; SELECT sum(i) AS n FROM 's3://tables/new.parquet';"
+        for i in (1, 2)
+    ]
     assert [row["n"] for row in query(create_secret(store) + "".join(steps))[0] if "n" in row] == [9, 18]
 
 

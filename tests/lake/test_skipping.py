@@ -23,7 +23,9 @@ def folder(tmp_path_factory):
         pq.write_table(pa.table({"id": ids, "code": [f"{i:07}" for i in ids]}), data / "delta" / f"f{file}.parquet")
     files = sorted(map(str, (data / "delta").iterdir()))
     convert_to_deltalake(data / "delta")
-    iceberg_catalog(data).create_table("main.t", pq.read_schema(files[0]), location=str(data / "iceberg")).add_files(files)
+    iceberg_catalog(data).create_table("main.t", pq.read_schema(files[0]), location=str(data / "iceberg")).add_files(
+        files
+    )
     pq.write_table(pa.table({"id": WANTED, "code": [f"{i:07}" for i in WANTED]}), data / "wanted.parquet")
     return data
 

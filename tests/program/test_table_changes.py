@@ -172,3 +172,10 @@ def test_a_folder_of_the_first_release_opens_unchanged_and_moves_on_only_for_a_n
     rows(data, "UPDATE plain SET filename = 0 WHERE n > 1; ALTER TABLE empty ADD b INT")
     assert [manifest(data, table)["version"] for table in ("orders", "plain", "empty")] == [1, 1, 2]
     assert rows(data, "SELECT sum(id), (SELECT sum(filename) FROM plain) FROM orders") == ["11,1"]
+
+
+def test_a_replaced_row_that_has_only_its_key_is_not_returned_as_stray_bytes(tmp_path):
+    script = """CREATE {} TABLE t (id INTEGER PRIMARY KEY, v INTEGER); INSERT INTO t VALUES (2, 5);
+                INSERT OR REPLACE INTO t (id) VALUES (2) RETURNING *"""
+    assert output("--data", tmp_path, "--csv", "-c", script.format("")) == "id,v\n2,5\n"
+    assert "needs a column to replace" in run("-c", script.format("TEMP")).stderr

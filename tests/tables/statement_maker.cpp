@@ -146,7 +146,9 @@ std::string StatementMaker::insert(const std::string& table) {
       std::format("INSERT OR {} INTO {} {}", dice_.text({"IGNORE", "REPLACE"}), table, rows()),
       std::format("INSERT INTO {} AS t {} ON CONFLICT (id) DO UPDATE SET {} WHERE excluded.id % 3 > 0", table, rows(),
                   assignment("excluded.id"))};
-  return dice_.among(statements) + returning();
+  // DuckDB returns stray bytes for a replaced row that has only its key.
+  const std::string& statement = dice_.among(statements);
+  return statement + (statement.starts_with("INSERT OR REPLACE") ? "" : returning());
 }
 
 std::string StatementMaker::update(const std::string& table) {
@@ -161,12 +163,12 @@ std::string StatementMaker::update(const std::string& table) {
 }
 
 std::string StatementMaker::remove(const std::string& table) {
-  const std::string clause = dice_.percent(60)
-                                 ? "WHERE " + condition("id")
-                                 : std::format("USING {} o WHERE o.id = t.id + 1", dice_.among(kModelTables));
-  // DuckDB does not return the rows that its own transaction has inserted, and repeats those that it matches twice.
-  return std::format("DELETE FROM {} t {}{}", table, clause,
-                     in_transaction_ || clause.starts_with("USING") ? "" : returning());
+  const std::string clause =
+      dice_.percent(60)
+          ? "WHERE " + condition("id")
+          : std::format("USING (SELECT DISTINCT id FROM {}) o WHERE o.id = t.id + 1", dice_.among(kModelTables));
+  // DuckDB does not return the rows that its own transaction has inserted. Its index fails on a row that matches twice.
+  return std::format("DELETE FROM {} t {}{}", table, clause, in_transaction_ ? "" : returning());
 }
 
 std::string StatementMaker::merge(const std::string& table) {

@@ -158,6 +158,10 @@ def _parser() -> ArgumentParser:
     clients = command("clients", "clients:main", "test the server with psql, JDBC, dbt and other real clients")
     clients.add_argument("--measure", action="store_true", help="measure it under load instead")
     _add_no_build(clients)
+    lake = command("lake", "lake:measure", "time TPC-H as Delta and Iceberg tables, and from S3")
+    lake.add_argument(
+        "parts", nargs="*", type=_one_of(("formats", "object_store")), help="formats, object_store or both"
+    )
     wheel = command("wheel", "wheel:main", "build the Python package, in build/wheels")
     wheel.add_argument(
         "--python", metavar="PROGRAM", help="also build for this Python (default: python3, if it is 3.11)"

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from argparse import Namespace
 
-from devtool import cmake, environment, lint, steps, toolchain, wheel
+from devtool import cmake, environment, lake, lint, steps, toolchain, wheel
 from devtool.paths import BUILD, ROOT
 from devtool.process import DevError, cores, run
 
@@ -22,13 +22,6 @@ def _ctest(preset: str) -> None:
 def _pytest() -> None:
     cmake.build()
     run(["pytest", "--quiet"], env=environment.for_running(), cwd=ROOT)
-
-
-def _lake() -> None:
-    cmake.build(["merganser"])
-    python = toolchain.virtual_environment("lake") / "bin" / "python"
-    env = {**environment.for_running(), "PYTHONPATH": str(ROOT / "tests" / "program")}
-    run([python, "-m", "pytest", "--quiet", "tests/lake"], env=env, cwd=ROOT)
 
 
 def _examples() -> None:
@@ -60,7 +53,7 @@ def main(options: Namespace) -> int:
     known = {
         "unit": lambda: _ctest("release"),
         "program": _pytest,
-        "lake": _lake,
+        "lake": lake.test,
         "examples": _examples,
         "python": _python_package,
         "lint": lint.lint,

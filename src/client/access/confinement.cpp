@@ -85,8 +85,10 @@ void list_public_settings(duckdb::ClientContext& context, duckdb::TableFunctionI
 // Delta's own library reads the log, past the file system that knows what the session may read.
 std::atomic<duckdb::table_function_bind_t> bind_any_delta_table{nullptr};
 
-duckdb::unique_ptr<duckdb::FunctionData> bind_readable_delta_table(duckdb::ClientContext& context, duckdb::TableFunctionBindInput& input,
-                                                                   duckdb::vector<duckdb::LogicalType>& types, duckdb::vector<std::string>& names) {
+duckdb::unique_ptr<duckdb::FunctionData> bind_readable_delta_table(duckdb::ClientContext& context,
+                                                                   duckdb::TableFunctionBindInput& input,
+                                                                   duckdb::vector<duckdb::LogicalType>& types,
+                                                                   duckdb::vector<std::string>& names) {
   // The library takes the path for a URL, in which % starts an escape.
   const std::string path = input.inputs.at(0).ToString();
   if (!input.named_parameters.empty() || input.inputs[0].type().IsNested() || path.find('%') != std::string::npos) {

@@ -107,12 +107,15 @@ Answer copy_to_prefix(const duckdb::CopyStatement& copy, const CopyOptions& opti
     });
     return paths;
   };
-  const auto remove = [&](const duckdb::vector<std::string>& paths) { run_harmlessly(session.context(), [&] { files.RemoveFiles(paths); }); };
+  const auto remove = [&](const duckdb::vector<std::string>& paths) {
+    run_harmlessly(session.context(), [&] { files.RemoveFiles(paths); });
+  };
   const duckdb::vector<std::string> old = options.is_set("append") ? duckdb::vector<std::string>() : matching("/**");
   if (!old.empty() && !options.is_set("overwrite")) {
     throw IoError(std::format("\"{}\" is not empty. Give the option APPEND or OVERWRITE.", without_url_keys(prefix)));
   }
-  if (std::ranges::any_of(old, [&](const std::string& path) { return path.find('/', prefix.size() + 1) != std::string::npos; })) {
+  if (std::ranges::any_of(
+          old, [&](const std::string& path) { return path.find('/', prefix.size() + 1) != std::string::npos; })) {
     throw IoError(std::format("\"{}\" has subfolders, which OVERWRITE does not remove", without_url_keys(prefix)));
   }
   request.folder = prefix;
@@ -145,8 +148,9 @@ std::optional<Answer> copy_to_folder(const duckdb::SQLStatement& statement, Writ
   if (copy.info->is_from || lets_duckdb_name_files(options)) {
     return std::nullopt;
   }
-  if (const std::string target = options.target(); duckdb::FileSystem::IsRemoteFile(target) && target.find('?') == std::string::npos &&
-      (target.ends_with('/') || options.is_set("per_thread_output"))) {
+  if (const std::string target = options.target(); duckdb::FileSystem::IsRemoteFile(target) &&
+                                                   target.find('?') == std::string::npos &&
+                                                   (target.ends_with('/') || options.is_set("per_thread_output"))) {
     return copy_to_prefix(copy, options, mode, session);
   }
   const std::optional<Path> folder = target_folder(options);

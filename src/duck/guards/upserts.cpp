@@ -1,7 +1,9 @@
 // DuckDB runs INSERT … ON CONFLICT as a MERGE whose source is made DISTINCT ON each unique key. That takes two NULLs
-// for the same key, and so loses all but one of the rows whose key is NULL.
+// for the same key, and so loses all but one of the rows whose key is NULL. And where a conflict leaves no column to
+// set, RETURNING yields whatever is in memory.
 #include "duck/guards/guard_list.h"
 #include "duckdb/catalog/catalog_entry/table_catalog_entry.hpp"
+#include "duckdb/main/attached_database.hpp"
 #include "duckdb/main/client_context_state.hpp"
 #include "duckdb/main/client_data.hpp"
 #include "duckdb/main/prepared_statement_data.hpp"
@@ -64,6 +66,22 @@ void keep_null_keys_apart(duckdb::ClientContext& client, duckdb::LogicalDistinct
                                                 constant(duckdb::Value(duckdb::LogicalType::UUID))));
 }
 
+// A stored table's stand-in is in a hidden database, and is never written to.
+void refuse_to_return_unset_rows(duckdb::LogicalMergeInto& merge) {
+  if (!merge.return_chunk || merge.table.catalog.GetAttached().GetVisibility() == duckdb::AttachVisibility::HIDDEN) {
+    return;
+  }
+  for (auto& [condition, actions] : merge.actions) {
+    for (auto& action : actions) {
+      if (action->action_type == duckdb::MergeActionType::MERGE_UPDATE && action->columns.empty()) {
+        action->action_type = duckdb::MergeActionType::MERGE_ERROR;
+        action->expressions.push_back(
+            constant(duckdb::Value("RETURNING needs a column to replace. Use INSERT OR IGNORE.")));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void note_upsert(duckdb::ClientContext& client, const duckdb::SQLStatement& statement) {
@@ -75,6 +93,9 @@ void guard_upserts(duckdb::Binder& binder, OperatorPtr& plan) {
     return;
   }
   for_each_operator(plan, [&](OperatorPtr& op) {
+    if (op->type == OperatorType::LOGICAL_MERGE_INTO) {
+      refuse_to_return_unset_rows(op->Cast<duckdb::LogicalMergeInto>());
+    }
     if (op->type != OperatorType::LOGICAL_MERGE_INTO ||
         !may_have_null_key(op->Cast<duckdb::LogicalMergeInto>().table)) {
       return;

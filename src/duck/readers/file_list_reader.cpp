@@ -136,7 +136,9 @@ void add_cast(duckdb::MultiFileReaderData& file, idx_t output, const LogicalType
 }
 
 struct Listings : duckdb::ClientContextState {
-  static Listings& of(duckdb::ClientContext& client) { return *client.registered_state->GetOrCreate<Listings>("merganser_listings"); }
+  static Listings& of(duckdb::ClientContext& client) {
+    return *client.registered_state->GetOrCreate<Listings>("merganser_listings");
+  }
 
   std::map<std::string, duckdb::vector<OpenFileInfo>> files;
 };

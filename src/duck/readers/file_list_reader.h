@@ -91,7 +91,8 @@ class FileListReader : public duckdb::MultiFileReader {
 };
 
 // From now on, the readers take `name` for these files, and need not list them again.
-void remember_listing(const std::string& name, duckdb::vector<duckdb::OpenFileInfo> files, duckdb::ClientContext& client);
+void remember_listing(const std::string& name, duckdb::vector<duckdb::OpenFileInfo> files,
+                      duckdb::ClientContext& client);
 
 void install_file_list_reader(duckdb::DatabaseInstance& database);
 

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "duckdb/common/error_data.hpp"
+#include "duckdb/common/file_opener.hpp"
 #include "duckdb/common/multi_file/multi_file_list.hpp"
 #include "duckdb/main/database.hpp"
 #include "duckdb/planner/extension_callback.hpp"
@@ -14,15 +15,37 @@ constexpr const char* kUnbufferedOption = "merganser_unbuffered";
 constexpr int kRetries = 6;
 constexpr std::chrono::milliseconds kFirstWait{50};
 
-// A status below 500 is a refusal, but for a timeout and for too many requests. httpfs has itself repeated a request
-// that got no answer.
+// A status below 500 is a refusal, but for a timeout and for too many requests.
 bool may_pass(const duckdb::ErrorData& error) {
   const auto status = error.ExtraInfo().find("status_code");
   if (status == error.ExtraInfo().end()) {
-    return false;
+    return error.Type() == duckdb::ExceptionType::IO;
   }
   return !status->second.starts_with('4') || status->second == "408" || status->second == "429";
 }
+
+// When httpfs repeats a listing that was cut short, it reads both answers as one. Files then come twice, or not at all.
+class OpenerWithoutRetries : public duckdb::FileOpener {
+ public:
+  explicit OpenerWithoutRetries(duckdb::FileOpener& opener) : opener_(opener) {}
+
+  duckdb::SettingLookupResult TryGetCurrentSetting(const std::string& key, duckdb::Value& value) override {
+    const duckdb::SettingLookupResult found = opener_.TryGetCurrentSetting(key, value);
+    value = key == "http_retries" ? duckdb::Value::UBIGINT(0) : value;
+    return found;
+  }
+  duckdb::SettingLookupResult TryGetCurrentSetting(const std::string& key, duckdb::Value& value,
+                                                   duckdb::FileOpenerInfo& info) override {
+    return key == "http_retries" ? TryGetCurrentSetting(key, value) : opener_.TryGetCurrentSetting(key, value, info);
+  }
+  duckdb::optional_ptr<duckdb::ClientContext> TryGetClientContext() override { return opener_.TryGetClientContext(); }
+  duckdb::optional_ptr<duckdb::DatabaseInstance> TryGetDatabase() override { return opener_.TryGetDatabase(); }
+  duckdb::HTTPUtil& GetHTTPUtil() override { return opener_.GetHTTPUtil(); }
+  [[nodiscard]] duckdb::Logger& GetLogger() const override { return opener_.GetLogger(); }
+
+ private:
+  duckdb::FileOpener& opener_;
+};
 
 class RetrySettings : public duckdb::ExtensionCallback {
  public:
@@ -37,7 +60,8 @@ class RetrySettings : public duckdb::ExtensionCallback {
 
 }  // namespace
 
-duckdb::unique_ptr<duckdb::FileHandle> PatientFiles::OpenFileExtended(const duckdb::OpenFileInfo& file, duckdb::FileOpenFlags flags,
+duckdb::unique_ptr<duckdb::FileHandle> PatientFiles::OpenFileExtended(const duckdb::OpenFileInfo& file,
+                                                                      duckdb::FileOpenFlags flags,
                                                                       duckdb::optional_ptr<duckdb::FileOpener> opener) {
   if (file.extended_info && file.extended_info->options.contains(kUnbufferedOption)) {
     flags |= duckdb::FileFlags::FILE_FLAGS_DIRECT_IO;
@@ -45,30 +69,44 @@ duckdb::unique_ptr<duckdb::FileHandle> PatientFiles::OpenFileExtended(const duck
   return VirtualFileSystem::OpenFileExtended(file, flags, opener);
 }
 
-duckdb::unique_ptr<duckdb::MultiFileList> PatientFiles::GlobFilesExtended(const std::string& pattern, const duckdb::FileGlobInput& input,
-                                                                          duckdb::optional_ptr<duckdb::FileOpener> opener) {
-  if (!IsRemoteFile(pattern)) {
+duckdb::unique_ptr<duckdb::MultiFileList> PatientFiles::GlobFilesExtended(
+    const std::string& pattern, const duckdb::FileGlobInput& input, duckdb::optional_ptr<duckdb::FileOpener> opener) {
+  if (!IsRemoteFile(pattern) || !opener) {
     return VirtualFileSystem::GlobFilesExtended(pattern, input, opener);
   }
+  OpenerWithoutRetries once(*opener);
   for (int retries = 0;; ++retries) {
     try {
-      return duckdb::make_uniq<duckdb::SimpleMultiFileList>(VirtualFileSystem::GlobFilesExtended(pattern, input, opener)->GetAllFiles());
+      return duckdb::make_uniq<duckdb::SimpleMultiFileList>(
+          VirtualFileSystem::GlobFilesExtended(pattern, input, &once)->GetAllFiles());
     } catch (const std::exception& exception) {
-      if (retries == kRetries || !may_pass(duckdb::ErrorData(exception))) {
+      if (!may_pass(duckdb::ErrorData(exception)) || !wait_to_retry(retries)) {
         throw;
       }
     }
-    std::this_thread::sleep_for(kFirstWait * (1 << retries));
   }
 }
 
 duckdb::OpenFileInfo unbuffered(const duckdb::OpenFileInfo& file) {
   duckdb::OpenFileInfo marked = file;
   if (duckdb::FileSystem::IsRemoteFile(file.path)) {
-    marked.extended_info = duckdb::make_shared_ptr<duckdb::ExtendedOpenFileInfo>(file.extended_info ? *file.extended_info : duckdb::ExtendedOpenFileInfo());
+    marked.extended_info = duckdb::make_shared_ptr<duckdb::ExtendedOpenFileInfo>(
+        file.extended_info ? *file.extended_info : duckdb::ExtendedOpenFileInfo());
     marked.extended_info->options[kUnbufferedOption] = duckdb::Value::BOOLEAN(true);
   }
   return marked;
+}
+
+bool wait_to_retry(int earlier_retries) {
+  if (earlier_retries < kRetries) {
+    std::this_thread::sleep_for(kFirstWait * (1 << earlier_retries));
+  }
+  return earlier_retries < kRetries;
+}
+
+bool is_lost_delta_request(const duckdb::ErrorData& error) {
+  const std::string& message = error.RawMessage();
+  return message.find("DeltaKernel") != std::string::npos && message.find("HTTP error") != std::string::npos;
 }
 
 void add_retries(duckdb::DBConfig& config) {

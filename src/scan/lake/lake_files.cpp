@@ -3,7 +3,9 @@
 #include <format>
 #include <numeric>
 
-#include "duckdb/common/multi_file/multi_file_reader.hpp"
+#include "duck/sql_text.h"
+#include "duckdb/common/multi_file/multi_file_function.hpp"
+#include "duckdb/main/client_context_state.hpp"
 #include "duckdb/planner/filter/list.hpp"
 #include "exec/keys/key_batch.h"
 #include "scan/shares/scan_names.h"
@@ -30,16 +32,75 @@ void for_each_lake_scan(OperatorPtr& plan, const std::function<void(LogicalGet&,
 
 FileListPtr narrowed(duckdb::ClientContext& client, const MultiFileBindData& bound, const FileListPtr& files,
                      const duckdb::vector<duckdb::column_t>& columns, duckdb::TableFilterSet filters) {
-  auto fewer = bound.multi_file_reader->DynamicFilterPushdown(client, *files, bound.file_options, bound.names, bound.types, columns, filters);
+  auto fewer = bound.multi_file_reader->DynamicFilterPushdown(client, *files, bound.file_options, bound.names,
+                                                              bound.types, columns, filters);
   return fewer ? FileListPtr(std::move(fewer)) : files;
 }
 
 // An Iceberg list remembers which columns its first reader asked for. A filter on no column makes a new list of the
 // same snapshot.
-FileListPtr unread_iceberg_list(duckdb::ClientContext& client, const MultiFileBindData& bound, const FileListPtr& files) {
+FileListPtr unread_iceberg_list(duckdb::ClientContext& client, const MultiFileBindData& bound,
+                                const FileListPtr& files) {
   duckdb::TableFilterSet filters;
   filters.filters[0] = duckdb::make_uniq<duckdb::IsNotNullFilter>();
   return narrowed(client, bound, files, {bound.names.size()}, std::move(filters));
+}
+
+struct DeltaProbes : duckdb::ClientContextState {
+  std::map<std::string, bool> has_field_ids;  // by table
+};
+
+// Delta's library fails on any filter if the schema has Parquet's field ids.
+bool fails_to_filter(duckdb::ClientContext& client, const MultiFileBindData& bound, idx_t column) {
+  duckdb::TableFilterSet filters;
+  filters.filters[0] = duckdb::make_uniq<duckdb::ConstantFilter>(duckdb::ExpressionType::COMPARE_EQUAL,
+                                                                 Value("0").DefaultCastAs(bound.types[column]));
+  try {
+    static_cast<void>(narrowed(client, bound, bound.file_list, {column}, std::move(filters))->GetFirstFile());
+    return false;
+  } catch (const std::exception& error) {
+    if (std::string_view(error.what()).find("Duplicate field ID") == std::string_view::npos) {
+      throw;
+    }
+    return true;
+  }
+}
+
+// Where such a table does not also map its columns' names, the extension finds no column in any file, and yields NULLs.
+void refuse_if_columns_are_lost(duckdb::ClientContext& client, const MultiFileBindData& bound) {
+  duckdb::GlobalTableFunctionState unused;
+  duckdb::MultiFileReaderData file(
+      bound.interface->CreateReader(client, unused, bound.file_list->GetFirstFile(), 0, bound));
+  file.reader->file_list_idx = 0;
+  duckdb::vector<duckdb::ColumnIndex> columns;
+  while (columns.size() < bound.names.size()) {
+    columns.emplace_back(columns.size());
+  }
+  bound.multi_file_reader->InitializeReader(file, bound, bound.reader_bind.schema, columns, nullptr, client,
+                                            *start_reading(client, bound, *bound.file_list, columns));
+  if (file.reader->column_indexes.size() < file.reader->columns.size() &&
+      std::ranges::count(bound.names, file.reader->columns[0].name) != 0) {
+    throw duckdb::NotImplementedException(
+        "The Delta table of \"%s\" has \"parquet.field.id\" in its schema and no column mapping. DuckDB's delta "
+        "extension would read "
+        "its columns as NULL. Write the table again with a schema that has no field ids.",
+        file.reader->GetFileName());
+  }
+}
+
+void guard_against_field_ids(duckdb::ClientContext& client, const LogicalGet& get, MultiFileBindData& bound) {
+  auto& known = client.registered_state->GetOrCreate<DeltaProbes>("merganser_delta_probes")->has_field_ids;
+  const std::string table =
+      join({bound.names.begin(), bound.names.end()}) + (get.parameters.empty() ? "" : get.parameters[0].ToString());
+  const auto column = std::ranges::find_if(
+      bound.types, [](const LogicalType& type) { return type.IsNumeric() || has_ordered_prefix(type); });
+  if (!known.contains(table)) {
+    known.emplace(table, column != bound.types.end() && fails_to_filter(client, bound, column - bound.types.begin()));
+  }
+  if (known[table] && !bound.file_list->GetFirstFile().path.empty()) {
+    refuse_if_columns_are_lost(client, bound);
+    bound.file_options.custom_options["pushdown_filters"] = Value("none");
+  }
 }
 
 class FileWithNoColumn : public duckdb::BaseFileReader {
@@ -60,13 +121,15 @@ class FileWithNoColumn : public duckdb::BaseFileReader {
 // The extension adds the columns that equality deletes compare. So it is asked to read none, and we see what it adds.
 bool has_equality_deletes(duckdb::ClientContext& client, MultiFileBindData& bound) {
   const FileListPtr files = unread_iceberg_list(client, bound, bound.file_list);
-  if (files->IsEmpty()) {
+  if (files->GetFirstFile().path.empty()) {  // An Iceberg list never says that it is empty.
     return false;
   }
-  const duckdb::shared_ptr<duckdb::BaseFileReader> nothing = duckdb::make_shared_ptr<FileWithNoColumn>(files->GetFirstFile());
+  const duckdb::shared_ptr<duckdb::BaseFileReader> nothing =
+      duckdb::make_shared_ptr<FileWithNoColumn>(files->GetFirstFile());
   nothing->file_list_idx = 0;
   duckdb::MultiFileReaderData file(nothing);
-  bound.multi_file_reader->InitializeReader(file, bound, bound.reader_bind.schema, {}, nullptr, client, *start_reading(client, bound, *files, {}));
+  bound.multi_file_reader->InitializeReader(file, bound, bound.reader_bind.schema, {}, nullptr, client,
+                                            *start_reading(client, bound, *files, {}));
   if (file.expressions.empty()) {
     bound.file_list = files;  // It has read the other deletes by now.
   }
@@ -135,8 +198,10 @@ duckdb::unique_ptr<duckdb::TableFilter> filter_of_range(WordRange keys, const Lo
     return nullptr;
   }
   auto both = duckdb::make_uniq<duckdb::ConjunctionAndFilter>();
-  both->child_filters.push_back(duckdb::make_uniq<duckdb::ConstantFilter>(duckdb::ExpressionType::COMPARE_GREATERTHANOREQUALTO, least));
-  both->child_filters.push_back(duckdb::make_uniq<duckdb::ConstantFilter>(duckdb::ExpressionType::COMPARE_LESSTHANOREQUALTO, greatest));
+  both->child_filters.push_back(
+      duckdb::make_uniq<duckdb::ConstantFilter>(duckdb::ExpressionType::COMPARE_GREATERTHANOREQUALTO, least));
+  both->child_filters.push_back(
+      duckdb::make_uniq<duckdb::ConstantFilter>(duckdb::ExpressionType::COMPARE_LESSTHANOREQUALTO, greatest));
   return both;
 }
 
@@ -169,7 +234,8 @@ bool stays_with_extension(const LogicalGet& get) { return get.named_parameters.c
 duckdb::TableFilterSet filters_by_place(const LogicalGet& get) {
   duckdb::TableFilterSet filters;
   for (const auto& [column, filter] : get.table_filters.filters) {
-    const auto found = std::ranges::find(get.GetColumnIds(), column, [](const duckdb::ColumnIndex& id) { return id.GetPrimaryIndex(); });
+    const auto found = std::ranges::find(get.GetColumnIds(), column,
+                                         [](const duckdb::ColumnIndex& id) { return id.GetPrimaryIndex(); });
     filters.filters[found - get.GetColumnIds().begin()] = filter->Copy();
   }
   return filters;
@@ -190,14 +256,18 @@ std::vector<FileListPtr> files_with_keys(duckdb::ClientContext& client, const Lo
   if (!bounds || filter.keeps_nulls) {
     return {files};
   }
-  const duckdb::column_t id = get.GetColumnIds()[mapped_columns(get.projection_ids, get.GetColumnIds().size())[column]].GetPrimaryIndex();
+  const duckdb::column_t id =
+      get.GetColumnIds()[mapped_columns(get.projection_ids, get.GetColumnIds().size())[column]].GetPrimaryIndex();
   const auto within = [&](WordRange keys) {
     duckdb::TableFilterSet filters;
     filters.filters[0] = filter_of_range(keys, get.types[column]);
-    return filters.filters[0] ? narrowed(client, get.bind_data->Cast<MultiFileBindData>(), files, {id}, std::move(filters)) : files;
+    return filters.filters[0]
+               ? narrowed(client, get.bind_data->Cast<MultiFileBindData>(), files, {id}, std::move(filters))
+               : files;
   };
   const FileListPtr in_bounds = within(*bounds);
-  const std::size_t most_ranges = std::min<std::size_t>(kMostKeyRanges, in_bounds->GetTotalFileCount() / kFilesWorthARange);
+  const std::size_t most_ranges =
+      std::min<std::size_t>(kMostKeyRanges, in_bounds->GetTotalFileCount() / kFilesWorthARange);
   if (filter.in_list.size() < 2 || most_ranges < 2) {
     return {in_bounds};
   }
@@ -206,7 +276,8 @@ std::vector<FileListPtr> files_with_keys(duckdb::ClientContext& client, const Lo
   return lists;
 }
 
-std::unique_ptr<duckdb::MultiFileGlobalState> start_reading(duckdb::ClientContext& client, const MultiFileBindData& bound,
+std::unique_ptr<duckdb::MultiFileGlobalState> start_reading(duckdb::ClientContext& client,
+                                                            const MultiFileBindData& bound,
                                                             duckdb::MultiFileList& files,
                                                             const duckdb::vector<duckdb::ColumnIndex>& columns) {
   auto state = std::make_unique<duckdb::MultiFileGlobalState>(files);
@@ -215,22 +286,24 @@ std::unique_ptr<duckdb::MultiFileGlobalState> start_reading(duckdb::ClientContex
   return state;
 }
 
-// Each call of a function finds the newest snapshot anew. An attached table's is its transaction's.
+// Each call of delta_scan finds the newest snapshot anew. A catalog's table has its transaction's, and the data folder
+// names an Iceberg table's metadata file once for the statement.
 LakeScans::LakeScans(duckdb::ClientContext& client, OperatorPtr& plan) : client_(client) {
-  std::vector<const LogicalGet*> earlier;
+  std::vector<const LogicalGet*> calls;
   for_each_lake_scan(plan, [&](LogicalGet& get, MultiFileBindData& bound) {
-    const auto same = std::ranges::find_if(earlier, [&](const LogicalGet* other) {
-      return !get.parameters.empty() && other->function.name == get.function.name && other->parameters == get.parameters &&
-             other->named_parameters == get.named_parameters;
-    });
-    if (same != earlier.end() && ((*same)->names != get.names || (*same)->returned_types != get.returned_types)) {
-      throw duckdb::IOException("The columns of %s changed while the statement was bound. Run it again.", get.parameters[0].ToString());
+    if (get.function.name == "delta_scan") {
+      const auto same = std::ranges::find_if(calls, [&](const LogicalGet* other) {
+        return !get.parameters.empty() && other->parameters == get.parameters &&
+               other->named_parameters == get.named_parameters;
+      });
+      if (same != calls.end() && ((*same)->names != get.names || (*same)->returned_types != get.returned_types)) {
+        throw duckdb::IOException("The columns of %s changed while the statement was bound. Run it again.",
+                                  get.parameters[0].ToString());
+      }
+      bound.file_list = same == calls.end() ? bound.file_list : unfiltered_.at((*same)->table_index);
+      calls.push_back(&get);
+      guard_against_field_ids(client, get, bound);
     }
-    if (same != earlier.end()) {
-      const FileListPtr& files = unfiltered_.at((*same)->table_index);
-      bound.file_list = get.function.name == "iceberg_scan" ? unread_iceberg_list(client, bound, files) : files;
-    }
-    earlier.push_back(&get);
     unfiltered_[get.table_index] = bound.file_list;
   });
 }
@@ -242,7 +315,8 @@ std::vector<std::string> LakeScans::settle(OperatorPtr& plan) const {
       get.named_parameters[kStaysMark] = Value::BOOLEAN(true);
       staying.push_back(std::format("{}, for its {}", get.function.name, reason));
     } else if (const auto whole = unfiltered_.find(get.table_index); whole != unfiltered_.end()) {
-      get.extra_info.total_files = (get.table_filters.filters.empty() ? bound.file_list : whole->second)->GetTotalFileCount();
+      get.extra_info.total_files =
+          (get.table_filters.filters.empty() ? bound.file_list : whole->second)->GetTotalFileCount();
     }
   });
   return staying;

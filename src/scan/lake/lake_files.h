@@ -1,5 +1,5 @@
-// The lists of files behind a scan of a Delta, Iceberg or DuckLake table. The format's extension reads the metadata, and
-// is asked only through DuckDB's interfaces for readers of many files.
+// The lists of files behind a scan of a Delta, Iceberg or DuckLake table. The format's extension reads the metadata,
+// and is asked only through DuckDB's interfaces for readers of many files.
 #pragma once
 
 #include "duckdb/common/multi_file/multi_file_states.hpp"
@@ -17,13 +17,13 @@ using FileListPtr = duckdb::shared_ptr<duckdb::MultiFileList>;
 [[nodiscard]] FileListPtr filtered_files(duckdb::ClientContext& client, const duckdb::LogicalGet& get);
 // Lists that between them hold each of `files` in which the scan's output `column` may pass the filter.
 [[nodiscard]] std::vector<FileListPtr> files_with_keys(duckdb::ClientContext& client, const duckdb::LogicalGet& get,
-                                                       const FileListPtr& files, Column column, const KeyFilterSpec& filter);
+                                                       const FileListPtr& files, Column column,
+                                                       const KeyFilterSpec& filter);
 
 // What an extension needs to say how each file of a list is read.
-[[nodiscard]] std::unique_ptr<duckdb::MultiFileGlobalState> start_reading(duckdb::ClientContext& client,
-                                                                          const duckdb::MultiFileBindData& bound,
-                                                                          duckdb::MultiFileList& files,
-                                                                          const duckdb::vector<duckdb::ColumnIndex>& columns);
+[[nodiscard]] std::unique_ptr<duckdb::MultiFileGlobalState> start_reading(
+    duckdb::ClientContext& client, const duckdb::MultiFileBindData& bound, duckdb::MultiFileList& files,
+    const duckdb::vector<duckdb::ColumnIndex>& columns);
 
 // Prepares the lake scans of one plan, in two steps around DuckDB's optimiser.
 class LakeScans {

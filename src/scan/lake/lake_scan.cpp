@@ -36,7 +36,8 @@ Bytes scan_without_filters(duckdb::ClientContext& client, duckdb::LogicalGet& ge
   plain.projection_ids = get.projection_ids;
   duckdb::ParquetOptions options(client);
   const auto as_string = get.named_parameters.find("binary_as_string");
-  options.binary_as_string = as_string == get.named_parameters.end() ? options.binary_as_string : as_string->second.GetValue<bool>();
+  options.binary_as_string =
+      as_string == get.named_parameters.end() ? options.binary_as_string : as_string->second.GetValue<bool>();
   return serialize_parquet_scan(plain, options);
 }
 
@@ -80,7 +81,8 @@ bool may_pass(const SurveyedFile& file, const ColumnFilter& pushed) {
 }
 
 // By the statistics in the metadata, so no file is opened.
-std::vector<ListedFile> files_that_may_pass(const LakeSurvey& survey, std::vector<ListedFile> files, std::span<const ColumnFilter> filters) {
+std::vector<ListedFile> files_that_may_pass(const LakeSurvey& survey, std::vector<ListedFile> files,
+                                            std::span<const ColumnFilter> filters) {
   const FileListPtr all = files[0].list;
   for (const ColumnFilter& filter : filters) {
     std::set<std::string> passing;
@@ -94,13 +96,15 @@ std::vector<ListedFile> files_that_may_pass(const LakeSurvey& survey, std::vecto
   return files;
 }
 
-void survey_all(LakeSurvey& lake, const std::vector<ListedFile>& files, const Bytes& scan, int segments, SharedScan& shared) {
+void survey_all(LakeSurvey& lake, const std::vector<ListedFile>& files, const Bytes& scan, int segments,
+                SharedScan& shared) {
   const ParquetSurvey survey = ship(lake.of(files), scan, segments, shared.step);
   describe_shared_scan(lake.get(), survey, shared);
 }
 
 // The sample is the start of files from all over the table.
-void survey_few(LakeSurvey& lake, const std::vector<ListedFile>& files, const Bytes& scan, int segments, SharedScan& shared) {
+void survey_few(LakeSurvey& lake, const std::vector<ListedFile>& files, const Bytes& scan, int segments,
+                SharedScan& shared) {
   std::vector<ListedFile> few;
   for (std::size_t i = 0; i < kSampledFiles; ++i) {
     few.push_back(files[((2 * i) + 1) * files.size() / (2 * kSampledFiles)]);
@@ -113,8 +117,11 @@ void survey_few(LakeSurvey& lake, const std::vector<ListedFile>& files, const By
   }
   const duckdb::LogicalGet& get = lake.get();
   const auto known = files[0].list->GetCardinality(lake.client());
-  const std::uint64_t extrapolated = (survey.row_group_ends.empty() ? 0 : survey.row_group_ends.back()) * files.size() / few.size();
-  shared.step.rows = known && known->has_estimated_cardinality && get.function.name != "ducklake_scan" ? known->estimated_cardinality : extrapolated;
+  const std::uint64_t extrapolated =
+      (survey.row_group_ends.empty() ? 0 : survey.row_group_ends.back()) * files.size() / few.size();
+  shared.step.rows = known && known->has_estimated_cardinality && get.function.name != "ducklake_scan"
+                         ? known->estimated_cardinality
+                         : extrapolated;
   shared.step.sample = sample.rows > 0 ? std::make_shared<ScanStep>(std::move(sample)) : nullptr;
   for (Column column = 0; column < get.types.size(); ++column) {
     shared.step.columns.push_back({.name = scan_column_name(get, column)});
@@ -128,7 +135,8 @@ SharedScan share_lake(const ScanSharing& sharing, duckdb::LogicalGet& get) {
   const Bytes scan = scan_without_filters(sharing.client, get);
   SharedScan shared{.step = {.table = std::format("{} ({} files)", table_name(get, sharing.table_of), files.size())}};
 
-  auto kept = duckdb::make_uniq<duckdb::LogicalGet>(0, get.function, std::move(get.bind_data), get.returned_types, get.names);
+  auto kept =
+      duckdb::make_uniq<duckdb::LogicalGet>(0, get.function, std::move(get.bind_data), get.returned_types, get.names);
   kept->GetMutableColumnIds() = get.GetColumnIds();
   kept->projection_ids = get.projection_ids;
   kept->table_filters = std::move(get.table_filters);
@@ -154,12 +162,15 @@ OpenScan open_lake(const ScanStep& step, ScanOpening opening) {
   auto shipped = wire::decode<ShippedLakeScan>(step.scan);
   const auto share = std::make_shared<ParquetShare>();
   auto get = open_parquet_share(step, shipped.scan, opening, share);
-  get->bind_data->Cast<duckdb::MultiFileBindData>().multi_file_reader = make_planned_reader(std::move(shipped.plans), share);
+  get->bind_data->Cast<duckdb::MultiFileBindData>().multi_file_reader =
+      make_planned_reader(std::move(shipped.plans), share);
   return {.plan = std::move(get)};
 }
 
 }  // namespace
 
-ScanKind lake_scan_kind() { return {.can_share = can_share_lake, .share = share_lake, .open = open_lake, .outruns_duckdb = true}; }
+ScanKind lake_scan_kind() {
+  return {.can_share = can_share_lake, .share = share_lake, .open = open_lake, .outruns_duckdb = true};
+}
 
 }  // namespace merganser

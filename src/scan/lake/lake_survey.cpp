@@ -22,13 +22,21 @@ struct DeletionTask {
   std::uint64_t end_row;
 };
 
+// The filter lists the rows that are kept. Most come in long runs, which are passed in strides.
 void mark_deleted(const DeletionTask& task) {
+  constexpr idx_t kStride = 8;
   duckdb::SelectionVector kept(STANDARD_VECTOR_SIZE);
   for (std::uint64_t first = task.first_row; first < task.end_row; first += STANDARD_VECTOR_SIZE) {
     const idx_t count = std::min<std::uint64_t>(STANDARD_VECTOR_SIZE, task.end_row - first);
     const idx_t kept_count = task.filter->Filter(static_cast<duckdb::row_t>(first), count, kept);
-    for (idx_t i = 0, row = 0; kept_count < count && i <= kept_count; ++i, ++row) {
-      for (const idx_t next_kept = i < kept_count ? kept.get_index(i) : count; row < next_kept; ++row) {
+    for (idx_t i = 0, row = 0; row - i < count - kept_count; ++row) {
+      while (i + kStride <= kept_count && kept.get_index(i + kStride - 1) == row + kStride - 1) {
+        i += kStride;
+        row += kStride;
+      }
+      if (i < kept_count && kept.get_index(i) == row) {
+        ++i;
+      } else {
         task.deleted->words[(first + row) / 64] |= std::uint64_t{1} << (row % 64);
       }
     }
@@ -52,7 +60,8 @@ LakeSurvey::LakeSurvey(duckdb::ClientContext& client, duckdb::unique_ptr<duckdb:
   }
 }
 
-duckdb::unique_ptr<duckdb::DeleteFilter> LakeSurvey::survey_file(const ListedFile& listed, duckdb::MultiFileGlobalState& state,
+duckdb::unique_ptr<duckdb::DeleteFilter> LakeSurvey::survey_file(const ListedFile& listed,
+                                                                 duckdb::MultiFileGlobalState& state,
                                                                  SurveyedFile& surveyed) {
   const auto& bound = get_->bind_data->Cast<duckdb::MultiFileBindData>();
   duckdb::GlobalTableFunctionState unused;
@@ -60,12 +69,13 @@ duckdb::unique_ptr<duckdb::DeleteFilter> LakeSurvey::survey_file(const ListedFil
   auto& reader = file.reader->Cast<duckdb::ParquetReader>();
   reader.file_list_idx = listed.place;
   surveyed.whole = {.path = listed.info.path, .stamp = stamp_of(reader), .extras = FileExtras()};
-  if (bound.multi_file_reader->InitializeReader(file, bound, bound.reader_bind.schema, get_->GetColumnIds(), &filters_, client_, state) ==
-      duckdb::ReaderInitializeType::SKIP_READING_FILE) {
+  if (bound.multi_file_reader->InitializeReader(file, bound, bound.reader_bind.schema, get_->GetColumnIds(), &filters_,
+                                                client_, state) == duckdb::ReaderInitializeType::SKIP_READING_FILE) {
     return nullptr;
   }
   if (file.expressions.size() != names_.size()) {
-    throw duckdb::NotImplementedException("The segments cannot read \"%s\" as %s does", listed.info.path, get_->function.name);
+    throw duckdb::NotImplementedException("The segments cannot read \"%s\" as %s does", listed.info.path,
+                                          get_->function.name);
   }
   surveyed.plan = write_read_plan(file, names_);
   for (const auto& group : reader.GetFileMetadata()->row_groups) {
@@ -74,9 +84,11 @@ duckdb::unique_ptr<duckdb::DeleteFilter> LakeSurvey::survey_file(const ListedFil
   for (const Column place : mapped_columns(get_->projection_ids, names_.size())) {
     const Expression& expression = *file.expressions[place];
     const std::optional<idx_t> source = plain_source_of(file, place);
-    surveyed.bounds.push_back(source ? stored_bounds(reader, reader.columns[*source].name, expression.return_type) : std::nullopt);
+    surveyed.bounds.push_back(source ? stored_bounds(reader, reader.columns[*source].name, expression.return_type)
+                                     : std::nullopt);
     const bool is_constant = expression.type == duckdb::ExpressionType::VALUE_CONSTANT;
-    surveyed.constants.push_back(is_constant ? std::optional(expression.Cast<duckdb::BoundConstantExpression>().value) : std::nullopt);
+    surveyed.constants.push_back(is_constant ? std::optional(expression.Cast<duckdb::BoundConstantExpression>().value)
+                                             : std::nullopt);
   }
   return std::move(reader.deletion_filter);
 }
@@ -92,7 +104,8 @@ std::vector<const SurveyedFile*> LakeSurvey::of(const std::vector<ListedFile>& f
       unseen.emplace_back(&file, &entry->second);
     }
     if (auto& state = states[file.list.get()]; !state) {
-      state = start_reading(client_, get_->bind_data->Cast<duckdb::MultiFileBindData>(), *file.list, get_->GetColumnIds());
+      state =
+          start_reading(client_, get_->bind_data->Cast<duckdb::MultiFileBindData>(), *file.list, get_->GetColumnIds());
     }
   }
   std::vector<duckdb::unique_ptr<duckdb::DeleteFilter>> deletions(unseen.size());
@@ -106,7 +119,8 @@ std::vector<const SurveyedFile*> LakeSurvey::of(const std::vector<ListedFile>& f
     if (deletions[i] && file.extras) {
       file.extras->deleted.words.resize((file.end_row + 63) / 64);
       for (std::uint64_t row = 0; row < file.end_row; row += kRowsPerDeletionTask) {
-        tasks.push_back({deletions[i].get(), &file.extras->deleted, row, std::min(row + kRowsPerDeletionTask, file.end_row)});
+        tasks.push_back(
+            {deletions[i].get(), &file.extras->deleted, row, std::min(row + kRowsPerDeletionTask, file.end_row)});
       }
     }
   }

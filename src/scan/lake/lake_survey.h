@@ -34,7 +34,8 @@ class LakeSurvey {
 
  private:
   // Returns the file's filter of deleted rows, if it has one.
-  duckdb::unique_ptr<duckdb::DeleteFilter> survey_file(const ListedFile& listed, duckdb::MultiFileGlobalState& state, SurveyedFile& surveyed);
+  duckdb::unique_ptr<duckdb::DeleteFilter> survey_file(const ListedFile& listed, duckdb::MultiFileGlobalState& state,
+                                                       SurveyedFile& surveyed);
 
   duckdb::ClientContext& client_;
   duckdb::unique_ptr<duckdb::LogicalGet> get_;

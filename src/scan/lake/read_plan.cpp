@@ -13,11 +13,13 @@ class PlannedReader : public duckdb::MultiFileReader {
   PlannedReader(std::vector<Bytes> plans, std::shared_ptr<const ParquetShare> share)
       : plans_(std::move(plans)), share_(std::move(share)) {}
 
-  duckdb::ReaderInitializeType InitializeReader(duckdb::MultiFileReaderData& file, const duckdb::MultiFileBindData& /*scan*/,
+  duckdb::ReaderInitializeType InitializeReader(duckdb::MultiFileReaderData& file,
+                                                const duckdb::MultiFileBindData& /*scan*/,
                                                 const duckdb::vector<duckdb::MultiFileColumnDefinition>& /*columns*/,
                                                 const duckdb::vector<duckdb::ColumnIndex>& /*column_ids*/,
                                                 duckdb::optional_ptr<duckdb::TableFilterSet> /*filters*/,
-                                                duckdb::ClientContext& client, duckdb::MultiFileGlobalState& /*state*/) override {
+                                                duckdb::ClientContext& client,
+                                                duckdb::MultiFileGlobalState& /*state*/) override {
     duckdb::BaseFileReader& reader = *file.reader;
     const std::optional<FileExtras>& extras = share_->rows_of(reader.file).extras;
     if (!extras) {
@@ -27,7 +29,8 @@ class PlannedReader : public duckdb::MultiFileReader {
     deserialize(client, plans_.at(extras->number), [&](duckdb::Deserializer& in) {
       in.ReadProperty(100, "columns", reader.column_indexes);
       auto filters = in.ReadProperty<duckdb::TableFilterSet>(101, "filters");
-      reader.filters = filters.filters.empty() ? nullptr : duckdb::make_uniq<duckdb::TableFilterSet>(std::move(filters));
+      reader.filters =
+          filters.filters.empty() ? nullptr : duckdb::make_uniq<duckdb::TableFilterSet>(std::move(filters));
       in.ReadProperty(102, "before_filters", reader.expression_map);
       in.ReadProperty(103, "expressions", file.expressions);
       in.ReadProperty(104, "names", names);
@@ -48,7 +51,9 @@ class PlannedReader : public duckdb::MultiFileReader {
     return duckdb::ReaderInitializeType::INITIALIZED;
   }
 
-  [[nodiscard]] duckdb::unique_ptr<MultiFileReader> Copy() const override { return make_planned_reader(plans_, share_); }
+  [[nodiscard]] duckdb::unique_ptr<MultiFileReader> Copy() const override {
+    return make_planned_reader(plans_, share_);
+  }
 
  private:
   std::vector<Bytes> plans_;
@@ -77,7 +82,8 @@ std::optional<idx_t> plain_source_of(const duckdb::MultiFileReaderData& file, id
   return file.reader->expression_map.contains(column) ? std::nullopt : std::optional(column);
 }
 
-duckdb::unique_ptr<duckdb::MultiFileReader> make_planned_reader(std::vector<Bytes> plans, std::shared_ptr<const ParquetShare> share) {
+duckdb::unique_ptr<duckdb::MultiFileReader> make_planned_reader(std::vector<Bytes> plans,
+                                                                std::shared_ptr<const ParquetShare> share) {
   return duckdb::make_uniq<PlannedReader>(std::move(plans), std::move(share));
 }
 

@@ -12,12 +12,13 @@ namespace merganser {
 [[nodiscard]] Bytes write_read_plan(const duckdb::MultiFileReaderData& file, const std::vector<std::string>& names);
 
 // The file's own column that the expression yields unchanged, if there is one.
-[[nodiscard]] std::optional<duckdb::idx_t> plain_source_of(const duckdb::MultiFileReaderData& file, duckdb::idx_t expression);
+[[nodiscard]] std::optional<duckdb::idx_t> plain_source_of(const duckdb::MultiFileReaderData& file,
+                                                           duckdb::idx_t expression);
 
 struct ParquetShare;
 
 // Each file's extras hold the place of its plan, and its deleted rows.
-[[nodiscard]] duckdb::unique_ptr<duckdb::MultiFileReader> make_planned_reader(std::vector<Bytes> plans,
-                                                                              std::shared_ptr<const ParquetShare> share);
+[[nodiscard]] duckdb::unique_ptr<duckdb::MultiFileReader> make_planned_reader(
+    std::vector<Bytes> plans, std::shared_ptr<const ParquetShare> share);
 
 }  // namespace merganser

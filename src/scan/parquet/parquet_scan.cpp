@@ -163,17 +163,19 @@ duckdb::unique_ptr<LogicalGet> open_parquet_share(const ScanStep& step, ByteSpan
   for (const FileShare& file : share->files) {
     files.push_back(file_to_open(file, files.size()));
   }
-  auto get = deserialize_parquet_scan(opening.client, scan, std::move(files), [&](const duckdb::ParquetOptions& options) {
-    share->options = options;
-    return make_share_interface(share);
-  });
+  auto get =
+      deserialize_parquet_scan(opening.client, scan, std::move(files), [&](const duckdb::ParquetOptions& options) {
+        share->options = options;
+        return make_share_interface(share);
+      });
   for (const auto& [filter, column] : opening.filters) {
     const std::optional<std::string> name = scan_column_name(*get, column);
     if (!name) {
       continue;
     }
     if (const std::optional<std::string> key = partition_key(*get, *name)) {
-      skip_partitions(opening.client, get->bind_data->Cast<MultiFileBindData>(), *key, get->types[column], *filter, *share);
+      skip_partitions(opening.client, get->bind_data->Cast<MultiFileBindData>(), *key, get->types[column], *filter,
+                      *share);
     } else {
       share->filters.push_back({.filter = filter, .column = *name, .type = get->types[column]});
     }

@@ -32,7 +32,7 @@ constexpr std::uint64_t kMostBytesAhead = 256 << 20;
 constexpr std::uint64_t kMemoryPartsForReadAhead = 16;
 
 struct ShareState : duckdb::GlobalTableFunctionState {
-  std::unique_ptr<parquet::ReadAhead> read_ahead;  // for remote files
+  std::shared_ptr<parquet::ReadAhead> read_ahead;  // for remote files
 };
 
 // One thread's place in one row group.
@@ -120,9 +120,12 @@ class ShareReader : public duckdb::ParquetReader {
 
   // For a reader that is opened only to look ahead.
   static parquet::FileToRead look_ahead(duckdb::ClientContext& client, const duckdb::shared_ptr<ShareReader>& reader) {
-    const auto flags = duckdb::FileFlags::FILE_FLAGS_READ | duckdb::FileFlags::FILE_FLAGS_DIRECT_IO | duckdb::FileFlags::FILE_FLAGS_PARALLEL_ACCESS;
-    parquet::FileToRead file{.handle = std::shared_ptr<duckdb::CachingFileHandle>(reader->fs.OpenFile(client, reader->file, flags).release(),
-        [reader](duckdb::CachingFileHandle* handle) { std::default_delete<duckdb::CachingFileHandle>()(handle); })};
+    const auto flags = duckdb::FileFlags::FILE_FLAGS_READ | duckdb::FileFlags::FILE_FLAGS_DIRECT_IO |
+                       duckdb::FileFlags::FILE_FLAGS_PARALLEL_ACCESS;
+    parquet::FileToRead file{
+        .handle = std::shared_ptr<duckdb::CachingFileHandle>(
+            reader->fs.OpenFile(client, reader->file, flags).release(),
+            [reader](duckdb::CachingFileHandle* handle) { std::default_delete<duckdb::CachingFileHandle>()(handle); })};
     file.handle->GetFileHandle();
     duckdb::GlobalTableFunctionState unused;
     for (ThreadState state; reader->TryInitializeScan(client, unused, state);) {
@@ -169,7 +172,8 @@ class ShareReader : public duckdb::ParquetReader {
   const std::string& name_of(idx_t column) { return columns[column_ids[duckdb::MultiFileLocalIndex(column)]].name; }
 
   [[nodiscard]] bool is_unread(idx_t column) {
-    return !share_->unread_columns.empty() && share_->unread_columns.contains(name_of(column)) && !(filters && filters->filters.contains(column));
+    return !share_->unread_columns.empty() && share_->unread_columns.contains(name_of(column)) &&
+           !(filters && filters->filters.contains(column));
   }
 
   [[nodiscard]] parquet::PageKeeper keeper_for(idx_t column) {
@@ -242,12 +246,14 @@ class ShareReader : public duckdb::ParquetReader {
       if (is_unread(column)) {
         continue;
       }
-      for_each_leaf(root_schema->children[column_ids[duckdb::MultiFileLocalIndex(column)]], [&](const duckdb::ParquetColumnSchema& leaf) {
-        const duckdb_parquet::ColumnMetaData& chunk = GetFileMetadata()->row_groups[group].columns[leaf.column_index].meta_data;
-        const std::uint64_t begin = std::min(first_page_of(chunk), size);
-        const std::uint64_t bytes = std::min<std::uint64_t>(chunk.total_compressed_size, size);
-        ranges.push_back({.begin = begin, .end = std::min(begin + bytes + (2 * kBytesPastChunk), size)});
-      });
+      for_each_leaf(root_schema->children[column_ids[duckdb::MultiFileLocalIndex(column)]],
+                    [&](const duckdb::ParquetColumnSchema& leaf) {
+                      const duckdb_parquet::ColumnMetaData& chunk =
+                          GetFileMetadata()->row_groups[group].columns[leaf.column_index].meta_data;
+                      const std::uint64_t begin = std::min(first_page_of(chunk), size);
+                      const std::uint64_t bytes = std::min<std::uint64_t>(chunk.total_compressed_size, size);
+                      ranges.push_back({.begin = begin, .end = std::min(begin + bytes + (2 * kBytesPastChunk), size)});
+                    });
     }
     return parquet::merged_ranges(std::move(ranges));
   }
@@ -268,9 +274,11 @@ class ShareReader : public duckdb::ParquetReader {
     return state.scan.offset_in_group == 0;
   }
 
-  bool start_group(duckdb::ClientContext& client, duckdb::GlobalTableFunctionState& shared, ThreadState& state, DataChunk& out) {
+  bool start_group(duckdb::ClientContext& client, duckdb::GlobalTableFunctionState& shared, ThreadState& state,
+                   DataChunk& out) {
     const bool is_remote = is_read_ahead(shared);
-    state.fetched = is_remote ? shared.Cast<ShareState>().read_ahead->take({file_list_idx.GetIndex(), state.group}) : nullptr;
+    state.fetched =
+        is_remote ? shared.Cast<ShareState>().read_ahead->take({file_list_idx.GetIndex(), state.group}) : nullptr;
     if (!needs_group(client, state, out, /*counts=*/true)) {
       return false;
     }
@@ -374,14 +382,19 @@ class ShareReader : public duckdb::ParquetReader {
   std::uint64_t next_row_ = 0;
 };
 
-// Opens a scan's files ahead of its threads, just as they will. It has copies of all that it needs, as DuckDB may destroy
-// a plan before the state of its scan.
+// Opens a scan's files ahead of its threads, just as they will. It has copies of all that it needs, as DuckDB may
+// destroy a plan before the state of its scan.
 class Scout {
  public:
   Scout(duckdb::ClientContext& client, const duckdb::MultiFileBindData& bound, const duckdb::MultiFileGlobalState& scan,
         std::shared_ptr<const ParquetShare> share)
-      : client_(client), share_(std::move(share)), bound_(bound.Copy()), files_(scan.file_list.GetAllFiles()), state_(*bound_->Cast<duckdb::MultiFileBindData>().file_list),
-        columns_(scan.column_indexes), filters_(scan.filters ? scan.filters->Copy() : nullptr) {}
+      : client_(client),
+        share_(std::move(share)),
+        bound_(bound.Copy()),
+        files_(scan.file_list.GetAllFiles()),
+        state_(*bound_->Cast<duckdb::MultiFileBindData>().file_list),
+        columns_(scan.column_indexes),
+        filters_(scan.filters ? scan.filters->Copy() : nullptr) {}
 
   parquet::FileToRead open(std::size_t index) {
     share_->cancellation->check();
@@ -396,8 +409,10 @@ class Scout {
     reader->file_list_idx = index;
     duckdb::MultiFileReaderData file{duckdb::shared_ptr<duckdb::BaseFileReader>(reader)};
     const auto& bound = bound_->Cast<duckdb::MultiFileBindData>();
-    const auto outcome = bound.multi_file_reader->InitializeReader(file, bound, bound.columns, columns_, filters_.get(), client_, state_);
-    return outcome == duckdb::ReaderInitializeType::INITIALIZED ? ShareReader::look_ahead(client_, reader) : parquet::FileToRead();
+    const auto outcome = bound.multi_file_reader->InitializeReader(file, bound, bound.columns, columns_, filters_.get(),
+                                                                   client_, state_);
+    return outcome == duckdb::ReaderInitializeType::INITIALIZED ? ShareReader::look_ahead(client_, reader)
+                                                                : parquet::FileToRead();
   }
 
  private:
@@ -413,6 +428,16 @@ class Scout {
 class ShareInterface : public duckdb::ParquetMultiFileInfo {
  public:
   explicit ShareInterface(std::shared_ptr<const ParquetShare> share) : share_(std::move(share)) {}
+  ShareInterface(const ShareInterface&) = delete;
+  ShareInterface& operator=(const ShareInterface&) = delete;
+  ShareInterface(ShareInterface&&) = delete;
+  ShareInterface& operator=(ShareInterface&&) = delete;
+  // The plan goes just before its query ends. The scan's state may last longer, and no request may.
+  ~ShareInterface() override {
+    if (read_ahead_) {
+      read_ahead_->stop();
+    }
+  }
 
   using ParquetMultiFileInfo::CreateReader;
   duckdb::shared_ptr<duckdb::BaseFileReader> CreateReader(duckdb::ClientContext& client,
@@ -421,15 +446,19 @@ class ShareInterface : public duckdb::ParquetMultiFileInfo {
                                                           const duckdb::MultiFileBindData& /*bound*/) override {
     return duckdb::make_shared_ptr<ShareReader>(client, file, share_);
   }
-  duckdb::unique_ptr<duckdb::GlobalTableFunctionState> InitializeGlobalState(duckdb::ClientContext& client, duckdb::MultiFileBindData& bound,
-                                                                             duckdb::MultiFileGlobalState& scan) override {
+  duckdb::unique_ptr<duckdb::GlobalTableFunctionState> InitializeGlobalState(
+      duckdb::ClientContext& client, duckdb::MultiFileBindData& bound, duckdb::MultiFileGlobalState& scan) override {
     auto state = duckdb::make_uniq<ShareState>();
-    if (!duckdb::FileSystem::IsRemoteFile(share_->files[0].path) || !duckdb::ExternalFileCache::Get(client).IsEnabled()) {
+    if (!duckdb::FileSystem::IsRemoteFile(share_->files[0].path) ||
+        !duckdb::ExternalFileCache::Get(client).IsEnabled()) {
       return state;
     }
-    const auto open = [scout = std::make_shared<Scout>(client, bound, scan, share_)](std::size_t index) { return scout->open(index); };
+    const auto open = [scout = std::make_shared<Scout>(client, bound, scan, share_)](std::size_t index) {
+      return scout->open(index);
+    };
     const std::uint64_t memory = duckdb::BufferManager::GetBufferManager(client).GetMaxMemory();
-    state->read_ahead = std::make_unique<parquet::ReadAhead>(scan.file_list.GetTotalFileCount(), std::min(kMostBytesAhead, memory / kMemoryPartsForReadAhead), open);
+    read_ahead_ = state->read_ahead = std::make_shared<parquet::ReadAhead>(
+        scan.file_list.GetTotalFileCount(), std::min(kMostBytesAhead, memory / kMemoryPartsForReadAhead), open);
     return state;
   }
   duckdb::unique_ptr<duckdb::LocalTableFunctionState> InitializeLocalState(
@@ -449,6 +478,7 @@ class ShareInterface : public duckdb::ParquetMultiFileInfo {
 
  private:
   std::shared_ptr<const ParquetShare> share_;
+  std::shared_ptr<parquet::ReadAhead> read_ahead_;
 };
 
 }  // namespace
@@ -458,7 +488,8 @@ duckdb::unique_ptr<duckdb::MultiFileReaderInterface> make_share_interface(std::s
 }
 
 FileStamp stamp_of(duckdb::ParquetReader& reader) {
-  return {.bytes = reader.GetHandle().GetFileSize(), .modified_micros = reader.GetHandle().GetLastModifiedTime().value,
+  return {.bytes = reader.GetHandle().GetFileSize(),
+          .modified_micros = reader.GetHandle().GetLastModifiedTime().value,
           .version = reader.GetHandle().OnDiskFile() ? "" : reader.GetHandle().GetVersionTag()};
 }
 

@@ -8,7 +8,8 @@
 
 namespace merganser {
 
-void open_each(duckdb::ClientContext& client, std::size_t files, const std::string& any_path, const std::function<void(std::size_t)>& open) {
+void open_each(duckdb::ClientContext& client, std::size_t files, const std::string& any_path,
+               const std::function<void(std::size_t)>& open) {
   const auto open_unless_interrupted = [&](std::size_t i) {
     if (client.IsInterrupted()) {
       throw duckdb::InterruptException();

@@ -14,7 +14,8 @@ struct ParquetSurvey {
 };
 
 // Calls `open` for each of a table's files, on many threads if `any_path` is remote.
-void open_each(duckdb::ClientContext& client, std::size_t files, const std::string& any_path, const std::function<void(std::size_t)>& open);
+void open_each(duckdb::ClientContext& client, std::size_t files, const std::string& any_path,
+               const std::function<void(std::size_t)>& open);
 
 [[nodiscard]] ParquetSurvey survey_parquet(duckdb::ClientContext& client, duckdb::LogicalGet& get);
 

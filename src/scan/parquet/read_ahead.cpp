@@ -71,7 +71,7 @@ ReadAhead::ReadAhead(std::size_t files, std::uint64_t most_bytes, std::function<
   advance();
 }
 
-ReadAhead::~ReadAhead() {
+void ReadAhead::stop() {
   {
     const std::scoped_lock lock(mutex_);
     is_stopping_ = true;

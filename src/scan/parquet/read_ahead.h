@@ -1,8 +1,8 @@
 // Fetches a remote scan's row groups before its threads need them.
 //
 // The bytes go to DuckDB's cache of files, which counts them against memory_limit and knows each file's version. They
-// are pinned there until their row group has been read. Whatever fails here is dropped: the scan's thread then makes the
-// same request itself, and reports the error.
+// are pinned there until their row group has been read. Whatever fails here is dropped: the scan's thread then makes
+// the same request itself, and reports the error.
 #pragma once
 
 #include <condition_variable>
@@ -60,7 +60,10 @@ class ReadAhead {
   ReadAhead& operator=(const ReadAhead&) = delete;
   ReadAhead(ReadAhead&&) = delete;
   ReadAhead& operator=(ReadAhead&&) = delete;
-  ~ReadAhead();
+  ~ReadAhead() { stop(); }
+
+  // Waits for the requests that are under way, and makes no more.
+  void stop();
 
   // Waits for the requests that are under way for the group, and returns null if none was made. Call it once for each
   // group that the scan comes to, also if the scan skips it.

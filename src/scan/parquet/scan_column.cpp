@@ -46,12 +46,14 @@ bool is_flat(const duckdb::ParquetColumnSchema& column) {
          column.max_repeat == 0 && column.max_define <= 1 && is_stored_as_is(column);
 }
 
-ChunkSource source_of(const duckdb_parquet::ColumnMetaData& chunk, duckdb::CachingFileHandle& file, PageKeeper keeper, const FetchedBytes* fetched) {
-  return {.read = [&file, fetched](std::uint64_t offset, std::size_t size, std::uint8_t* out) {
-            if (fetched == nullptr || !fetched->copy(offset, size, out)) {
-              file.GetFileHandle().Read(out, size, offset);
-            }
-          },
+ChunkSource source_of(const duckdb_parquet::ColumnMetaData& chunk, duckdb::CachingFileHandle& file, PageKeeper keeper,
+                      const FetchedBytes* fetched) {
+  return {.read =
+              [&file, fetched](std::uint64_t offset, std::size_t size, std::uint8_t* out) {
+                if (fetched == nullptr || !fetched->copy(offset, size, out)) {
+                  file.GetFileHandle().Read(out, size, offset);
+                }
+              },
           .begin = first_page_of(chunk),
           .end = file.GetFileSize(),
           .codec = chunk.codec,

@@ -26,7 +26,8 @@ class ScanColumn {
  public:
   // `fetched` has the bytes of a remote row group, or is null.
   void start_group(duckdb::ColumnReader& reader, duckdb::ParquetReaderScanState& scan,
-                   const duckdb_parquet::FileMetaData& file, idx_t group, const LogicalType& wanted, PageKeeper keeper, const FetchedBytes* fetched);
+                   const duckdb_parquet::FileMetaData& file, idx_t group, const LogicalType& wanted, PageKeeper keeper,
+                   const FetchedBytes* fetched);
 
   // For each batch, call filter() any number of times, and then emit() unless no row is left. Pass the same `out` to
   // all of these calls.

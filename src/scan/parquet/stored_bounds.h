@@ -15,7 +15,8 @@ namespace merganser {
 using ColumnRanges = std::vector<std::optional<WordRange>>;
 
 // Of one column, by its name in the file.
-[[nodiscard]] std::optional<WordRange> stored_bounds(duckdb::ParquetReader& file, const std::string& name, const LogicalType& type);
+[[nodiscard]] std::optional<WordRange> stored_bounds(duckdb::ParquetReader& file, const std::string& name,
+                                                     const LogicalType& type);
 [[nodiscard]] ColumnRanges stored_bounds(const duckdb::LogicalGet& get, duckdb::ParquetReader& file);
 [[nodiscard]] std::optional<WordRange> bounds_of_all(std::span<const ColumnRanges> files, std::size_t column);
 

@@ -55,7 +55,8 @@ bool reads_files_with(const LogicalGet& get, std::initializer_list<std::string_v
 
 bool reads_remote_files(const LogicalGet& get) {
   const auto* bound = dynamic_cast<const MultiFileBindData*>(get.bind_data.get());
-  return bound != nullptr && !bound->file_list->IsEmpty() && duckdb::FileSystem::IsRemoteFile(bound->file_list->GetFirstFile().path);
+  return bound != nullptr && !bound->file_list->IsEmpty() &&
+         duckdb::FileSystem::IsRemoteFile(bound->file_list->GetFirstFile().path);
 }
 
 std::string table_name(const duckdb::LogicalGet& scan, const TableNameLookup& table_of) {
