@@ -60,7 +60,7 @@ void share_files(Fragment& fragment, int segments, StageSpec& stage) {
       for (FileShare& file : by_segment[segment].emplace_back(scan->shares[segment])) {
         stage.scanned.rows_per_segment[segment] += file.end_row - file.first_row;
         if (file.extras && scan->choose_files) {
-          file.extras->deleted.keep_between(file.first_row, file.end_row);
+          file.extras->deleted = file.extras->deleted.between(file.first_row, file.end_row);
         }
       }
       std::ranges::transform(scan->shares[segment], std::inserter(paths, paths.end()),

@@ -11,17 +11,20 @@ namespace merganser {
 // Row r is bit r % 64 of word r / 64. Rows outside the words are not in the set.
 struct RowSet {
   std::vector<std::uint64_t> words{};
-  std::uint64_t words_left_out = 0;  // before the first, by keep_between()
+  std::uint64_t words_left_out = 0;  // before the first, by between()
 
   void add_word(std::size_t word, std::uint64_t bits) {
     words.resize(std::max(words.size(), word + 1));
     words[word] |= bits;
   }
-  // Drops the words that hold none of these rows. No word may be added afterwards.
-  void keep_between(std::uint64_t first_row, std::uint64_t end_row) {
-    words.resize(std::min<std::size_t>(words.size(), (end_row + 63) / 64));
-    words_left_out = std::min<std::size_t>(words.size(), first_row / 64);
-    words.erase(words.begin(), words.begin() + static_cast<std::ptrdiff_t>(words_left_out));
+  // Only the words that hold these rows. No word may be added to the result.
+  [[nodiscard]] RowSet between(std::uint64_t first_row, std::uint64_t end_row) const {
+    RowSet part{.words_left_out = first_row / 64};
+    const std::uint64_t end = std::min((end_row + 63) / 64, words_left_out + words.size());
+    for (std::uint64_t place = part.words_left_out; place < end; ++place) {
+      part.words.push_back(word(place));
+    }
+    return part;
   }
   [[nodiscard]] std::uint64_t word(std::size_t place) const {
     return place - words_left_out < words.size() ? words[place - words_left_out] : 0;

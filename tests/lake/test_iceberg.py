@@ -53,6 +53,14 @@ def test_position_deletes(tmp_path, table):
     assert (len(expected), shared_rows("FROM t ORDER BY id", "--data", tmp_path)) == (2000, expected)
 
 
+def test_each_snapshot_has_its_own_deletes(table):
+    counts = []
+    for step in (3, 2):
+        add_position_deletes(table, lambda count, step=step: range(0, count, step))
+        counts.append(f"SELECT count(id) AS n FROM iceberg_scan('{table.metadata_location}');")
+    assert [row["n"] for row in shared_rows("".join(counts * 2))] == [2000, 1000] * 2
+
+
 def test_equality_deletes_stay_with_the_extension(tmp_path, table):
     add_equality_deletes(table, "id", [5, 2999])
     for sql in ("SELECT sum(id) AS n FROM {}", "SELECT sum(a.size) AS n FROM {0} a JOIN {0} b USING (id)"):

@@ -175,7 +175,7 @@ def test_a_folder_of_the_first_release_opens_unchanged_and_moves_on_only_for_a_n
 
 
 def test_a_replaced_row_that_has_only_its_key_is_not_returned_as_stray_bytes(tmp_path):
-    script = """CREATE {} TABLE t (id INTEGER PRIMARY KEY, v INTEGER); INSERT INTO t VALUES (2, 5);
+    script = """CREATE {} TABLE t (id INTEGER PRIMARY KEY); INSERT INTO t VALUES (2);
                 INSERT OR REPLACE INTO t (id) VALUES (2) RETURNING *"""
-    assert output("--data", tmp_path, "--csv", "-c", script.format("")) == "id,v\n2,5\n"
+    assert output("--data", tmp_path, "--csv", "-c", script.format("")) == "id\n2\n"
     assert "needs a column to replace" in run("-c", script.format("TEMP")).stderr

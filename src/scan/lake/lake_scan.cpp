@@ -141,6 +141,8 @@ SharedScan share_lake(const ScanSharing& sharing, duckdb::LogicalGet& get) {
   kept->projection_ids = get.projection_ids;
   kept->table_filters = std::move(get.table_filters);
   kept->types = get.types;
+  kept->parameters = get.parameters;
+  kept->named_parameters = get.named_parameters;
   const auto lake = std::make_shared<LakeSurvey>(sharing.client, std::move(kept));
   const bool opens_all = files.size() <= kMostFilesOpenedEarly;
   (opens_all ? survey_all : survey_few)(*lake, files, scan, sharing.segments, shared);

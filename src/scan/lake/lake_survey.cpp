@@ -4,6 +4,7 @@
 
 #include "duck/parallel_for.h"
 #include "duckdb/planner/expression/bound_constant_expression.hpp"
+#include "duckdb/storage/object_cache.hpp"
 #include "scan/lake/read_plan.h"
 #include "scan/parquet/parquet_share_reader.h"
 #include "scan/parquet/parquet_survey.h"
@@ -21,6 +22,40 @@ struct DeletionTask {
   std::uint64_t first_row;
   std::uint64_t end_row;
 };
+
+// Iceberg's filter looks up each row of a file in a hash table, so its verdicts are kept as a footer is.
+struct KnownDeletions : duckdb::ObjectCacheEntry {
+  explicit KnownDeletions(RowSet deleted) : rows(std::move(deleted)) {}
+
+  // NOLINTNEXTLINE(readability-identifier-naming): DuckDB calls it so.
+  static std::string ObjectType() { return "merganser_deletions"; }
+  std::string GetObjectType() override { return ObjectType(); }
+  [[nodiscard]] duckdb::optional_idx GetEstimatedCacheMemory() const override {
+    return rows.words.size() * sizeof(std::uint64_t);
+  }
+
+  RowSet rows;
+};
+
+// Returns nothing unless the call names an Iceberg metadata file with a random id, which no other snapshot can have.
+std::optional<std::string> name_of_snapshot(const duckdb::LogicalGet& get) {
+  if (get.function.name != "iceberg_scan" || get.parameters.empty()) {
+    return std::nullopt;
+  }
+  const std::string path = get.parameters[0].ToString();
+  std::string version = path.ends_with(".metadata.json") ? path.substr(path.rfind('/') + 1) : "";
+  std::map<std::string, std::string> options;
+  for (const auto& [option, value] : get.named_parameters) {
+    options[option] = value.ToSQLString();
+  }
+  version = version.empty() && options.contains("version") ? options["version"] : version;
+  std::string name = get.parameters[0].ToSQLString();
+  for (const auto& [option, value] : options) {
+    name.append(option).append(value);
+  }
+  constexpr int kDashesOfAnId = 4;
+  return std::ranges::count(version, '-') >= kDashesOfAnId ? std::optional(name) : std::nullopt;
+}
 
 // The filter lists the rows that are kept. Most come in long runs, which are passed in strides.
 void mark_deleted(const DeletionTask& task) {
@@ -114,17 +149,31 @@ std::vector<const SurveyedFile*> LakeSurvey::of(const std::vector<ListedFile>& f
   });
 
   std::vector<DeletionTask> tasks;
+  std::vector<const FileShare*> marked;
+  duckdb::ObjectCache& cache = duckdb::ObjectCache::GetObjectCache(client_);
+  const std::optional<std::string> snapshot = name_of_snapshot(*get_);
   for (std::size_t i = 0; i < unseen.size(); ++i) {
     FileShare& file = unseen[i].second->whole;
-    if (deletions[i] && file.extras) {
-      file.extras->deleted.words.resize((file.end_row + 63) / 64);
-      for (std::uint64_t row = 0; row < file.end_row; row += kRowsPerDeletionTask) {
-        tasks.push_back(
-            {deletions[i].get(), &file.extras->deleted, row, std::min(row + kRowsPerDeletionTask, file.end_row)});
-      }
+    if (!deletions[i] || !file.extras) {
+      continue;
+    }
+    if (const auto known = snapshot ? cache.Get<KnownDeletions>(*snapshot + file.path) : nullptr) {
+      file.extras->deleted = known->rows;
+      continue;
+    }
+    marked.push_back(&file);
+    file.extras->deleted.words.resize((file.end_row + 63) / 64);
+    for (std::uint64_t row = 0; row < file.end_row; row += kRowsPerDeletionTask) {
+      tasks.push_back(
+          {deletions[i].get(), &file.extras->deleted, row, std::min(row + kRowsPerDeletionTask, file.end_row)});
     }
   }
   parallel_for(client_, tasks.size(), [&](std::size_t task) { mark_deleted(tasks[task]); });
+  for (const FileShare* file : marked) {
+    if (snapshot && file->extras) {
+      cache.Put(*snapshot + file->path, duckdb::make_shared_ptr<KnownDeletions>(file->extras->deleted));
+    }
+  }
   return surveyed;
 }
 

@@ -87,9 +87,13 @@ std::vector<std::vector<FileShare>> sample_shares(std::span<const std::vector<Fi
     std::vector<FileShare>& kept = sample.emplace_back();
     for (const FileShare& file : share) {
       for (auto [stretch, end] = stretches.equal_range(file.path); stretch != end; ++stretch) {
-        FileShare common = file;
+        FileShare common{.path = file.path, .stamp = file.stamp};
         common.first_row = std::max(file.first_row, stretch->second.first_row);
         common.end_row = std::min(file.end_row, stretch->second.end_row);
+        if (file.extras) {
+          common.extras = {.number = file.extras->number,
+                           .deleted = file.extras->deleted.between(common.first_row, common.end_row)};
+        }
         if (common.first_row < common.end_row) {
           kept.push_back(std::move(common));
         }
