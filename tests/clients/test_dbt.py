@@ -15,7 +15,8 @@ models: {shop: {+persist_docs: {relation: true, columns: true}}}
     "models/by_city.sql": """{{ config(materialized='table') }}
 SELECT city, sum(amount) AS amount FROM {{ ref('large_sales') }} JOIN main.cities ON name = city GROUP BY city""",
     "models/history.sql": """{{ config(materialized='incremental', unique_key='id') }}
-SELECT * FROM {{ ref('sales') }} {% if is_incremental() %} WHERE day >= (SELECT max(day) FROM {{ this }}) {% endif %}""",
+SELECT * FROM {{ ref('sales') }}
+{% if is_incremental() %} WHERE day >= (SELECT max(day) FROM {{ this }}) {% endif %}""",
     "models/schema.yml": """
 models:
   - name: history
@@ -33,7 +34,8 @@ PROFILE = """
 shop:
   target: dev
   outputs:
-    dev: {{type: postgres, host: 127.0.0.1, port: {}, user: merganser, password: {}, dbname: lake, schema: shop, threads: 4}}
+    dev: {{type: postgres, host: 127.0.0.1, port: {}, user: merganser, password: {},
+      dbname: lake, schema: shop, threads: 4}}
 """
 
 

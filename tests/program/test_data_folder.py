@@ -73,7 +73,7 @@ REFUSED: dict[str, tuple[Files, str]] = {
     "one unit": ({"t.csv": f"{HEADER}\n,,EUR,\n{BODY}"}, "second header"),
     "two files of one name": ({"t.csv": CSV, "t.json": JSON_LINES}, "Rename"),
     "two formats": ({"t/a.csv": CSV, "t/b.json": JSON_LINES}, "one format"),
-    "delta table": ({"t/_delta_log/0.json": "{}"}, "Delta"),
+    "delta table": ({"t/inner/_delta_log/0.json": "{}"}, "Delta"),
     "not parquet": ({"t.parquet": CSV}, "magic"),
     "broken json": ({"t.json": JSON_LINES + "{oops"}, "Malformed"),
 }

@@ -1,15 +1,13 @@
 """Files on S3, against a MinIO on loopback."""
 
 import json
-import socket
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
 import program
 import pytest
-from object_store import KEY, SECRET, create_secret, free_port, minio
-from program import PATIENCE_SECONDS, eventually, output, run
+from object_store import SECRET, create_secret, minio
+from program import output, run
 
 from devtool import toolchain
 

@@ -31,7 +31,8 @@ def transfer(source, target, amount=1):
 
 
 def test_a_transaction_sees_its_own_writes_and_others_see_none_until_it_commits(data):
-    script = """BEGIN; DELETE FROM a WHERE id > 0; ALTER TABLE a RENAME TO c; CREATE TABLE a AS SELECT 5 AS amount FROM c;
+    script = """BEGIN; DELETE FROM a WHERE id > 0; ALTER TABLE a RENAME TO c;
+        CREATE TABLE a AS SELECT 5 AS amount FROM c;
         CREATE PERSISTENT VIEW v AS FROM a; INSERT INTO b SELECT GATE, amount FROM v; COMMIT"""
     with paused(data, script, "3") as writer:
         assert values(data, "SHOW TABLES") == ["a", "b"]

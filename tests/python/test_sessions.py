@@ -70,3 +70,25 @@ def test_ray_refuses_a_session_past_its_limit(on_ray):
     for session in sessions:
         session.close()
     on_ray.session().close()
+
+
+def test_a_cursor_does_not_end_another_s_stream(first):
+    reading, other = first.cursor(), first.cursor()
+    rows = reading.sql("FROM range(300000) ORDER BY 1")
+    assert rows.fetchone() == (0,)
+    assert other.execute(JOIN).fetchall() == JOIN_ROWS
+    assert rows.fetchall() == [(i,) for i in range(1, 300_000)]
+
+
+def test_executemany_is_one_write(tmp_path):
+    with merganser.connect(data=tmp_path) as connection:
+        connection.execute("CREATE TABLE t (id INTEGER PRIMARY KEY, name VARCHAR)")
+        assert (
+            connection.executemany("INSERT INTO t VALUES (?, ? || '?')", [(i, str(i)) for i in range(5000)]).rowcount
+            == 5000
+        )
+        assert len(list(tmp_path.glob("t/*.parquet"))) == 1
+        for sql in ("INSERT INTO t VALUES ($id, 'new')", "UPDATE t SET id = 0 WHERE id = $id"):
+            with pytest.raises(merganser.IntegrityError):
+                connection.executemany(sql, [{"id": -1}, {"id": 7}])
+        assert connection.execute("SELECT count(*), min(id), max(name) FROM t").fetchall() == [(5000, 0, "999?")]

@@ -18,7 +18,7 @@ def main(options: Namespace) -> int:
     env["PATH"] = os.pathsep.join([str(clients), str(toolchain.conda_environment("postgresql") / "bin"), env["PATH"]])
     env["PYTHONPATH"] = str(ROOT / "tests" / "program")
     if options.measure:
-        run([clients / "python", ROOT / "bench" / "server" / "measure.py", tpc.data("tpch", 1)], env=env, cwd=ROOT)
+        run([clients / "python", ROOT / "bench" / "server" / "server_load.py", tpc.data("tpch", 1)], env=env, cwd=ROOT)
     else:
         run([clients / "python", "-m", "pytest", "--quiet", "tests/clients"], env=env, cwd=ROOT)
     return 0

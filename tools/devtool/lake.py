@@ -23,5 +23,5 @@ def test() -> None:
 
 
 def measure(options: Namespace) -> int:
-    _python(ROOT / "bench" / "lake" / "measure.py", *options.parts)
+    _python(ROOT / "bench" / "lake" / "lake_speed.py", *options.parts)
     return 0

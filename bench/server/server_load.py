@@ -70,7 +70,7 @@ def many_sessions(data: Path) -> None:
         shares = [work[i::SESSIONS] for i in range(SESSIONS)]
         alone, together = medians_in_turn(lambda: run(sessions[0], work), lambda: list(pool.map(run, sessions, shares)))
         print(
-            f"{SESSIONS} sessions keep {alone / together:.0%} of one's throughput ({together:.1f} s against {alone:.1f} s)"
+            f"{SESSIONS} sessions keep {alone / together:.0%} of one's throughput ({together:.1f} s to {alone:.1f})"
         )
 
 
@@ -86,7 +86,8 @@ def short_beside_long(data: Path) -> None:
             time.sleep(0.05)
         (profile,) = long.execute("SELECT profile::JSON FROM merganser_queries() WHERE sql = %s", [SPILLING]).fetchone()
         print(
-            f"A query of {alone * 1000:.0f} ms has a 95th percentile of {statistics.quantiles(times, n=20)[-1] * 1000:.0f} ms "
+            f"A query of {alone * 1000:.0f} ms has a 95th percentile of "
+            f"{statistics.quantiles(times, n=20)[-1] * 1000:.0f} ms "
             f"in {len(times)} runs beside a join that spills {profile['spilled_bytes'] >> 20} MiB. "
             f"The peak is {mebibytes(server.process.pid, 'VmHWM')} MiB, with a limit of {MEMORY_MIB}"
         )
@@ -147,7 +148,7 @@ def rows_to_arrow(_: Path) -> None:
                 connection.execute("VACUUM")
         ours, theirs = medians_in_turn(lambda: fetch(server.url()), lambda: fetch(peer))
         print(
-            f"10 million rows reach ADBC in {ours / theirs:.2f} of PostgreSQL's time ({ours:.1f} s against {theirs:.1f} s)"
+            f"10 million rows reach ADBC in {ours / theirs:.2f} of PostgreSQL's time ({ours:.1f} s to {theirs:.1f})"
         )
 
 
