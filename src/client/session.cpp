@@ -105,6 +105,14 @@ void Session::confine() {
   confine_functions(*database_.instance);
 }
 
+void Session::lift_confinement() {
+  if (role() != Role::kAdmin) {
+    file_guard_.set_rules(std::nullopt);
+    // An admin's secret may need an extension that loaded by itself there.
+    database_.instance->config.SetOptionByName("autoload_known_extensions", duckdb::Value::BOOLEAN(true));
+  }
+}
+
 std::optional<Path> Session::make_spill_folder(const std::optional<Path>& parent) {
   try {
     const Path folder = std::filesystem::absolute(parent ? *parent : std::filesystem::temp_directory_path());

@@ -101,7 +101,7 @@ class Session {
   // From now on, a session that is not an admin's reaches only what its role allows. That is lifted while the session
   // repeats what an admin has done.
   void confine();
-  void lift_confinement() { file_guard_.set_rules(std::nullopt); }
+  void lift_confinement();
 
   // After fork() the child has none of our threads, and the files are still the parent's. It must not use or destroy
   // the session.

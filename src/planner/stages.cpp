@@ -48,6 +48,7 @@ void share_files(Fragment& fragment, int segments, StageSpec& stage) {
     }
     if (scan->choose_files) {
       std::vector<ColumnFilter> filters;
+      filters.reserve(scan->filters.size());
       for (const FilterUse& use : scan->filters) {
         filters.push_back({.spec = fragment.filters.at(use.use), .column = use.column});
       }

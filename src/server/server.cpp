@@ -51,7 +51,7 @@ std::size_t automatic_query_limit(const Session& session) {
   return std::clamp<std::size_t>(by_memory, 2, std::max<std::size_t>(by_cores, 4));
 }
 
-const ServerOptions& checked(const ServerOptions& options) {
+ServerOptions checked(const ServerOptions& options) {
   if (options.tls_certificate_file.empty() != options.tls_key_file.empty()) {
     throw UsageError("TLS needs both a certificate and its key");
   }

@@ -69,7 +69,7 @@ class Executing : public testing::Test {
   ClusterExecutor executor{
       channel,
       exchange,
-      {.policy = {}, .costs = {}, .feedback_timeout_ms = 1, .link_bandwidth = {}, .debug_fault_stage = {}}};
+      {.policy = {}, .costs = {}, .feedback_timeout_ms = 1, .link_bandwidth = {}, .max_running_queries = {}, .debug_fault_stage = {}}};
 };
 
 TEST_F(Executing, FoldsFactsAndSummaries) {

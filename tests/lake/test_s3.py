@@ -5,6 +5,8 @@ from deltalake import write_deltalake
 from lake import by_id, events, query, shared_rows
 from object_store import KEY, SECRET, Proxy, create_secret
 from program import output, run
+from psycopg import errors
+from server import one, serving
 
 DATA = ["--data", "s3://tables/lake/"]
 SUM = "SELECT sum(i) AS n, max(s) AS s, sum(l[1]) AS l FROM many"
@@ -85,6 +87,17 @@ def test_a_replaced_file_is_read_anew(store):
 def test_a_wrong_key_is_not_shown(store, table):
     error = run(*DATA, "-c", create_secret(store, "wrong-and-secret") + f"FROM {table}").stderr
     assert ("403" in error, "wrong-and-secret" in error) == (True, False), error
+
+
+def test_a_server_s_reader_uses_the_admin_s_secret_within_the_prefix(store, tmp_path):
+    for role in ("reader", "admin"):
+        output("--users", tmp_path / "users", "--add-user", role, "--role", role, stdin="word")
+    with (serving(*DATA, "--users", tmp_path / "users") as server,
+          server.connect("admin", "word") as admin, server.connect("reader", "word") as reader):
+        admin.execute(create_secret(store))
+        assert one(reader, "SELECT count(i) FROM many") == 1_000_000
+        with pytest.raises(errors.InsufficientPrivilege):
+            reader.execute("FROM glob('s3://tables/*')")
 
 
 def test_all_segments_write(store):

@@ -10,7 +10,7 @@ from deltalake import convert_to_deltalake
 from lake import query
 from program import run
 
-FILES = int(os.environ.get("MERGANSER_LAKE_FILES", "300"))
+FILES = int(os.environ.get("MERGANSER_LAKE_FILES", "2100"))  # An Iceberg manifest is read 2,048 files at a time.
 WANTED = [FILES * 100 * i // 10 + 77 for i in range(10)]
 
 
@@ -44,6 +44,12 @@ def test_a_join_opens_few_files(folder, tmp_path, table, key):
         os.utime(file, (0, file.stat().st_mtime))
     assert run("--adaptive", "--segments", "3", "--data", folder, "-c", sql).returncode == 0
     assert 10 <= sum(file.stat().st_atime > 0 for file in files) <= 20
+
+
+@pytest.mark.parametrize("table", ["delta", "iceberg"])
+def test_a_filter_on_an_expression_skips_no_file_that_it_needs(folder, table):
+    for segments in (1, 3):
+        assert len(query(f"SELECT id FROM {table} WHERE id % 1000 = 0", "--data", folder, segments=segments)[0]) == FILES // 10
 
 
 @pytest.mark.parametrize("table", ["delta", "iceberg"])

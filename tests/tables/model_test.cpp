@@ -55,6 +55,15 @@ TEST(Model, EveryTableAndErrorAgreesWithDuckDB) {
     if (statement.sql.starts_with("CREATE") && expected.rows.empty()) {
       expected = {.types = actual.types, .rows = actual.rows, .error = expected.error};  // Merganser counts 0 rows.
     }
+    // DuckDB's index at times takes a row that a MERGE updates for a duplicate of itself. The two then start afresh.
+    if (statement.sql.starts_with("MERGE") && !actual.error && expected.error.value_or("").find("Duplicate key \"id:") != std::string::npos) {
+      ASSERT_THAT(session->run("SELECT id FROM " + statement.table + " GROUP BY id HAVING count(id) > 1").rows, ::testing::IsEmpty());
+      const std::string afresh = maker.is_in_transaction() ? "ROLLBACK; BEGIN" : "DROP TABLE " + statement.table;
+      reference.execute(afresh);
+      session->execute(afresh);
+      ++outcomes["false duplicate"];
+      continue;
+    }
     ASSERT_TRUE(agree(expected, actual));
     ++outcomes[kind_of(expected.error)];
     const bool checks_all = statement.table.empty() || statement.sql.starts_with("ALTER");
@@ -62,6 +71,7 @@ TEST(Model, EveryTableAndErrorAgreesWithDuckDB) {
       ASSERT_TRUE(agree(reference.run("FROM " + table), session->run("FROM " + table))) << "in the table " << table;
     }
   }
+  EXPECT_LE(outcomes["false duplicate"], 1 + (statements / 5000));
   EXPECT_GT(outcomes["no error"], statements / 2);
   EXPECT_GT(outcomes["Constraint Error"], statements / 100);
   EXPECT_GT(outcomes["TransactionContext Error"], 0);

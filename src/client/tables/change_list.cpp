@@ -43,6 +43,7 @@ ChangeList::ChangeList(Statement statement, TableEntry table, Session& session)
   request.folder = scratch_.path();
   std::vector<std::string> paths;
   const std::vector<WrittenFile> files = session.write(std::move(statement), request, listing_changes(table_, session));
+  paths.reserve(files.size());
   for (const WrittenFile& file : files) {
     paths.push_back(quote_path((scratch_.path() / file.name).native()));
   }

@@ -22,6 +22,7 @@ void check_unique_key(const TableEntry& table, const UniqueKey& key, Select new_
       query_over(sql, "all_rows", scan_files_of(table, ScanForm::kAsStored, session), "new_rows", std::move(new_rows)));
   if (const auto row = repeated->Fetch()) {
     std::vector<std::string> values;
+    values.reserve(key.columns.size());
     for (std::size_t i = 0; i < key.columns.size(); ++i) {
       values.push_back(key.columns[i] + ": " + row->GetValue(i, 0).ToString());
     }

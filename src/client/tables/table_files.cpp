@@ -38,6 +38,7 @@ std::vector<StoredFile> write_table_files(Statement query, const TableDefinition
   std::vector<WrittenFile> written = session.write(std::move(query), request, edit);
   std::ranges::stable_sort(written, {}, &WrittenFile::stream);
   std::vector<StoredFile> files;
+  files.reserve(written.size());
   for (WrittenFile& file : written) {
     files.push_back({.name = file.name,
                      .bucket = table.key_columns.empty() ? 0 : file.stream,

@@ -19,6 +19,7 @@ void guard_nested_intervals(duckdb::ExtensionLoader& catalog);
 void guard_number_functions(duckdb::ExtensionLoader& catalog);
 void guard_timestamp_ranges(duckdb::ExtensionLoader& catalog);
 void guard_variants(duckdb::ExtensionLoader& catalog);
+void guard_lake_extensions(duckdb::ExtensionLoader& catalog);
 void register_try_function(duckdb::ExtensionLoader& catalog);
 
 // These guards run on a bound plan, whose subqueries are still correlated.

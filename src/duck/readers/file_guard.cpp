@@ -107,11 +107,11 @@ class GuardedFiles : public PatientFiles {
   }
 
  private:
-  const std::string& to_read(const std::string& path, FileOpener opener) {
+  std::string to_read(const std::string& path, FileOpener opener) {
     guard_.check_read(ExpandPath(path, opener));
     return path;
   }
-  const std::string& to_write(const std::string& path, FileOpener opener) {
+  std::string to_write(const std::string& path, FileOpener opener) {
     guard_.check_write(ExpandPath(path, opener));
     return path;
   }

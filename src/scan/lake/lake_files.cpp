@@ -244,6 +244,7 @@ duckdb::TableFilterSet filters_by_place(const LogicalGet& get) {
 FileListPtr filtered_files(duckdb::ClientContext& client, const LogicalGet& get) {
   const auto& bound = get.bind_data->Cast<MultiFileBindData>();
   duckdb::vector<duckdb::column_t> columns;
+  columns.reserve(get.GetColumnIds().size());
   for (const duckdb::ColumnIndex& column : get.GetColumnIds()) {
     columns.push_back(column.GetPrimaryIndex());
   }

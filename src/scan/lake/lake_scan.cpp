@@ -106,6 +106,7 @@ void survey_all(LakeSurvey& lake, const std::vector<ListedFile>& files, const By
 void survey_few(LakeSurvey& lake, const std::vector<ListedFile>& files, const Bytes& scan, int segments,
                 SharedScan& shared) {
   std::vector<ListedFile> few;
+  few.reserve(kSampledFiles);
   for (std::size_t i = 0; i < kSampledFiles; ++i) {
     few.push_back(files[((2 * i) + 1) * files.size() / (2 * kSampledFiles)]);
   }

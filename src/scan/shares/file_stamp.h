@@ -11,7 +11,7 @@ namespace merganser {
   return {.bytes = file.GetFileSize(), .modified_micros = file.file_system.GetLastModifiedTime(file).value};
 }
 
-inline void check_stamp(const FileShare& planned, FileStamp found) {
+inline void check_stamp(const FileShare& planned, const FileStamp& found) {
   // An object store's reply about one file leaves out the fraction of a second, and so do some tools that copy files.
   constexpr std::int64_t kSecond = duckdb::Interval::MICROS_PER_SEC;
   const auto [earlier, later] = std::minmax(found.modified_micros, planned.stamp.modified_micros);

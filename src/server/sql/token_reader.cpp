@@ -17,9 +17,10 @@ std::string_view text_of(std::span<const Token> tokens) {
 bool TokenReader::take(std::string_view words) {
   std::size_t count = 0;
   for (const auto word : std::views::split(words, ' ')) {
-    if (count == rest_.size() || !rest_[count++].is({word.begin(), word.end()})) {
+    if (count == rest_.size() || !rest_[count].is({word.begin(), word.end()})) {
       return false;
     }
+    ++count;
   }
   rest_ = rest_.subspan(count);
   return true;

@@ -68,7 +68,7 @@ std::optional<Pg> counterpart_of(const duckdb::LogicalType& type, bool is_of_cat
   }
 }
 
-const duckdb::LogicalType& element_or_self(const duckdb::LogicalType& type) {
+duckdb::LogicalType element_or_self(const duckdb::LogicalType& type) {
   if (type.id() == Held::ARRAY) {
     return duckdb::ArrayType::GetChildType(type);
   }
@@ -103,17 +103,17 @@ std::optional<PgType> pg_type_of_oid(Oid oid) {
 }
 
 PgType pg_type_for(const duckdb::LogicalType& type, bool is_of_catalog) {
-  const duckdb::LogicalType& element = element_or_self(type);
+  const duckdb::LogicalType element = element_or_self(type);
   if (is_of_catalog && type == duckdb::LogicalType::LIST(Held::UTINYINT)) {
     return pg_type(Pg::kInt2Vector);
   }
   const std::optional<Pg> counterpart = counterpart_of(element, is_of_catalog);
-  return counterpart ? pg_type(*counterpart, &element != &type) : pg_type(Pg::kText);
+  return counterpart ? pg_type(*counterpart, element != type) : pg_type(Pg::kText);
 }
 
 std::int32_t type_modifier_of(const duckdb::LogicalType& type) {
   constexpr int kHeaderBytes = 4;
-  const duckdb::LogicalType& element = element_or_self(type);
+  const duckdb::LogicalType element = element_or_self(type);
   return element.id() == Held::DECIMAL
              ? (duckdb::DecimalType::GetWidth(element) << 16) + duckdb::DecimalType::GetScale(element) + kHeaderBytes
              : -1;

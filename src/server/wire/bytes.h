@@ -65,9 +65,9 @@ class ByteReader {
 
   template <class Number>
   [[nodiscard]] Number number() {
-    Number in_network_order{};
-    std::memcpy(&in_network_order, bytes(sizeof(Number)).data(), sizeof(Number));
-    return std::bit_cast<Number>(to_network_order(in_network_order));
+    std::array<char, sizeof(Number)> in_network_order{};
+    std::ranges::copy(bytes(sizeof(Number)), in_network_order.begin());
+    return std::bit_cast<Number>(to_network_order(std::bit_cast<Number>(in_network_order)));
   }
 
   [[nodiscard]] std::string_view string() {
