@@ -69,9 +69,7 @@ def many_sessions(data: Path) -> None:
         sessions = [server.connect() for _ in range(SESSIONS)]
         shares = [work[i::SESSIONS] for i in range(SESSIONS)]
         alone, together = medians_in_turn(lambda: run(sessions[0], work), lambda: list(pool.map(run, sessions, shares)))
-        print(
-            f"{SESSIONS} sessions keep {alone / together:.0%} of one's throughput ({together:.1f} s to {alone:.1f})"
-        )
+        print(f"{SESSIONS} sessions keep {alone / together:.0%} of one's throughput ({together:.1f} s to {alone:.1f})")
 
 
 def short_beside_long(data: Path) -> None:
@@ -147,9 +145,7 @@ def rows_to_arrow(_: Path) -> None:
                 connection.execute(WIDE)
                 connection.execute("VACUUM")
         ours, theirs = medians_in_turn(lambda: fetch(server.url()), lambda: fetch(peer))
-        print(
-            f"10 million rows reach ADBC in {ours / theirs:.2f} of PostgreSQL's time ({ours:.1f} s to {theirs:.1f})"
-        )
+        print(f"10 million rows reach ADBC in {ours / theirs:.2f} of PostgreSQL's time ({ours:.1f} s to {theirs:.1f})")
 
 
 if __name__ == "__main__":

@@ -81,7 +81,10 @@ std::optional<std::set<std::string>> files_still_read(const Path& table_folder, 
 void sweep_table(const Path& table_folder, const CommitLock& lock) {
   const OpenFile read_lock(table_folder / kReadLockName, OpenFile::Mode::kCreate);
   std::optional<std::set<std::string>> kept;
-  if (!read_lock.try_lock() || !(kept = files_still_read(table_folder, lock.pins()))) {
+  if (read_lock.try_lock()) {
+    kept = files_still_read(table_folder, lock.pins());
+  }
+  if (!kept) {
     return;
   }
   const bool is_last_sweep = kept->empty();

@@ -66,10 +66,14 @@ class Executing : public testing::Test {
   QueryChannel channel{dispatcher, {{.name = "timezone"}}};
   Cancellation cancellation;
   Exchange exchange{segments, channel.id(), cancellation};
-  ClusterExecutor executor{
-      channel,
-      exchange,
-      {.policy = {}, .costs = {}, .feedback_timeout_ms = 1, .link_bandwidth = {}, .max_running_queries = {}, .debug_fault_stage = {}}};
+  ClusterExecutor executor{channel,
+                           exchange,
+                           {.policy = {},
+                            .costs = {},
+                            .feedback_timeout_ms = 1,
+                            .link_bandwidth = {},
+                            .max_running_queries = {},
+                            .debug_fault_stage = {}}};
 };
 
 TEST_F(Executing, FoldsFactsAndSummaries) {

@@ -23,7 +23,10 @@ def rest_catalog(folder):
                     request = CommitTableRequest.model_validate({**change, "identifier": TABLE})
                     catalog.commit_table(catalog.load_table("main.t"), request.requirements, request.updates)
             table = catalog.load_table("main.t")
-            loaded = {"metadata-location": table.metadata_location, "metadata": json.loads(table.metadata.model_dump_json())}
+            loaded = {
+                "metadata-location": table.metadata_location,
+                "metadata": json.loads(table.metadata.model_dump_json()),
+            }
             fixed = {
                 "/v1/config": {"defaults": {}, "overrides": {}},
                 "/v1/namespaces": {"namespaces": [["sales"]]},

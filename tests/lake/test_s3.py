@@ -92,8 +92,11 @@ def test_a_wrong_key_is_not_shown(store, table):
 def test_a_server_s_reader_uses_the_admin_s_secret_within_the_prefix(store, tmp_path):
     for role in ("reader", "admin"):
         output("--users", tmp_path / "users", "--add-user", role, "--role", role, stdin="word")
-    with (serving(*DATA, "--users", tmp_path / "users") as server,
-          server.connect("admin", "word") as admin, server.connect("reader", "word") as reader):
+    with (
+        serving(*DATA, "--users", tmp_path / "users") as server,
+        server.connect("admin", "word") as admin,
+        server.connect("reader", "word") as reader,
+    ):
         admin.execute(create_secret(store))
         assert one(reader, "SELECT count(i) FROM many") == 1_000_000
         with pytest.raises(errors.InsufficientPrivilege):

@@ -49,7 +49,10 @@ def test_a_join_opens_few_files(folder, tmp_path, table, key):
 @pytest.mark.parametrize("table", ["delta", "iceberg"])
 def test_a_filter_on_an_expression_skips_no_file_that_it_needs(folder, table):
     for segments in (1, 3):
-        assert len(query(f"SELECT id FROM {table} WHERE id % 1000 = 0", "--data", folder, segments=segments)[0]) == FILES // 10
+        assert (
+            len(query(f"SELECT id FROM {table} WHERE id % 1000 = 0", "--data", folder, segments=segments)[0])
+            == FILES // 10
+        )
 
 
 @pytest.mark.parametrize("table", ["delta", "iceberg"])

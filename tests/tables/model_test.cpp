@@ -56,8 +56,10 @@ TEST(Model, EveryTableAndErrorAgreesWithDuckDB) {
       expected = {.types = actual.types, .rows = actual.rows, .error = expected.error};  // Merganser counts 0 rows.
     }
     // DuckDB's index at times takes a row that a MERGE updates for a duplicate of itself. The two then start afresh.
-    if (statement.sql.starts_with("MERGE") && !actual.error && expected.error.value_or("").find("Duplicate key \"id:") != std::string::npos) {
-      ASSERT_THAT(session->run("SELECT id FROM " + statement.table + " GROUP BY id HAVING count(id) > 1").rows, ::testing::IsEmpty());
+    if (statement.sql.starts_with("MERGE") && !actual.error &&
+        expected.error.value_or("").find("Duplicate key \"id:") != std::string::npos) {
+      ASSERT_THAT(session->run("SELECT id FROM " + statement.table + " GROUP BY id HAVING count(id) > 1").rows,
+                  ::testing::IsEmpty());
       const std::string afresh = maker.is_in_transaction() ? "ROLLBACK; BEGIN" : "DROP TABLE " + statement.table;
       reference.execute(afresh);
       session->execute(afresh);

@@ -25,7 +25,9 @@ std::optional<RowInsert> as_row_insert(std::string_view statement) {
       !values[1].is("(") || std::ranges::any_of(tokens, depends_on_others)) {
     return std::nullopt;
   }
-  RowInsert insert{.head = std::string(statement.substr(0, values[1].text.data() - statement.data())), .pieces = {}, .parameters = {}};
+  RowInsert insert{.head = std::string(statement.substr(0, values[1].text.data() - statement.data())),
+                   .pieces = {},
+                   .parameters = {}};
   const char* copied = values[1].text.data();
   int depth = 0;
   for (auto token = values + 1; token != tokens.end(); ++token) {

@@ -15,9 +15,10 @@ namespace merganser {
 namespace {
 
 constexpr std::array kCatalogGuards{
-    guard_bignum_text,      guard_casts,          guard_date_functions,   guard_geometry_text,
-    guard_json_functions,   guard_list_functions, guard_nested_intervals, guard_number_functions,
-    guard_timestamp_ranges, guard_variants, guard_lake_extensions,       register_try_function,  register_average_function};
+    guard_bignum_text,        guard_casts,          guard_date_functions,   guard_geometry_text,
+    guard_json_functions,     guard_list_functions, guard_nested_intervals, guard_number_functions,
+    guard_timestamp_ranges,   guard_variants,       guard_lake_extensions,  register_try_function,
+    register_average_function};
 
 // guard_try comes last, as it hides the expressions inside a TRY from the others.
 constexpr std::array kBoundPlanGuards{

@@ -30,7 +30,9 @@ void guard_extension(duckdb::DatabaseInstance& database, const std::string& name
 }
 
 struct GuardOnLoad : duckdb::ExtensionCallback {
-  void OnExtensionLoaded(duckdb::DatabaseInstance& database, const std::string& name) override { guard_extension(database, name); }
+  void OnExtensionLoaded(duckdb::DatabaseInstance& database, const std::string& name) override {
+    guard_extension(database, name);
+  }
 };
 
 }  // namespace

@@ -24,9 +24,9 @@ void probe_when_idle(tcp::socket& socket) {
        {std::pair(TCP_KEEPIDLE, 60), std::pair(TCP_KEEPINTVL, 10), std::pair(TCP_KEEPCNT, 6)}) {
     ::setsockopt(socket.native_handle(), IPPROTO_TCP, option, &value, sizeof value);
   }
-  asio::error_code ignored;
-  static_cast<void>(socket.set_option(tcp::socket::keep_alive(true), ignored));
-  static_cast<void>(socket.set_option(tcp::no_delay(true), ignored));
+  const int on = 1;
+  ::setsockopt(socket.native_handle(), SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
+  ::setsockopt(socket.native_handle(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
 }
 
 }  // namespace
