@@ -8,6 +8,7 @@
 #include "client/settings/setting_options.h"
 #include "client/writes/writing.h"
 #include "duck/database.h"
+#include "duck/guards/lake_extensions.h"
 #include "duck/readers/object_store.h"
 #include "duck/task_error.h"
 #include "duckdb/execution/physical_plan_generator.hpp"
@@ -211,13 +212,15 @@ Rows Session::execute(Statement statement, bool stream, const PlanEdit& edit) {
   Parameters parameters = parameters_.fit_to(*statement, context());
   const ScopedPlanEdit editing(context(), edit);
   const auto pending = plan_query(std::move(statement), parameters, stream, context());
+  query_is_running_ = !pending->HasError();
+  throw_if_manifest_failed(context());
   throw_if_failed(*pending);
-  query_is_running_ = true;
   throw_if_interrupted();
   if (stream && folder_ && pending->statement_type == duckdb::StatementType::SELECT_STATEMENT) {
     folder_->release_unread_tables();
   }
   Rows rows = pending->Execute();
+  throw_if_manifest_failed(context());
   throw_if_failed(*rows);
   query_is_running_ = rows->type == duckdb::QueryResultType::STREAM_RESULT;
   if (query_is_running_) {
@@ -248,6 +251,9 @@ Rows Session::run(Statement statement) {
 duckdb::unique_ptr<duckdb::DataChunk> Session::fetch(duckdb::QueryResult& rows) {
   throw_if_interrupted();
   auto chunk = rows.Fetch();
+  if (!chunk) {
+    throw_if_manifest_failed(context());
+  }
   throw_if_stream_failed(rows);
   if (!chunk) {
     query_is_running_ = false;

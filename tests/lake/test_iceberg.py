@@ -82,6 +82,14 @@ def test_a_folder_is_read_where_it_lies_and_as_its_hint_says(tmp_path, table):
 
 
 def test_damage_is_named(tmp_path, table):
+    (manifest,) = (tmp_path / "t" / "metadata").glob("*-m0.avro")
+    for length in (manifest.stat().st_size - 30, 100):
+        manifest.write_bytes(manifest.read_bytes()[:length])
+        for segments in ("1", "3"):
+            done = run("--segments", segments, "--data", tmp_path, "-c", "SELECT count(*) FROM t")
+            assert (done.returncode, manifest.name in done.stderr or "manifest" in done.stderr) == (1, True), (
+                done.stderr
+            )
     for file in (tmp_path / "t" / "metadata").glob("snap-*.avro"):
         file.unlink()
     assert "snap-" in run("--data", tmp_path, "-c", "FROM t").stderr

@@ -6,6 +6,7 @@ import select
 import signal
 import stat
 import termios
+import time
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -127,6 +128,7 @@ def test_a_wide_result_leaves_out_its_middle_columns(terminal: Terminal) -> None
 def test_a_second_ctrl_c_ends_a_statement_that_cannot_stop(terminal: Terminal) -> None:
     terminal.press("SELECT levenshtein(repeat('a', 300000), repeat('b', 300000));\r", until=" s  ")
     terminal.press(CTRL_C, until="^C")
+    time.sleep(0.5)  # Two signals that are pending at once count as one.
     terminal.press(CTRL_C, until="Interrupted twice")
     assert terminal.exit_code() == 130
 

@@ -55,6 +55,10 @@ TEST(Model, EveryTableAndErrorAgreesWithDuckDB) {
     if (statement.sql.starts_with("CREATE") && expected.rows.empty()) {
       expected = {.types = actual.types, .rows = actual.rows, .error = expected.error};  // Merganser counts 0 rows.
     }
+    // In a transaction that has failed, DuckDB first reports a statement that does not bind.
+    if (expected.error && actual.error.value_or("").find("transaction is aborted") != std::string::npos) {
+      expected = reference.run("SELECT 1");
+    }
     // DuckDB's index at times takes a row that a MERGE updates for a duplicate of itself. The two then start afresh.
     if (statement.sql.starts_with("MERGE") && !actual.error &&
         expected.error.value_or("").find("Duplicate key \"id:") != std::string::npos) {

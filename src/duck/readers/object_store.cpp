@@ -12,6 +12,7 @@ namespace merganser {
 namespace {
 
 constexpr const char* kUnbufferedOption = "merganser_unbuffered";
+constexpr const char* kWholeFileOption = "force_full_download";
 constexpr int kRetries = 6;
 constexpr std::chrono::milliseconds kFirstWait{50};
 
@@ -65,6 +66,13 @@ duckdb::unique_ptr<duckdb::FileHandle> PatientFiles::OpenFileExtended(const duck
                                                                       duckdb::optional_ptr<duckdb::FileOpener> opener) {
   if (file.extended_info && file.extended_info->options.contains(kUnbufferedOption)) {
     flags |= duckdb::FileFlags::FILE_FLAGS_DIRECT_IO;
+  }
+  // httpfs also joins the answers when it repeats the download of a whole file. A range is repeated from its start.
+  if (file.extended_info && file.extended_info->options.contains(kWholeFileOption)) {
+    duckdb::OpenFileInfo by_ranges(file.path);
+    by_ranges.extended_info = duckdb::make_shared_ptr<duckdb::ExtendedOpenFileInfo>(*file.extended_info);
+    by_ranges.extended_info->options.erase(kWholeFileOption);
+    return VirtualFileSystem::OpenFileExtended(by_ranges, flags, opener);
   }
   return VirtualFileSystem::OpenFileExtended(file, flags, opener);
 }

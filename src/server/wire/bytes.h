@@ -66,7 +66,7 @@ class ByteReader {
   template <class Number>
   [[nodiscard]] Number number() {
     std::array<char, sizeof(Number)> in_network_order{};
-    std::ranges::copy(bytes(sizeof(Number)), in_network_order.begin());
+    std::copy_n(bytes(sizeof(Number)).begin(), sizeof(Number), in_network_order.begin());
     return std::bit_cast<Number>(to_network_order(std::bit_cast<Number>(in_network_order)));
   }
 
