@@ -70,7 +70,7 @@ void share_files(Fragment& fragment, int segments, StageSpec& stage) {
     stage.scanned.files_read += paths.size();
     stage.scanned.files_skipped += std::max<std::uint64_t>(scan->files_in_table, paths.size()) - paths.size();
   });
-  if (!by_segment[0].empty()) {
+  if (stage.scanned.files_read > 0) {
     std::ranges::transform(by_segment, std::back_inserter(stage.shares),
                            [](const auto& share) { return wire::encode(share); });
   }

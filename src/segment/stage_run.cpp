@@ -77,7 +77,9 @@ PhysicalOperator& StageRun::plan_step(const ScanStep& scan, LogicalStep& step, G
   ScanOpening opening{.client = query_.client(),
                       .segment = query_.exchange.segment(),
                       .segments = query_.exchange.segment_count(),
-                      .files = wire::decode<std::vector<std::vector<FileShare>>>(command_.share).at(scan.number),
+                      .files = command_.share.empty()
+                                   ? std::vector<FileShare>()
+                                   : wire::decode<std::vector<std::vector<FileShare>>>(command_.share).at(scan.number),
                       .cancellation = query_.cancellation,
                       .kept_pages = query_.kept_pages,
                       .filters = {},
