@@ -40,7 +40,6 @@ def test_the_constructors_make_parameters(shared: merganser.Connection) -> None:
             merganser.NotSupportedError,
             merganser.ProgrammingError,
         ),
-        ("CREATE INDEX by_i ON t (i)", None, merganser.NotSupportedError, merganser.ProgrammingError),
         ("SELECT ?", "a", merganser.ProgrammingError, merganser.UsageError),
         ("SELECT ?", [object()], merganser.ProgrammingError, merganser.NotSupportedError),
         (

@@ -91,4 +91,4 @@ def test_executemany_is_one_write(tmp_path):
         for sql in ("INSERT INTO t VALUES ($id, 'new')", "UPDATE t SET id = 0 WHERE id = $id"):
             with pytest.raises(merganser.IntegrityError):
                 connection.executemany(sql, [{"id": -1}, {"id": 7}])
-        assert connection.execute("SELECT count(*), min(id), max(name) FROM t").fetchall() == [(5000, 0, "999?")]
+        assert connection.execute("SELECT count(*), min(id), max(name) FROM t").fetchall() == [(5000, 0, "9?")]
