@@ -216,6 +216,7 @@ std::vector<WordRange> ranges_around(const std::vector<std::int64_t>& keys, std:
   cuts.push_back(keys.size());
   std::ranges::sort(cuts);
   std::vector<WordRange> ranges;
+  ranges.reserve(cuts.size());
   for (std::size_t first = 0; const std::size_t end : cuts) {
     ranges.push_back({.min = keys[std::exchange(first, end)], .max = keys[end - 1]});
   }
