@@ -29,7 +29,11 @@ def _examples() -> None:
     env = environment.for_building()
     for example, (program, expected) in EXAMPLES.items():
         folder = BUILD / "examples" / example
-        run(["cmake", "-G", "Ninja", "-S", ROOT / "examples" / example, "-B", folder, *definitions], env, quiet=True)
+        run(
+            ["cmake", "--fresh", "-G", "Ninja", "-S", ROOT / "examples" / example, "-B", folder, *definitions],
+            env,
+            quiet=True,
+        )
         run(["cmake", "--build", folder], env, quiet=True)
         done = subprocess.run([folder / program], capture_output=True, text=True, check=False)
         if done.returncode != 0 or done.stdout.splitlines()[:1] != [expected]:
