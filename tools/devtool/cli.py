@@ -30,7 +30,7 @@ STUDY_PARTS = (
     "mistakes",
     "report",
 )
-PEERS = ("duckdb", "duckdb-newest", "polars", "datafusion", "chdb", "spark", "scan")
+PEERS = ("duckdb", "duckdb-newest", "polars", "datafusion", "chdb", "spark", "sail", "daft", "trino", "scan")
 
 
 def _count(text: str) -> int:

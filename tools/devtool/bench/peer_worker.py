@@ -4,9 +4,13 @@ It runs in that engine's own virtual environment, so it imports nothing from the
 """
 
 import json
+import mmap
 import os
 import re
+import runpy
+import shutil
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -15,6 +19,7 @@ from typing import Any
 Tables = dict[str, list[str]]
 # Plans and runs the query, and fetches all of its rows.
 Run = Callable[[], Iterable[Iterable[object]]]
+HALF_OF_MEMORY = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2
 
 
 def text_rows(rows: Iterable[Iterable[object]]) -> list[list[str | None]]:
@@ -122,9 +127,8 @@ def _spark(tables: Tables, sql: str, threads: int) -> Run:
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     from pyspark.sql import SparkSession
 
-    half_of_memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2
     settings = {
-        "spark.driver.memory": f"{half_of_memory >> 20}m",
+        "spark.driver.memory": f"{HALF_OF_MEMORY >> 20}m",
         "spark.sql.ansi.doubleQuotedIdentifiers": "true",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
@@ -135,6 +139,48 @@ def _spark(tables: Tables, sql: str, threads: int) -> Run:
     return lambda: spark.sql(sql).collect()
 
 
+def _sail(tables: Tables, sql: str, threads: int) -> Run:
+    os.environ["SAIL_EXECUTION__DEFAULT_PARALLELISM"] = str(threads)
+    from pysail.spark import SparkConnectServer
+    from pyspark.sql import SparkSession
+
+    server = SparkConnectServer(ip="127.0.0.1")
+    server.start()
+    spark = SparkSession.builder.remote(f"sc://127.0.0.1:{server.listening_address[1]}").getOrCreate()
+    for name, files in tables.items():
+        spark.read.parquet(*files).createOrReplaceTempView(name)
+    # The server stops once nothing refers to it.
+    return lambda: server and spark.sql(sql).collect()
+
+
+def _without_string_views(file: str) -> str:
+    """Daft refuses a file whose footer asks for Arrow's string views. A copy hides that hint, and has the same pages."""
+    import pyarrow
+    import pyarrow.parquet
+
+    if pyarrow.string_view() not in pyarrow.parquet.read_schema(file).types:
+        return file
+    copy = Path(shutil.copy(file, tempfile.mkdtemp(dir=".")))
+    with copy.open("r+b") as opened, mmap.mmap(opened.fileno(), 0) as content:
+        hint = content.rfind(b"ARROW:schema")
+        content[hint] = ord("_")
+        content.flush()
+    return str(copy.resolve())
+
+
+def _daft(tables: Tables, sql: str, threads: int) -> Run:
+    import daft
+
+    daft.set_runner_native(num_threads=threads)
+    frames = {name: daft.read_parquet(list(map(_without_string_views, files))) for name, files in tables.items()}
+    return lambda: _arrow_rows(daft.sql(sql, register_globals=False, **frames).to_arrow().to_batches())
+
+
+def _trino(tables: Tables, sql: str, _threads: int) -> Run:
+    cursor = runpy.run_path(str(Path(__file__).with_name("trino_server.py")))["start"](tables, HALF_OF_MEMORY)
+    return lambda: cursor.execute(sql).fetchall()
+
+
 ENGINES: dict[str, Callable[[Tables, str, int], Run]] = {
     "duckdb": _duckdb,
     "duckdb-newest": _duckdb,
@@ -142,6 +188,9 @@ ENGINES: dict[str, Callable[[Tables, str, int], Run]] = {
     "datafusion": _datafusion,
     "chdb": _chdb,
     "spark": _spark,
+    "sail": _sail,
+    "daft": _daft,
+    "trino": _trino,
     "scan": _scan,
 }
 

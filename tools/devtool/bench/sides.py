@@ -23,6 +23,8 @@ Profile = dict[str, Any]
 # The side that only reads the query's columns. It gives no answer, and is no rival.
 FLOOR = "scan"
 RANKS_OUTPUT = "rows.csv"
+# Daft would report its use, and a client of S3 may ask a cloud's metadata service. Sail reports nothing by default.
+NO_TELEMETRY = {"DO_NOT_TRACK": "1", "DAFT_ANALYTICS_ENABLED": "0", "AWS_EC2_METADATA_DISABLED": "true"}
 
 
 @dataclass(frozen=True)
@@ -104,11 +106,14 @@ class Peer:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self._env = dict(os.environ)
+        self._env = os.environ | NO_TELEMETRY
         section = "python-tools" if name in ("duckdb", FLOOR) else f"peer-{name}"
         self._python = toolchain.virtual_environment(section) / "bin" / "python"
         pins = toolchain.pins(section)
         self.version = pins.get("duckdb") or next(iter(pins.values()))
+        if name == "trino":
+            self._env["TRINO_PREFIX"] = str(toolchain.conda_environment("trino-server"))
+            self.version = toolchain.pins("trino-server")["trino-server"]
         if name == "spark":
             self._env["PYSPARK_PYTHON"] = str(self._python)
             if not shutil.which("java"):
