@@ -6,6 +6,7 @@ from typing import Protocol
 import pyarrow as pa
 
 from merganser._native import Effect, ResultKind
+from merganser.errors import ClusterError
 from merganser.parameters import Parameter
 from merganser.profile import Profile
 
@@ -53,16 +54,20 @@ class SavedSession:
     state: bytes = field(repr=False)  # It holds secrets.
     is_complete: bool  # False if it leaves out tables or sequences
     in_transaction: bool
+    has_exchange_directory: bool
 
 
 class Engine(Protocol):
     """Runs one statement at a time. Only `interrupt` and `session` may be called while another method runs."""
 
-    # How many times to try a query that fails with ClusterError.
-    attempts: int
-
     def start(self, statement: Statement) -> tuple[Header, Page]:
         """Ends the statement before, if it is still open."""
+
+    def should_repeat(self, statement: Statement, error: ClusterError, attempts: int) -> bool:
+        """Whether to start the statement again, none of whose rows has been handed out."""
+
+    def give_up(self) -> None:
+        """Removes what was kept for another attempt at the latest statement."""
 
     def session(self) -> "Engine":
         """Opens another engine on the same segments."""

@@ -62,6 +62,9 @@ class InterruptError(OperationalError):
 class ClusterError(OperationalError):
     """A segment died or cannot be reached."""
 
+    # The coordinator itself has reported that the statement failed, so it is known to have changed nothing.
+    _changed_nothing = False
+
 
 # Each class below has two bases: the one that PEP 249 names for its cause, and another that callers may already catch.
 

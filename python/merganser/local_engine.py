@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from merganser import _native
 from merganser.engine import Header, Options, Page, SavedSession, ServerOptions, Statement
+from merganser.errors import ClusterError
 from merganser.profile import Profile
 
 ROWS_PER_PAGE = 1 << 16
@@ -41,8 +42,6 @@ def _no_rows(schema: pa.Schema) -> pa.RecordBatch:
 
 
 class LocalEngine:
-    attempts = 1
-
     def __init__(self, native: _native.Engine) -> None:
         self._native = native
         self._sources: dict[str, _Source] = {}
@@ -58,6 +57,16 @@ class LocalEngine:
 
     def start(self, statement: Statement) -> tuple[Header, Page]:
         return Header(*self._native.start(statement.sql, statement.parameters, ROWS_PER_PAGE)), self.next_page()
+
+    def start_attempt(self, statement: Statement, key: str, is_repeat: bool) -> tuple[Header, Page]:
+        self._native.set_next_attempt(key, is_repeat)
+        return self.start(statement)
+
+    def should_repeat(self, statement: Statement, error: ClusterError, attempts: int) -> bool:  # noqa: ARG002
+        return False
+
+    def give_up(self) -> None:
+        """Nothing is kept, as a statement is never repeated."""
 
     def next_page(self) -> Page:
         capsules = _Capsules(*self._native.next_batch())
@@ -96,7 +105,7 @@ class LocalEngine:
         return True
 
     def save(self) -> SavedSession:
-        return SavedSession(*self._native.save_session())
+        return SavedSession(*self._native.save_session(), self._native.has_exchange_directory())
 
     def restore(self, state: bytes) -> None:
         self._native.restore_session(state)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 import ray
-from ray.exceptions import RayError, RayTaskError
+from ray.exceptions import GetTimeoutError, RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from merganser.engine import Options
@@ -18,13 +18,15 @@ from merganser.errors import ClusterError, Error, UsageError
 from merganser.ray_segment import Actor, Reservation, Segment
 
 PLACEMENT_SECONDS = 120
+# After this, the other actors take on the segment of one that was lost.
+REPLACEMENT_SECONDS = 10
 ANSWER_SECONDS = 30
 # A sliver of a CPU keeps segments off nodes that have none, such as a head node, and never makes them wait.
 DEFAULT_ACTOR_OPTIONS = {"num_cpus": 0.01, "scheduling_strategy": "SPREAD"}
 # Each running statement takes one of the coordinating actor's threads.
 MOST_SESSIONS = 16
-# Beside those and its peers' deliveries on two lanes, an actor answers interrupt, watch and leave.
-OTHER_CALLS = 8
+# Beside those, an actor takes deliveries, none of which waits, and answers interrupt, watch and leave.
+OTHER_CALLS = 16
 
 
 class RayActors:
@@ -35,15 +37,17 @@ class RayActors:
             ray.init()
         nodes = sum(1 for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU"))
         self._options = replace(options, segments=options.segments or max(nodes, 1))
-        concurrency = 2 * self._options.segments + MOST_SESSIONS + OTHER_CALLS
-        fixed = {"max_concurrency": concurrency, "max_restarts": 0}
+        fixed = {"max_concurrency": MOST_SESSIONS + OTHER_CALLS, "max_restarts": 0}
         self._actor_options = [{**DEFAULT_ACTOR_OPTIONS, **actor_options, **fixed}] * self._options.segments
         if coordinates_here:
             here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
             # A head node often has no CPUs to give.
             self._actor_options[0] = {**self._actor_options[0], "scheduling_strategy": here, "num_cpus": 0}
         self._actor_class = ray.remote(Segment)
-        self.actors: list[Actor] = [None] * self._options.segments
+        self._coordinates_here = coordinates_here
+        self._own_actors: list[Actor] = [None] * self._options.segments
+        self._unplaced: dict[int, Any] = {}  # by segment: a call that ends once Ray has found its actor a place
+        self.actors: list[Actor] = [None] * self._options.segments  # by segment: the actor that runs it
         self.generation = 0  # rises each time that the cluster starts again
         self.watches: list[Any] = []  # empty while there is no cluster
         self._reserved = Reservation(
@@ -81,12 +85,17 @@ class RayActors:
                     ray.get(self.actors[0].close.remote(session), timeout=ANSWER_SECONDS)
                     return
                 self._leave()
-                for actor in filter(None, self.actors):
+                for actor in filter(None, self._own_actors):
                     ray.kill(actor)
 
     def is_well(self) -> bool:
         watches = self.watches
         return bool(watches) and not ray.wait(watches, timeout=0)[0]
+
+    def has_late_replacement(self) -> bool:
+        """Whether a restart would spread the segments again, and would disturb no other session."""
+        waiting = list(self._unplaced.values())
+        return bool(waiting) and len(self._reopeners) == 1 and bool(ray.wait(waiting, timeout=0)[0])
 
     def note_loss(self, generation: int) -> None:
         with self.lock:
@@ -122,47 +131,76 @@ class RayActors:
     def _leave(self) -> None:
         """Afterwards, the actors that remain are alive and idle."""
         self.watches = []
-        leaving = {segment: actor.leave.remote() for segment, actor in enumerate(self.actors) if actor}
+        leaving = {
+            segment: actor.leave.remote()
+            for segment, actor in enumerate(self._own_actors)
+            if actor and segment not in self._unplaced
+        }
         if leaving:
             ray.wait(list(leaving.values()), num_returns=len(leaving), timeout=ANSWER_SECONDS)
         for segment, left in leaving.items():
             try:
                 ray.get(left, timeout=0)
             except RayError:
-                ray.kill(self.actors[segment])
-                self.actors[segment] = None
+                self._drop(segment)
+
+    def _drop(self, segment: int) -> None:
+        ray.kill(self._own_actors[segment])
+        self._own_actors[segment] = None
+        self._unplaced.pop(segment, None)
 
     def _start(self) -> None:
         self.generation += 1
-        self.actors = [
-            actor or self._actor_class.options(**options).remote()
-            for actor, options in zip(self.actors, self._actor_options, strict=True)
-        ]
         self._folder = None
+        limits = self._place()
+        spare_hosts = itertools.cycle(reversed(limits))  # The coordinator's actor has the most to do already.
+        hosts = [segment if segment in limits else next(spare_hosts) for segment in range(self._options.segments)]
+        self.actors = [self._own_actors[host] for host in hosts]
+        self.follow_working_folder()
+        joining = [
+            self._own_actors[host].join.remote(
+                self.generation,
+                [segment for segment, its_host in enumerate(hosts) if its_host == host],
+                self.actors,
+                [limits[each] for each in hosts],
+                self._reserved,
+                self._options.threads,
+            )
+            for host in limits
+        ]
         try:
-            limits = self._place()
-            self.follow_working_folder()
-            joining = [
-                actor.join.remote(self.generation, segment, self.actors, limits, self._reserved, self._options.threads)
-                for segment, actor in enumerate(self.actors)
-            ]
             ray.get(joining)
         except RayError as error:
             raise to_ours(error) from None
         self.watches = [actor.watch.remote() for actor in self.actors]
 
-    def _place(self) -> list[bytes]:
-        """Gives what limits each actor."""
-        asked = [actor.limits.remote() for actor in self.actors]
-        _, waiting = ray.wait(asked, num_returns=len(asked), timeout=PLACEMENT_SECONDS)
-        if waiting:
-            for segment in map(asked.index, waiting):
-                ray.kill(self.actors[segment])
-            raise ClusterError(
-                f"Ray found no place for {len(waiting)} of {len(asked)} segments in {PLACEMENT_SECONDS} s. "
-                "See `ray status` for the cluster's free resources."
-            )
-        return list(ray.get(asked))
+    def _place(self) -> dict[int, bytes]:
+        """Gives what limits each actor that runs. The others stay on order, for a cluster that may grow."""
+        survivors = {s for s, actor in enumerate(self._own_actors) if actor and s not in self._unplaced}
+        can_do_without = bool(survivors) and (0 in survivors or not self._coordinates_here)
+        awaited = [s for s in range(self._options.segments) if not (can_do_without and s in self._unplaced)]
+        self._own_actors = [
+            actor or self._actor_class.options(**options).remote()
+            for actor, options in zip(self._own_actors, self._actor_options, strict=True)
+        ]
+        asked = [self._unplaced.get(s) or actor.limits.remote() for s, actor in enumerate(self._own_actors)]
+        seconds = REPLACEMENT_SECONDS if can_do_without else PLACEMENT_SECONDS
+        ray.wait([asked[segment] for segment in awaited], num_returns=len(awaited), timeout=seconds)
+        limits, self._unplaced = {}, {}
+        cause = f"Ray found no place for them in {seconds} s. See `ray status` for the cluster's free resources."
+        for segment, answer in enumerate(asked):
+            try:
+                limits[segment] = ray.get(answer, timeout=0)
+            except GetTimeoutError:
+                self._unplaced[segment] = answer
+            except RayError as error:
+                self._drop(segment)
+                cause = str(error)
+        if not limits or (len(limits) < len(asked) and not can_do_without):
+            for segment in list(self._unplaced):
+                self._drop(segment)
+            raise ClusterError(f"{len(asked) - len(limits)} of {len(asked)} segments could not start. {cause}")
+        return limits
 
 
 def to_ours(error: Exception) -> Exception:

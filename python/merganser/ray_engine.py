@@ -1,12 +1,13 @@
 """One session whose coordinator runs in a Ray actor."""
 
+import contextlib
 from typing import Any, Self
 
 import pyarrow as pa
 import ray
 from ray.exceptions import RayError
 
-from merganser._native import Effect, is_rollback
+from merganser._native import Effect, is_rollback, make_attempt_key
 from merganser.engine import Header, Page, SavedSession, ServerOptions, Statement
 from merganser.errors import ClusterError, Error
 from merganser.ray_actors import ANSWER_SECONDS, RayActors, to_ours
@@ -14,12 +15,13 @@ from merganser.ray_segment import Actor
 
 GRACE_SECONDS = 1
 POLL_SECONDS = 0.05
+ATTEMPTS = 3
+# With exchange_directory, each attempt gets further than the one before.
+ATTEMPTS_THAT_RESUME = 100
 
 
 class RayEngine:
     """The coordinator's session dies with any actor. Its state is kept here after each change, for the next one."""
-
-    attempts = 3
 
     def __init__(self, cluster: RayActors) -> None:
         self._cluster = cluster
@@ -28,6 +30,9 @@ class RayEngine:
         self._frames: dict[str, pa.Table] = {}
         self._saved: SavedSession | None = None
         self._lost_transaction = False
+        self._latest: Statement | None = None
+        self._key = ""  # under which the latest statement keeps its stages
+        self._latest_was_lost = False
         self._number = cluster.add_session(self._reopen)
         try:
             self._heal()
@@ -47,13 +52,42 @@ class RayEngine:
         return type(self)(self._cluster)
 
     def start(self, statement: Statement) -> tuple[Header, Page]:
+        is_repeat = self._latest_was_lost and statement is self._latest
+        if not is_repeat:
+            self.give_up()
+            self._latest, self._key = statement, make_attempt_key()
         self._prepare(statement)
         self._started_in = self._generation
-        started: tuple[Header, Page] = self._coordinate("start", statement, saves=statement.effect is not Effect.NONE)
+        saves = statement.effect is not Effect.NONE
+        started: tuple[Header, Page] = self._coordinate("start_attempt", statement, self._key, is_repeat, saves=saves)
+        self._latest_was_lost = False
         return started
+
+    def should_repeat(self, statement: Statement, error: ClusterError, attempts: int) -> bool:
+        if self._keeps_stages() and self._can_be_restored():
+            is_safe = statement.effect in (Effect.NONE, Effect.DEFINITION) or error._changed_nothing
+            has_cluster = self._cluster.generation == self._started_in
+            return is_safe and attempts < (ATTEMPTS_THAT_RESUME if has_cluster else ATTEMPTS)
+        return statement.effect in (Effect.NONE, Effect.DEFINITION) and attempts < ATTEMPTS
+
+    def give_up(self) -> None:
+        was_lost, self._latest_was_lost = self._latest_was_lost, False
+        if not (was_lost and self._keeps_stages()):
+            return
+        # Any statement that ends under the key removes its folder. Failing that, the folder counts as abandoned.
+        with contextlib.suppress(Error):
+            self._heal()
+            self._coordinate("start_attempt", Statement("SELECT 1", {}, Effect.NONE), self._key, True)
+
+    def _can_be_restored(self) -> bool:
+        return self._saved is not None and self._saved.is_complete and not self.in_transaction()
+
+    def _keeps_stages(self) -> bool:
+        return self._saved is not None and self._saved.has_exchange_directory
 
     def next_page(self) -> Page:
         if self._started_in != self._cluster.generation:
+            self._latest_was_lost = True
             raise ClusterError("A segment was lost, and the rest of the result with it")
         page: Page = self._coordinate("next_page")
         return page
@@ -95,6 +129,8 @@ class RayEngine:
         self._frames.clear()
 
     def _prepare(self, statement: Statement | None = None) -> None:
+        if self._can_be_restored() and self._cluster.has_late_replacement():
+            self._cluster.note_loss(self._generation)
         self._heal()
         if self._lost_transaction:
             # Were the next statements run, each would commit by itself without the earlier ones.
@@ -142,6 +178,7 @@ class RayEngine:
         with self._cluster.lock:
             generation, watches, coordinator = self._generation, self._watches, self.actors[0]
         if not watches:
+            self._latest_was_lost = True
             raise ClusterError("A segment was lost")
         call = coordinator.coordinate.remote(generation, self._number, method, arguments, saves)
         try:
@@ -152,6 +189,10 @@ class RayEngine:
             self._cancel(call, watches)
             self._answer_to(call, watches, generation)  # The statement may have changed the session before it heard.
             raise
+        if saves and self._keeps_stages() and not ray.wait([call], timeout=0)[0]:
+            # Only the coordinator can tell whether a write was done before the loss.
+            coordinator.hear_of_loss.remote(generation, watches.index(ray.wait(watches)[0][0]))
+            ray.wait([call], timeout=ANSWER_SECONDS)
         answer = self._answer_to(call, watches, generation)
         if isinstance(answer, Exception):
             raise answer
@@ -166,6 +207,7 @@ class RayEngine:
         except RayError as error:
             answer = to_ours(error)
         if isinstance(answer, ClusterError):
+            self._latest_was_lost = True
             self._cluster.note_loss(generation)
         return answer
 

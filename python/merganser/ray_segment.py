@@ -1,10 +1,15 @@
-"""One segment, as a Ray actor. Segment 0 also hosts the coordinator."""
+"""A Ray actor. It runs one segment, and also those of lost actors that could not be replaced.
 
+The actor that runs segment 0 also hosts the coordinator.
+"""
+
+import contextlib
+import math
 import os
 import tempfile
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, InvalidStateError
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,6 +22,8 @@ from merganser.errors import ClusterError, Error
 from merganser.local_engine import LocalEngine
 
 Actor = Any
+# Each of these threads has one call in flight, however many peers there are.
+MOST_SENDERS = 16
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,7 @@ class Segment:
     """A segment outlives the loss of a peer: it leaves that cluster, and joins the next under a new generation."""
 
     def __init__(self) -> None:
-        self._links: dict[int, _native.Link] = {}  # by generation; at most one
+        self._links: dict[tuple[int, int], _native.Link] = {}  # by generation and segment, all of one generation
         self._sessions: dict[int, _HostedSession] = {}
         self._served: Future[ClusterError] = Future()
         self._threads: list[threading.Thread] = []
@@ -60,24 +67,25 @@ class Segment:
     def join(
         self,
         generation: int,
-        segment: int,
+        segments: list[int],
         peers: list[Actor],
         limits: list[bytes],
         reserved: Reservation,
         threads: int,
     ) -> None:
-        link = _native.Link(segment, limits, reserved.cores, reserved.memory_bytes)
-        self._links, self._served = {generation: link}, Future()
-        if segment != 0:
-            self._spawn(_serve, link, threads, self._served)
-        for to, peer in enumerate(peers):
-            for bulk in (False, True) if to != segment else ():
-                self._spawn(_send, link, generation, segment, to, peer, bulk)
+        cores, memory_bytes = math.ceil(reserved.cores / len(segments)), reserved.memory_bytes // len(segments)
+        self._links = {(generation, own): _native.Link(own, limits, cores, memory_bytes) for own in segments}
+        self._served = Future()
+        for (_, segment), link in self._links.items():
+            if segment != 0:
+                self._spawn(_serve, link, threads, self._served)
+            for _ in range(min(2 * (len(peers) - 1), MOST_SENDERS)):
+                self._spawn(_send, link, generation, segment, peers)
 
     def open(self, generation: int, session: int, options: Options) -> None:
         """Runs on segment 0, once all have joined. It replaces any earlier session of that number."""
         other = next(iter(self._sessions.values()), None)
-        engine = other.engine.session() if other else LocalEngine.open(options, self._links[generation])
+        engine = other.engine.session() if other else LocalEngine.open(options, self._links[generation, 0])
         self.close(session)
         self._sessions[session] = _HostedSession(engine)
 
@@ -96,11 +104,13 @@ class Segment:
         if not (hosted := self._sessions.get(session)):
             return gone
         with hosted.in_use:
-            if generation not in self._links:
+            if (generation, 0) not in self._links:
                 return gone
             try:
                 answer = getattr(hosted.engine, method)(*arguments)
             except Error as error:
+                if isinstance(error, ClusterError):
+                    error._changed_nothing = True
                 answer = error  # A failed COMMIT also ends its transaction.
             try:
                 return answer, hosted.engine.save() if saves and not isinstance(answer, ClusterError) else None
@@ -111,10 +121,15 @@ class Segment:
         if hosted := self._sessions.get(session):
             hosted.engine.interrupt()
 
-    def deliver(self, generation: int, sender: int, bulk: bool, messages: list[pa.Buffer]) -> None:
-        if link := self._links.get(generation):
+    def deliver(self, generation: int, sender: int, to: int, bulk: bool, messages: list[pa.Buffer | bytes]) -> None:
+        if link := self._links.get((generation, to)):
             for message in messages:
                 link.deliver(sender, bulk, message)
+
+    def hear_of_loss(self, generation: int, segment: int) -> None:
+        """The coordinator would otherwise learn of it only by sending to that segment."""
+        if link := self._links.get((generation, 0)):
+            link.fail(segment, "its actor has died")
 
     def watch(self) -> ClusterError:
         """Lasts while this segment is well, so that its caller learns of a failure or of the actor's death."""
@@ -142,16 +157,24 @@ class Segment:
 def _serve(link: _native.Link, threads: int, served: Future[ClusterError]) -> None:
     try:
         link.serve(threads)
-        served.set_result(ClusterError("The coordinator has gone"))
+        cause = ClusterError("The coordinator has gone")
     except ClusterError as error:
-        served.set_result(error)
+        cause = error
+    with contextlib.suppress(InvalidStateError):  # Another segment of this actor has ended first.
+        served.set_result(cause)
 
 
-def _send(link: _native.Link, generation: int, segment: int, to: int, peer: Actor, bulk: bool) -> None:
+def _send(link: _native.Link, generation: int, segment: int, peers: list[Actor]) -> None:
     """A threaded actor runs calls in any order, so a lane has one in flight. It carries all that has queued."""
-    try:
-        while messages := link.take(to, bulk):
-            # Ray keeps Arrow's buffers out of the pickle, and the receiver reads them in the object store.
-            ray.get(peer.deliver.remote(generation, segment, bulk, [pa.py_buffer(message) for message in messages]))
-    except Exception as error:
-        link.fail(to, str(error))
+    while True:
+        to, bulk, messages = link.take()
+        if not messages:
+            return
+        # Ray keeps Arrow's buffers out of the pickle, and the receiver reads them in the object store.
+        carried = [pa.py_buffer(message) for message in messages] if bulk else messages
+        try:
+            ray.get(peers[to].deliver.remote(generation, segment, to, bulk, carried))
+        except Exception as error:
+            link.fail(to, str(error))
+        else:
+            link.delivered(to, bulk)

@@ -1,5 +1,6 @@
 """A statement's rows."""
 
+import itertools
 import weakref
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -154,13 +155,13 @@ class Result:
 
     def _produce(self) -> None:
         with self._session.engine() as engine:
-            repeatable = self._may_run and self._statement.effect in (Effect.NONE, Effect.DEFINITION)
-            for attempts_left in reversed(range(engine.attempts if repeatable else 1)):
+            for attempts in itertools.count(1):
                 try:
                     self._read_page(engine)
                     return
-                except ClusterError:
-                    if attempts_left == 0:
+                except ClusterError as error:
+                    if not (self._may_run and engine.should_repeat(self._statement, error, attempts)):
+                        engine.give_up()
                         raise
 
     def _read_page(self, engine: Engine) -> None:

@@ -7,6 +7,7 @@
 #include <future>
 #include <thread>
 
+#include "client/attempts.h"
 #include "merganser/error.h"
 
 namespace merganser::python {
@@ -205,6 +206,16 @@ Engine::Header Engine::start(const std::string& sql, const nb::dict& parameters,
     std::move(result).export_arrow(*core.rows, rows_per_batch);
     return header;
   });
+}
+
+void Engine::set_next_attempt(std::string key, bool is_repeat) {
+  check_idle();
+  merganser::set_next_attempt(core_->connection, {.key = std::move(key), .is_repeat = is_repeat});
+}
+
+bool Engine::has_exchange_directory() const {
+  check_idle();
+  return merganser::has_exchange_directory(core_->connection);
 }
 
 nb::tuple Engine::next_batch() {

@@ -35,6 +35,9 @@ class Engine {
   // Gives the result's kind, and its columns' names and types.
   // merganser/parameters.py gives the form of `parameters`.
   Header start(const std::string& sql, const nanobind::dict& parameters, std::size_t rows_per_batch);
+  // See client/attempts.h.
+  void set_next_attempt(std::string key, bool is_repeat);
+  [[nodiscard]] bool has_exchange_directory() const;
   // Capsules of the schema and of the next rows. The second is None at the end.
   nanobind::tuple next_batch();
   // `open` returns the capsule of a new Arrow stream.

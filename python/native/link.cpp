@@ -33,23 +33,40 @@ void Link::send(int to, Lane lane, Bytes message) {
   }
   Outbox& outbox = outboxes_[{to, lane}];
   outbox.messages.push_back(std::move(message));
-  outbox.changed.notify_one();
+  if (!outbox.is_busy && outbox.messages.size() == 1) {
+    ready_.push_back({to, lane});
+    changed_.notify_one();
+  }
 }
 
-std::vector<Bytes> Link::take(int to, Lane lane) {
+std::pair<Link::Address, std::vector<Bytes>> Link::take() {
   std::unique_lock lock(mutex_);
-  Outbox& outbox = outboxes_[{to, lane}];
-  outbox.changed.wait(lock, [&] { return stopped_ || !outbox.messages.empty(); });
-  return std::exchange(outbox.messages, {});
+  changed_.wait(lock, [&] { return stopped_ || !ready_.empty(); });
+  if (ready_.empty()) {
+    return {};
+  }
+  const Address address = ready_.front();
+  ready_.pop_front();
+  Outbox& outbox = outboxes_[address];
+  outbox.is_busy = true;
+  return {address, std::exchange(outbox.messages, {})};
+}
+
+void Link::delivered(Address address) {
+  const std::scoped_lock lock(mutex_);
+  Outbox& outbox = outboxes_[address];
+  outbox.is_busy = false;
+  // No thread need be woken, as the caller comes back for more.
+  if (!outbox.messages.empty()) {
+    ready_.push_back(address);
+  }
 }
 
 void Link::stop() {
   inbox_.close();
   const std::scoped_lock lock(mutex_);
   stopped_ = true;
-  for (auto& [peer, outbox] : outboxes_) {
-    outbox.changed.notify_all();
-  }
+  changed_.notify_all();
 }
 
 }  // namespace merganser::python

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -25,15 +26,22 @@ class Link : public std::enable_shared_from_this<Link> {
   [[nodiscard]] std::unique_ptr<Transport> transport();
   [[nodiscard]] transport::Mailbox& inbox() { return inbox_; }
 
-  // Waits for messages to that peer. None means that the link has stopped and all have been taken.
-  [[nodiscard]] std::vector<Bytes> take(int to, Lane lane);
+  struct Address {
+    int to = 0;
+    Lane lane = Lane::kControl;
+    auto operator<=>(const Address&) const = default;
+  };
+  // Waits until some peer has messages on a lane that is free, and takes all of them. That lane is then busy until
+  // delivered() is called, which keeps its messages in order. No messages means that the link has stopped.
+  [[nodiscard]] std::pair<Address, std::vector<Bytes>> take();
+  void delivered(Address address);
   void stop();
 
  private:
   class End;
   struct Outbox {
     std::vector<Bytes> messages;
-    std::condition_variable changed;
+    bool is_busy = false;
   };
 
   void send(int to, Lane lane, Bytes message);
@@ -45,7 +53,9 @@ class Link : public std::enable_shared_from_this<Link> {
   transport::Mailbox inbox_;
 
   std::mutex mutex_;  // guards all below
-  std::map<std::pair<int, Lane>, Outbox> outboxes_;
+  std::map<Address, Outbox> outboxes_;
+  std::deque<Address> ready_;  // the free lanes that have messages
+  std::condition_variable changed_;
   bool stopped_ = false;
 };
 

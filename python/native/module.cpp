@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/attempt.h"
 #include "engine.h"
 #include "link.h"
 #include "merganser/merganser.h"
@@ -49,17 +50,16 @@ void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
 
 Lane lane_of(bool bulk) { return bulk ? Lane::kBulk : Lane::kControl; }
 
-nb::list take_messages(Link& link, int to, bool bulk) {
-  std::vector<Bytes> messages;
-  {
+nb::tuple take_messages(Link& link) {
+  const auto [address, messages] = [&] {
     const nb::gil_scoped_release no_gil;
-    messages = link.take(to, lane_of(bulk));
-  }
+    return link.take();
+  }();
   nb::list taken;
   for (const Bytes& message : messages) {
     taken.append(nb::bytes(message.data(), message.size()));
   }
-  return taken;
+  return nb::make_tuple(address.to, address.lane == Lane::kBulk, taken);
 }
 
 void deliver_message(Link& link, int from, bool bulk, nb::handle message) {
@@ -115,7 +115,8 @@ void bind_link(nb::module_& module) {
   module.def("own_limits", &own_limits);
   nb::class_<SharedLink>(module, "Link")
       .def(nb::init<int, const nb::list&, int, std::uint64_t>())
-      .def("take", [](SharedLink& self, int to, bool bulk) { return take_messages(*self.link, to, bulk); })
+      .def("take", [](SharedLink& self) { return take_messages(*self.link); })
+      .def("delivered", [](SharedLink& self, int to, bool bulk) { self.link->delivered({to, lane_of(bulk)}); })
       .def("deliver", [](SharedLink& self, int from, bool bulk,
                          nb::handle message) { deliver_message(*self.link, from, bulk, message); })
       .def(
@@ -147,6 +148,8 @@ void bind_engine(nb::module_& module) {
           },
           nb::arg("segments"), nb::arg("threads"), nb::arg("data"), nb::arg("settings"), nb::arg("link").none())
       .def("start", &Engine::start)
+      .def("set_next_attempt", &Engine::set_next_attempt)
+      .def("has_exchange_directory", &Engine::has_exchange_directory)
       .def("next_batch", &Engine::next_batch)
       .def("register_arrow", &Engine::register_arrow)
       .def("last_profile", &Engine::last_profile)
@@ -184,6 +187,7 @@ void bind_functions(nb::module_& module) {
       .def_ro("pieces", &RowInsert::pieces)
       .def_ro("parameters", &RowInsert::parameters);
   module.def("as_row_insert", &as_row_insert);
+  module.def("make_attempt_key", &make_attempt_key);
   module.def("version", &version);
   module.def("duckdb_version", &duckdb_version);
   module.attr("MAX_SEGMENTS") = kMaxSegments;

@@ -11,13 +11,17 @@ bool contains(std::span<const std::uint32_t> columns, std::optional<std::uint32_
 
 }  // namespace
 
-BucketRange buckets_of(int segment, int segment_count, std::uint32_t bucket_count) {
+BucketRange buckets_of(int segment, const Weights& weights, std::uint32_t bucket_count) {
   const auto first_bucket = [&](int of) {
-    const auto segments = static_cast<std::uint32_t>(segment_count);
-    const std::uint32_t coarse = ((static_cast<std::uint32_t>(of) * bucket_count) + segments - 1) / segments;
+    const std::uint32_t coarse = ((weights.before(of) * bucket_count) + weights.total() - 1) / weights.total();
     return coarse * (kBuckets / bucket_count);
   };
   return {.begin = first_bucket(segment), .end = first_bucket(segment + 1)};
+}
+
+int segment_of(std::uint32_t bucket, const Weights& weights, std::uint32_t bucket_count) {
+  const std::uint32_t coarse = bucket * bucket_count / kBuckets;
+  return weights.owner_of(coarse * weights.total() / bucket_count);
 }
 
 Placement remap(const Placement& input, std::span<const std::optional<std::uint32_t>> sources) {

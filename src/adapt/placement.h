@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "adapt/weights.h"
+
 namespace merganser::adapt {
 
 inline constexpr std::uint32_t kBuckets = 1024, kHashVersion = 1;
@@ -24,14 +26,12 @@ struct BucketRange {
 //
 // With a `bucket_count` of 4 on 3 segments, the 1,024 fine buckets form 4 coarse buckets of 256 each. Segment 0 gets
 // coarse buckets 0 and 1, segment 1 gets bucket 2, and segment 2 gets bucket 3. In general, `bucket_count` is a power
-// of two up to kBuckets, and coarse bucket b belongs to segment b * segment_count / bucket_count.
-BucketRange buckets_of(int segment, int segment_count, std::uint32_t bucket_count);
+// of two up to kBuckets, and coarse bucket b belongs to segment b * segment_count / bucket_count. A segment of weight w
+// counts as w segments in a row.
+BucketRange buckets_of(int segment, const Weights& weights, std::uint32_t bucket_count);
 
 // The segment whose range holds the fine bucket.
-constexpr int segment_of(std::uint32_t bucket, int segment_count, std::uint32_t bucket_count) {
-  const std::uint32_t coarse = bucket * bucket_count / kBuckets;
-  return static_cast<int>(coarse * static_cast<std::uint32_t>(segment_count) / bucket_count);
-}
+int segment_of(std::uint32_t bucket, const Weights& weights, std::uint32_t bucket_count);
 
 struct Placement {
   enum class Kind : std::uint8_t { kAnywhere, kSingle, kHashed };

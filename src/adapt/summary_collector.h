@@ -13,10 +13,12 @@ class SummaryCollector {
  public:
   enum class Receipt : std::uint8_t { kAccepted, kStale, kDuplicate, kDamaged };
 
-  SummaryCollector(std::uint64_t query, std::uint32_t stage, int segment_count);
+  // Collects from `segment_count` segments in a row.
+  SummaryCollector(std::uint64_t query, std::uint32_t stage, int segment_count, int first_segment = 0);
 
   // Takes an encoded summary. Bad bytes do not throw, but return kDamaged.
-  Receipt accept(ByteSpan message);
+  // If it is already folded from several segments, `members` has the encoded part that is kept of each.
+  Receipt accept(ByteSpan message, std::span<const Bytes> members = {});
 
   [[nodiscard]] bool complete() const;
 
@@ -25,10 +27,11 @@ class SummaryCollector {
   [[nodiscard]] std::optional<FoldedSummary> take();
 
  private:
-  void include(Summary summary);
+  void include(Summary summary, std::vector<Summary> kept);
 
   std::uint64_t query_;
   std::uint32_t stage_;
+  std::uint32_t first_segment_;
   std::vector<bool> arrived_;
   std::size_t arrivals_ = 0;
   // Absent once it has been taken, or once a fold has failed because payloads did not fit together.

@@ -20,11 +20,16 @@ CpuMeter::CpuMeter(bool has_process_to_itself) : whole_process_(has_process_to_i
   }
 }
 
-double CpuMeter::seconds(std::size_t expected_threads) {
+double CpuMeter::seconds(std::vector<clockid_t> known, std::size_t others) {
   const std::scoped_lock lock(mutex_);
-  const double known = total();
+  const std::size_t expected_threads = known.size() + others;
+  if (!whole_process_ && others == 0) {
+    clocks_ = std::move(known);
+    return total();
+  }
+  const double so_far = total();
   if (whole_process_ || clocks_.size() >= expected_threads) {
-    return known;
+    return so_far;
   }
   find_threads();
   return total();

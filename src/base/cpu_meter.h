@@ -16,9 +16,9 @@ class CpuMeter {
   // The name to give the segment's threads. No other segment of this process has it, and DuckDB's threads inherit it.
   [[nodiscard]] const std::string& thread_name() const { return thread_name_; }
 
-  // The time that the threads have used since they started. They are searched for by name, unless `expected_threads`
-  // of them are known already.
-  [[nodiscard]] double seconds(std::size_t expected_threads);
+  // The time that the threads have used since they started. The caller knows the clocks of all but `others` of them.
+  // Those are searched for by name, which looks at every thread of the process.
+  [[nodiscard]] double seconds(std::vector<clockid_t> known, std::size_t others);
 
  private:
   void find_threads();

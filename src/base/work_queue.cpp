@@ -16,6 +16,7 @@ void WorkQueue::post(std::function<void()> job) {
     if (jobs_.size() > idle_threads_ && threads_.size() < thread_limit_) {
       threads_.emplace_back([this] { run(); });
       pthread_setname_np(threads_.back().native_handle(), name_.c_str());
+      pthread_getcpuclockid(threads_.back().native_handle(), &clocks_.emplace_back());
     }
   }
   posted_.notify_one();
@@ -29,6 +30,11 @@ void WorkQueue::allow_threads(std::size_t limit) {
 std::size_t WorkQueue::started_threads() const {
   const std::scoped_lock lock(mutex_);
   return threads_.size();
+}
+
+std::vector<clockid_t> WorkQueue::cpu_clocks() const {
+  const std::scoped_lock lock(mutex_);
+  return clocks_;
 }
 
 void WorkQueue::stop() {

@@ -4,6 +4,7 @@
 
 #include <condition_variable>
 #include <cstddef>
+#include <ctime>
 #include <deque>
 #include <functional>
 #include <mutex>
@@ -27,6 +28,7 @@ class WorkQueue {
   // The limit starts at one. Lowering it ends no thread that has started.
   void allow_threads(std::size_t limit);
   [[nodiscard]] std::size_t started_threads() const;
+  [[nodiscard]] std::vector<clockid_t> cpu_clocks() const;
   // Waits for the running jobs. Waiting jobs, and any that are posted later, are dropped.
   void stop();
 
@@ -41,6 +43,7 @@ class WorkQueue {
   std::size_t thread_limit_ = 1;
   std::size_t idle_threads_ = 0;
   std::vector<std::thread> threads_;
+  std::vector<clockid_t> clocks_;
 };
 
 }  // namespace merganser

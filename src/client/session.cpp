@@ -7,6 +7,7 @@
 #include "client/settings/session_statements.h"
 #include "client/settings/setting_options.h"
 #include "client/writes/writing.h"
+#include "cluster/statement_folder.h"
 #include "duck/database.h"
 #include "duck/guards/lake_extensions.h"
 #include "duck/readers/object_store.h"
@@ -129,6 +130,7 @@ void Session::begin_statement() {
   start_time_ = std::chrono::steady_clock::now();
   profile_ = std::make_shared<Profile>();
   profile_->segments = segment_count();
+  attempt_ = std::exchange(next_attempt_, {});
   sql_.clear();
   follow_up_purpose_.clear();
   ++statement_count_;
@@ -146,6 +148,8 @@ void Session::end_statement() noexcept {
   if (!std::exchange(statement_is_open_, false)) {
     return;
   }
+  stop_engine();
+  close_statement_folder();
   static_cast<void>(profile());
   last_profile_ = std::move(profile_);
   if (remote_folder_) {
@@ -157,6 +161,32 @@ void Session::end_statement() noexcept {
     }
     folder_->end_statement();
   }
+}
+
+StatementFolder& Session::statement_folder() {
+  if (!statement_folder_) {
+    statement_folder_ = std::make_unique<StatementFolder>(context(), settings_.exchange_directory, attempt_);
+  }
+  return *statement_folder_;
+}
+
+void Session::close_statement_folder() noexcept {
+  try {
+    // An earlier attempt may have left a folder, even if this one ran no stage.
+    if (!engine_.has_lost_segment() && (statement_folder_ || (attempt_.is_repeat && keeps_stages()))) {
+      statement_folder().remove();
+    }
+  } catch (const std::exception&) {
+    // It is left as abandoned.
+  }
+  statement_folder_.reset();
+}
+
+std::unique_ptr<ScratchFolder> Session::make_scratch_folder(const Path& parent) {
+  if (keeps_stages()) {
+    statement_folder().note_scratch_parent(parent);
+  }
+  return std::make_unique<ScratchFolder>(parent);
 }
 
 const Profile& Session::profile() {
@@ -180,7 +210,10 @@ void Session::start_engine(const std::optional<WriteRequest>& request, bool expl
        .write = request,
        .layout_of =
            [this](const std::vector<std::string>& files) { return folder_ ? folder_->layout_of(files) : std::nullopt; },
-       .table_of = [this](const std::string& file) { return folder_ ? folder_->table_of_file(file) : std::nullopt; }});
+       .table_of = [this](const std::string& file) { return folder_ ? folder_->table_of_file(file) : std::nullopt; },
+       .is_repeat = attempt_.is_repeat,
+       .open_folder =
+           keeps_stages() ? std::function([this]() -> StatementFolder& { return statement_folder(); }) : nullptr});
   engine_is_running_ = true;
   throw_if_interrupted();
 }

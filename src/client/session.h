@@ -13,6 +13,7 @@
 #include <string>
 #include <vector>
 
+#include "base/attempt.h"
 #include "base/scratch_folder.h"
 #include "catalog/folder_catalog.h"
 #include "catalog/remote_folder.h"
@@ -52,6 +53,12 @@ class Session {
   Session(Session&&) = delete;
   Session& operator=(Session&&) = delete;
   ~Session();
+
+  // Applies to the next statement only.
+  void set_next_attempt(Attempt attempt) { next_attempt_ = std::move(attempt); }
+  // Makes a scratch folder for the open statement's files. It is removed even if a lost segment takes the session
+  // along.
+  [[nodiscard]] std::unique_ptr<ScratchFolder> make_scratch_folder(const Path& parent);
 
   // Ends the statement before, if it is still open.
   void begin_statement();
@@ -128,6 +135,9 @@ class Session {
 
  private:
   [[nodiscard]] duckdb::DuckDB open_database();
+  [[nodiscard]] bool keeps_stages() const { return !attempt_.key.empty() && !settings_.exchange_directory.empty(); }
+  StatementFolder& statement_folder();
+  void close_statement_folder() noexcept;
   void start_engine(const std::optional<WriteRequest>& request, bool explain_only);
   std::vector<WrittenFile> stop_engine() noexcept;
   [[nodiscard]] Rows execute(Statement statement, bool stream, const PlanEdit& edit = {});
@@ -152,6 +162,10 @@ class Session {
   SessionJournal journal_;
   // DuckDB and the engine forget an interrupt that comes before they start, so we keep it too.
   std::atomic<bool> interrupted_ = false;
+
+  Attempt next_attempt_;
+  Attempt attempt_;
+  std::unique_ptr<StatementFolder> statement_folder_;
 
   std::uint64_t statement_count_ = 0;
   bool statement_is_open_ = false;

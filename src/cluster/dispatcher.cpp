@@ -42,6 +42,21 @@ void Dispatcher::throw_if_failed() const {
   }
 }
 
+bool Dispatcher::has_failed() const {
+  const std::scoped_lock lock(mutex_);
+  return !failure_.empty();
+}
+
+void Dispatcher::observe_paces(std::span<const adapt::Pace> paces) {
+  const std::scoped_lock lock(mutex_);
+  speeds_.observe(paces);
+}
+
+adapt::SegmentSpeeds Dispatcher::speeds() const {
+  const std::scoped_lock lock(mutex_);
+  return speeds_;
+}
+
 QueryId Dispatcher::open_query(std::shared_ptr<QueryInbox> inbox) {
   const std::scoped_lock lock(mutex_);
   if (!failure_.empty()) {

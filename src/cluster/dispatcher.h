@@ -15,7 +15,8 @@ namespace merganser {
 class Dispatcher {
  public:
   // `transport` is segment 0's. If all segments are in this process, there is no link to measure.
-  Dispatcher(Transport& transport, bool is_one_process) : transport_(transport), is_one_process_(is_one_process) {}
+  Dispatcher(Transport& transport, bool is_one_process)
+      : transport_(transport), is_one_process_(is_one_process), speeds_(transport.segment_count()) {}
 
   [[nodiscard]] int segment_count() const { return transport_.segment_count(); }
 
@@ -23,6 +24,7 @@ class Dispatcher {
   void on_message(int from, Message&& message);
   void on_failure(int peer, const std::string& cause);
   void throw_if_failed() const;
+  [[nodiscard]] bool has_failed() const;
 
   // Gives a new query its id. Its answers go to `inbox` until close_query().
   QueryId open_query(std::shared_ptr<QueryInbox> inbox);
@@ -39,6 +41,10 @@ class Dispatcher {
   // In bytes a second, or nothing between the segments of one process. The first query to ask measures it.
   std::optional<double> link_bandwidth(QueryId query, QueryInbox& inbox);
 
+  // Speeds are learnt from all queries, so a new query starts with what is known.
+  void observe_paces(std::span<const adapt::Pace> paces);
+  [[nodiscard]] adapt::SegmentSpeeds speeds() const;
+
  private:
   double time_ping(QueryId query, QueryInbox& inbox, std::uint32_t bytes);
 
@@ -53,6 +59,7 @@ class Dispatcher {
   std::map<QueryId, std::shared_ptr<QueryInbox>> inboxes_;
   std::string failure_;
   SessionChanges pending_changes_;
+  adapt::SegmentSpeeds speeds_;
 };
 
 }  // namespace merganser

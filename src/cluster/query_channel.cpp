@@ -32,8 +32,7 @@ bool QueryChannel::has_begun() const {
   return state_ != State::kUnknownToSegments;
 }
 
-void QueryChannel::send(Command command, std::span<const Bytes> shares) {
-  command.query = id_;
+void QueryChannel::send(Command command, std::span<const StageShare> shares) {
   command.changes = dispatcher_.pending_changes();
   command.changes.own = std::exchange(own_settings_, {});
   const std::scoped_lock lock(mutex_);
@@ -51,7 +50,11 @@ void QueryChannel::send(Command command, std::span<const Bytes> shares) {
   }
 }
 
-Replies QueryChannel::run(Command command, std::chrono::milliseconds summary_timeout, std::span<const Bytes> shares) {
+Replies QueryChannel::run(Command command, std::chrono::milliseconds summary_timeout,
+                          std::span<const StageShare> shares, TakingLimits taking) {
+  command.query = id_;
+  command.number = ++commands_;
+  TakingLedger ledger(command, shares, taking, std::bind_front(&Dispatcher::send, &dispatcher_));
   adapt::SummaryCollector collector(id_, command.stage, segment_count());
   bool awaits_summaries = command.wants_summary;
   send(std::move(command), shares);
@@ -66,10 +69,15 @@ Replies QueryChannel::run(Command command, std::chrono::milliseconds summary_tim
     }
     if (const auto* summary = std::get_if<SummaryMessage>(&envelope->message)) {
       replies.summary_bytes += summary->summary.size();
-      const bool damaged = collector.accept(summary->summary) == adapt::SummaryCollector::Receipt::kDamaged;
+      const bool damaged =
+          collector.accept(summary->summary, summary->members) == adapt::SummaryCollector::Receipt::kDamaged;
       if (damaged || collector.complete()) {
         awaits_summaries = false;
       }
+    } else if (const auto* want = std::get_if<WantRows>(&envelope->message)) {
+      ledger.on_want(envelope->from, *want);
+    } else if (auto* yielded = std::get_if<YieldedRows>(&envelope->message)) {
+      ledger.on_yielded(envelope->from, std::move(*yielded));
     } else if (auto* done = std::get_if<Done>(&envelope->message)) {
       if (done->failure && !first_failed) {
         first_failed = envelope->from;
@@ -86,6 +94,10 @@ Replies QueryChannel::run(Command command, std::chrono::milliseconds summary_tim
   if (first_failed) {
     throw_failure(*first_failed, replies.facts[*first_failed].failure.value_or(Failure{}));
   }
+  std::vector<adapt::Pace> paces(segment_count());
+  std::ranges::transform(replies.facts, paces.begin(), &Done::pace);
+  dispatcher_.observe_paces(paces);
+  replies.rows_taken = ledger.rows_taken();
   replies.summary = collector.take();
   return replies;
 }

@@ -3,6 +3,7 @@
 
 #include "adapt/summary.h"
 #include "cluster/dispatcher.h"
+#include "cluster/taking_ledger.h"
 
 namespace merganser {
 
@@ -10,6 +11,7 @@ struct Replies {
   std::vector<Done> facts;                      // by segment
   std::optional<adapt::FoldedSummary> summary;  // only if every segment's summary came whole and in time
   std::uint64_t summary_bytes = 0;
+  std::vector<std::int64_t> rows_taken{};
 };
 
 // One thread at a time may use a channel, except where a member says otherwise.
@@ -27,9 +29,11 @@ class QueryChannel {
   [[nodiscard]] int segment_count() const { return dispatcher_.segment_count(); }
   [[nodiscard]] bool has_begun() const;
   std::optional<double> link_bandwidth() { return dispatcher_.link_bandwidth(id_, *inbox_); }
+  [[nodiscard]] adapt::SegmentSpeeds speeds() const { return dispatcher_.speeds(); }
 
   // Throws the first failure, once every segment has stopped.
-  Replies run(Command command, std::chrono::milliseconds summary_timeout, std::span<const Bytes> shares = {});
+  Replies run(Command command, std::chrono::milliseconds summary_timeout, std::span<const StageShare> shares = {},
+              TakingLimits taking = {});
   // Frees what the query has on the segments, and returns what it used on each. That list is empty if the query sent
   // no command, or if the cluster has failed.
   std::vector<Usage> end();
@@ -41,11 +45,12 @@ class QueryChannel {
  private:
   enum class State : std::uint8_t { kUnknownToSegments, kOpen, kEnded };
 
-  void send(Command command, std::span<const Bytes> shares);
+  void send(Command command, std::span<const StageShare> shares);
 
   Dispatcher& dispatcher_;
   std::shared_ptr<QueryInbox> inbox_ = std::make_shared<QueryInbox>();
   QueryId id_;
+  std::uint64_t commands_ = 0;
   std::vector<SettingChange> own_settings_;
 
   // Messages are sent under this lock, so a segment never gets a Cancel before the query's first command or after its

@@ -109,6 +109,8 @@ void Engine::share_change(SessionChange change) { state_->segments->dispatcher()
 
 void Engine::check_segments() const { state_->segments->dispatcher().throw_if_failed(); }
 
+bool Engine::has_lost_segment() const { return state_->segments->dispatcher().has_failed(); }
+
 void Engine::interrupt() {
   if (const std::shared_ptr<Query> query = state_->open_query()) {
     query->interrupt();

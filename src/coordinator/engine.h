@@ -19,6 +19,7 @@ struct DBConfig;
 namespace merganser {
 
 class SegmentSet;
+class StatementFolder;
 
 // What the engine needs to know of the statement that is about to run.
 struct StatementSetup {
@@ -33,6 +34,9 @@ struct StatementSetup {
   std::optional<WriteRequest> write;
   LayoutLookup layout_of;
   TableNameLookup table_of;
+  bool is_repeat = false;  // an earlier attempt at the statement lost a segment
+  // Set if the statement's stages are to be kept in exchange_directory.
+  std::function<StatementFolder&()> open_folder{};
 };
 
 struct StatementOutcome {
@@ -76,6 +80,7 @@ class Engine {
 
   // Throws if a segment has been lost.
   void check_segments() const;
+  [[nodiscard]] bool has_lost_segment() const;
 
   // Any thread may call these three. After interrupt(), the running statement throws duckdb::InterruptException.
   void interrupt();

@@ -20,6 +20,8 @@ PlanningContext Query::make_planning_context() {
     executor = std::make_shared<EstimatingExecutor>(
         adapt::Cluster{.segments = channel_.segment_count(), .costs = settings.costs});
     settings.policy.join_order = adapt::JoinOrdering::kPlanned;  // There will be no measurement to order joins by.
+  } else if (setup_.open_folder) {
+    executor = resuming_ = std::make_shared<ResumingExecutor>(cluster_, setup_.open_folder, setup_.is_repeat);
   }
   return {.settings = settings,
           .layout_of = setup_.layout_of,
@@ -36,15 +38,33 @@ std::shared_ptr<Hold> Query::make_input(const Types& types) {
 PartResult Query::run_part(duckdb::ClientContext& client, DistributedPart part,
                            std::vector<std::shared_ptr<Hold>> inputs, bool writes_files) {
   if (!writes_files || !setup_.write) {
-    return plan_result(planning_, client, std::move(part), std::move(inputs));
+    PartResult result = plan_result(planning_, client, std::move(part), std::move(inputs));
+    if (resuming_) {
+      resuming_->require({result.output->id});
+    }
+    return result;
   }
   written_ = plan_write(planning_, client, std::move(part), std::move(inputs), *setup_.write);
   return {};
 }
 
+void Query::describe_speeds(Profile& profile) const {
+  const adapt::Weights weights = cluster_->weights();
+  for (const auto& [segment, speed] : channel_.speeds().slow_segments(setup_.settings.policy)) {
+    profile.slow_segments.push_back(
+        {.segment = segment, .speed = speed, .share = static_cast<double>(weights.of(segment)) / weights.total()});
+  }
+}
+
 StatementOutcome Query::finish() {
   StatementOutcome outcome{.profile = recorder_.finish(channel_.end()), .written = std::move(written_)};
   outcome.profile.link_bandwidth = cluster_->link_bandwidth_used();
+  if (!setup_.explain_only && !outcome.profile.stages.empty()) {
+    describe_speeds(outcome.profile);
+  }
+  if (setup_.is_repeat && !resuming_) {
+    outcome.profile.stages_repeated = outcome.profile.stages.size();
+  }
   first_segment_.forget_query(channel_.id());
   return outcome;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cluster/cluster_executor.h"
+#include "cluster/resuming_executor.h"
 #include "coordinator/engine.h"
 #include "coordinator/segment_set.h"
 #include "planner/plan_part.h"
@@ -33,12 +34,14 @@ class Query {
 
  private:
   [[nodiscard]] PlanningContext make_planning_context();
+  void describe_speeds(Profile& profile) const;
 
   Segment& first_segment_;
   StatementSetup setup_;
   QueryChannel channel_;
   std::shared_ptr<SegmentQuery> on_first_segment_;
   std::shared_ptr<ClusterExecutor> cluster_;
+  std::shared_ptr<ResumingExecutor> resuming_;  // null unless stages are kept
   Recorder recorder_;
   PlanningContext planning_;
   std::vector<WrittenFile> written_;

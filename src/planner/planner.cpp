@@ -190,6 +190,8 @@ Fragment Planner::plan_scan(OperatorPtr op) {
   std::vector<std::string> shared_columns = repeated_scans_.shared_columns(op->Cast<duckdb::LogicalGet>());
   Fragment rows = share_scan({.client = client_,
                               .segments = stages().segments(),
+                              .weights = stages().weights(),
+                              .fixed_weights = [this] { return stages().fixed_weights(); },
                               .layout_of = context_.layout_of,
                               .table_of = context_.table_of},
                              std::move(op));

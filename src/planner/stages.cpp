@@ -1,6 +1,7 @@
 #include "planner/stages.h"
 
 #include "duck/serialization.h"
+#include "planner/stage_shares.h"
 #include "stage/description.h"
 
 namespace merganser {
@@ -37,69 +38,80 @@ std::vector<std::shared_ptr<const KeyFilterSpec>> number_filters(Fragment& fragm
   return specs;
 }
 
-// Settles each scan's files, now that its filters are known, and packs them for each segment.
-void share_files(Fragment& fragment, int segments, StageSpec& stage) {
-  std::vector<std::vector<std::vector<FileShare>>> by_segment(segments);
-  stage.scanned.rows_per_segment.resize(segments);
-  for_each_step(*fragment.plan, [&](LogicalStep& op) {
-    auto* scan = std::get_if<ScanStep>(&op.step);
-    if (scan == nullptr) {
-      return;
+void for_each_read(Operator& plan, const std::function<void(HoldRead&)>& visit) {
+  for_each_step(plan, [&](LogicalStep& op) {
+    if (auto* read = std::get_if<ReadStep>(&op.step)) {
+      visit(read->scan.read);
     }
-    if (scan->choose_files) {
-      std::vector<ColumnFilter> filters;
-      filters.reserve(scan->filters.size());
-      for (const FilterUse& use : scan->filters) {
-        filters.push_back({.spec = fragment.filters.at(use.use), .column = use.column});
-      }
-      scan->choose_files(filters, *scan);
+    if (auto* join = std::get_if<JoinStep>(&op.step)) {
+      visit(join->build);
     }
-    scan->number = by_segment[0].size();
-    scan->shares.resize(segments);
-    std::set<std::string_view> paths;
-    for (int segment = 0; segment < segments; ++segment) {
-      for (FileShare& file : by_segment[segment].emplace_back(scan->shares[segment])) {
-        stage.scanned.rows_per_segment[segment] += file.end_row - file.first_row;
-        if (file.extras && scan->choose_files) {
-          file.extras->deleted = file.extras->deleted.between(file.first_row, file.end_row);
-        }
-      }
-      std::ranges::transform(scan->shares[segment], std::inserter(paths, paths.end()),
-                             [](const FileShare& file) { return std::string_view(file.path); });
-    }
-    stage.scanned.files_read += paths.size();
-    stage.scanned.files_skipped += std::max<std::uint64_t>(scan->files_in_table, paths.size()) - paths.size();
   });
-  if (stage.scanned.files_read > 0) {
-    std::ranges::transform(by_segment, std::back_inserter(stage.shares),
-                           [](const auto& share) { return wire::encode(share); });
-  }
 }
 
 std::vector<HoldRead> reads_of(Operator& plan) {
   std::vector<HoldRead> reads;
-  for_each_step(plan, [&](const LogicalStep& op) {
-    if (const auto* read = std::get_if<ReadStep>(&op.step)) {
-      reads.push_back(read->scan.read);
-    }
-    if (const auto* join = std::get_if<JoinStep>(&op.step)) {
-      reads.push_back(join->build);
-    }
-  });
+  for_each_read(plan, [&](const HoldRead& read) { reads.push_back(read); });
   return reads;
+}
+
+// The first route is that of most rows. A read that starts with a motion relies on no row being where it was held.
+std::optional<adapt::RelayGrid> relays_for(const HoldRead& read, const StageOutput& held, int segments) {
+  if (read.relays || read.ordered || !held.is_counted) {
+    return std::nullopt;
+  }
+  const Motion motion = read.routes.at(0).motion;
+  if (motion == Motion::kLocal || motion == Motion::kGather) {
+    return std::nullopt;
+  }
+  std::optional<adapt::RelayGrid> grid = adapt::plan_relays(held.bytes, motion != Motion::kBroadcast, segments);
+  if (grid && motion == Motion::kRoundRobin) {
+    grid->columns = 1;
+  }
+  return grid;
 }
 
 }  // namespace
 
-StageSpec Stages::cut(Fragment& fragment, HoldSpec spec, const std::string& purpose) {
+void Stages::relay_small_motions(Fragment& fragment) {
+  // Reads of one hold share their relays, as a copied row must have one id.
+  std::map<std::pair<HoldId, Motion>, HoldId> relayed;
+  for_each_read(*fragment.plan, [&](HoldRead& read) {
+    const auto found = std::ranges::find(fragment.holds, read.hold, &StageOutput::id);
+    const StageOutputPtr held = found != fragment.holds.end() ? *found : nullptr;
+    const std::optional<adapt::RelayGrid> grid = held ? relays_for(read, *held, segments()) : std::nullopt;
+    if (!grid) {
+      return;
+    }
+    const auto [known, is_new] = relayed.try_emplace({read.hold, read.routes[0].motion});
+    if (is_new) {
+      Fragment rows = read_fragment(held, {.scan = {.read = {.relays = grid, .fills_relays = true}}});
+      rows.placement = {};
+      HoldSpec spec{.keys = held->spec.keys,
+                    .bucketing = held->spec.bucketing,
+                    .copied_hashes = held->spec.copied_hashes,
+                    .dealt_hashes = held->spec.dealt_hashes};
+      known->second =
+          fragment.holds
+              .emplace_back(hold(std::move(rows), std::move(spec), "relays of stage " + std::to_string(held->id)))
+              ->id;
+    }
+    read.hold = known->second;
+    read.relays = grid;
+  });
+}
+
+StageSpec Stages::cut(Fragment& fragment, HoldSpec spec, const std::string& purpose, bool is_sample) {
+  relay_small_motions(fragment);
   StageSpec stage{.number = ++last_stage_,
                   .purpose = purpose,
                   .description = describe_plan(*fragment.plan),
                   .inputs = reads_of(*fragment.plan),
                   .filters = number_filters(fragment),
                   .hold = std::move(spec),
+                  .is_sample = is_sample,
                   .estimated_rows = fragment.estimated_rows};
-  share_files(fragment, segments(), stage);
+  share_out_scans(fragment, segments(), stage);
   stage.operators = serialize_plan(*fragment.plan);
   return stage;
 }
@@ -128,17 +140,15 @@ StageOutputPtr Stages::hold(Fragment fragment, HoldSpec spec, const std::string&
 }
 
 StageOutputPtr Stages::preview(Fragment& fragment, const std::string& purpose) {
-  StageSpec stage = cut(fragment, {.ordered = true}, purpose);
-  stage.is_sample = true;
+  StageSpec stage = cut(fragment, {.ordered = true}, purpose, /*is_sample=*/true);
   return output_of(stage, executor_->run(stage).figures, fragment.types(), fragment.placement);
 }
 
 Stages::Sample Stages::sample(Fragment& fragment, SamplePlan plan, std::vector<Column> sketched,
                               const std::string& purpose) {
   plan.swap_scans();
-  StageSpec stage = cut(fragment, {.sketched = std::move(sketched)}, purpose);
+  StageSpec stage = cut(fragment, {.sketched = std::move(sketched)}, purpose, /*is_sample=*/true);
   plan.swap_scans();
-  stage.is_sample = true;
   stage.wants_summary = !stage.hold.sketched.empty();
   StageOutputPtr output = output_of(stage, executor_->run(stage).figures, fragment.types(), {});
   const double scale = static_cast<double>(plan.source_rows) / static_cast<double>(plan.sampled_rows);

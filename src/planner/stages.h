@@ -15,6 +15,8 @@ class Stages {
 
   [[nodiscard]] int segments() const { return executor_->segment_count(); }
   [[nodiscard]] adapt::Cluster cluster() { return executor_->cluster(); }
+  [[nodiscard]] adapt::Weights weights() { return executor_->weights(); }
+  [[nodiscard]] adapt::Weights fixed_weights() { return executor_->fixed_weights(); }
 
   // Ends a stage with this fragment, unless its rows are held already in a way that serves.
   StageOutputPtr hold(Fragment fragment, HoldSpec spec, const std::string& purpose,
@@ -41,7 +43,9 @@ class Stages {
   std::vector<WrittenFile> write_files(const StageOutput& rows, const WriteRequest& request);
 
  private:
-  [[nodiscard]] StageSpec cut(Fragment& fragment, HoldSpec spec, const std::string& purpose);
+  // Where a read would have every segment ask every other for a few bytes, has it read from relays instead.
+  void relay_small_motions(Fragment& fragment);
+  [[nodiscard]] StageSpec cut(Fragment& fragment, HoldSpec spec, const std::string& purpose, bool is_sample = false);
   [[nodiscard]] StageOutputPtr output_of(const StageSpec& stage, StageFigures figures, Types types,
                                          Placement placement);
 

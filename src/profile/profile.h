@@ -100,6 +100,12 @@ struct SkippedLineProfile {
   std::string text;
 };
 
+struct SlowSegmentProfile {
+  int segment = 0;
+  double speed = 0;  // as a share of the fastest segment's
+  double share = 0;  // of the buckets, and of each scan before any rows are taken
+};
+
 struct Profile {
   std::string sql;  // without its secrets
   std::vector<SkippedLineProfile> skipped_lines;
@@ -108,6 +114,10 @@ struct Profile {
   std::uint64_t files_read = 0;
   std::uint64_t files_skipped = 0;
   std::vector<std::uint64_t> scanned_rows_per_segment{};
+  std::vector<SlowSegmentProfile> slow_segments{};
+  // After a lost segment: the stages that had to run again, and those that were read from exchange_directory.
+  std::uint64_t stages_repeated = 0;
+  std::uint64_t stages_resumed = 0;
   std::uint64_t bytes_moved = 0;
   std::uint64_t feedback_bytes = 0;
   std::uint64_t spilled_bytes = 0;

@@ -93,6 +93,10 @@ Json skipped_line_json(const SkippedLineProfile& skipped) {
   return {{"file", skipped.file}, {"line", skipped.line}, {"text", skipped.text}};
 }
 
+Json slow_segment_json(const SlowSegmentProfile& slow) {
+  return {{"segment", slow.segment}, {"speed", slow.speed}, {"share", slow.share}};
+}
+
 Json stage_json(const StageProfile& stage) {
   return {{"number", stage.number},
           {"purpose", stage.purpose},
@@ -117,6 +121,9 @@ std::string to_json(const Profile& profile) {
                      {"files_read", profile.files_read},
                      {"files_skipped", profile.files_skipped},
                      {"scanned_rows_per_segment", profile.scanned_rows_per_segment},
+                     {"slow_segments", list_of(profile.slow_segments, slow_segment_json)},
+                     {"stages_repeated", profile.stages_repeated},
+                     {"stages_resumed", profile.stages_resumed},
                      {"link_bandwidth", profile.link_bandwidth},
                      {"cpu_seconds", profile.cpu_seconds},
                      {"peak_memory_bytes", profile.peak_memory_bytes},

@@ -161,6 +161,16 @@ std::vector<Fact> statement_facts(const Profile& profile, bool analyzed) {
     if (profile.spilled_bytes > 0) {
       facts.emplace_back("Spilled", size(profile.spilled_bytes));
     }
+    for (const auto& [segment, speed, share] : profile.slow_segments) {
+      facts.emplace_back("Slow segment",
+                         std::format("segment {} works at {} of the fastest one's speed, and is given {} of the work",
+                                     segment, percent(speed), percent(share)));
+    }
+    if (profile.stages_repeated + profile.stages_resumed > 0) {
+      facts.emplace_back(
+          "Lost segment",
+          std::format("{} ran again, {} resumed", counted(profile.stages_repeated, "stage"), profile.stages_resumed));
+    }
   }
   facts.emplace_back("On one segment", joined(profile.single_segment_operators));
   for (const auto& [file, line, text] : profile.skipped_lines) {

@@ -28,6 +28,8 @@ class Recorder::WatchedExecutor : public Executor {
 
   [[nodiscard]] int segment_count() const override { return executor_->segment_count(); }
   [[nodiscard]] adapt::Cluster cluster() override { return executor_->cluster(); }
+  [[nodiscard]] adapt::Weights weights() override { return executor_->weights(); }
+  adapt::Weights fixed_weights() override { return executor_->fixed_weights(); }
 
   StageResult run(const StageSpec& stage) override {
     return recorded(stage, [&] { return executor_->run(stage); });
@@ -94,6 +96,8 @@ void Recorder::end_stage(const StageSpec& stage, const StageResult& result) {
     shown.rows_per_segment.push_back(done.rows);
   }
   add_costs(stage.number, result);
+  profile_.stages_repeated += result.is_repeated ? 1 : 0;
+  profile_.stages_resumed += result.is_resumed ? 1 : 0;
   if (stage.is_sample) {
     return;
   }
@@ -101,6 +105,8 @@ void Recorder::end_stage(const StageSpec& stage, const StageResult& result) {
   profile_.files_skipped += stage.scanned.files_skipped;
   std::vector<std::uint64_t>& scanned = profile_.scanned_rows_per_segment;
   std::ranges::transform(stage.scanned.rows_per_segment, scanned, scanned.begin(), std::plus());
+  std::ranges::transform(result.rows_taken, scanned, scanned.begin(),
+                         std::plus<std::uint64_t>());  // It wraps to subtract.
   for (const std::vector<Done>& pass : result.passes) {
     for (std::size_t segment = 0; segment < pass.size(); ++segment) {
       add_reports(segment, pass[segment]);

@@ -26,6 +26,12 @@ struct RowSet {
     }
     return part;
   }
+  // Adds what between() gave for the rows that follow this set's.
+  void add_later(const RowSet& later) {
+    for (std::size_t i = 0; i < later.words.size(); ++i) {
+      add_word(later.words_left_out - words_left_out + i, later.words[i]);
+    }
+  }
   [[nodiscard]] std::uint64_t word(std::size_t place) const {
     return place - words_left_out < words.size() ? words[place - words_left_out] : 0;
   }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "adapt/motion.h"
 #include "adapt/placement.h"
+#include "adapt/relay_grid.h"
 
 namespace merganser {
 
@@ -73,7 +75,9 @@ struct HoldRead {
   std::uint32_t bucket_count = adapt::kBuckets;  // of the placement that kRedistribute makes
   bool ordered = false;                          // segment by segment, block by block
 
-  void fields(auto& io) { io(hold, routes, bucket_count, ordered); }
+  std::optional<adapt::RelayGrid> relays{};  // only these segments have rows
+  bool fills_relays = false;                 // instead, each relay takes its rows, and there are no routes
+  void fields(auto& io) { io(hold, routes, bucket_count, ordered, relays, fills_relays); }
 };
 
 // Names a copied row everywhere: its origin segment, and its ordinal in that segment's hold.

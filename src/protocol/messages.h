@@ -7,17 +7,18 @@
 #include <variant>
 #include <vector>
 
+#include "adapt/segment_speeds.h"
 #include "base/wire.h"
 #include "protocol/debug_fault.h"
 #include "protocol/hold_spec.h"
 #include "protocol/join_spec.h"
 #include "protocol/key_filter_spec.h"
 #include "protocol/session_change.h"
+#include "protocol/taking_messages.h"
 #include "protocol/write_request.h"
 
 namespace merganser {
 
-using QueryId = std::uint64_t;
 using JoinId = std::uint32_t;  // from 1; work that belongs to no join of the profile has 0
 using CounterId = std::uint32_t;
 
@@ -41,7 +42,7 @@ struct RunStage {
   HoldSpec spec{};
   // Run the plan again into the same hold, with this join replaced by the outcomes of its copied rows.
   std::optional<FoldedMatches> settle{};
-  Bytes share{};  // this segment's files of each scan
+  StageShare share{};
 
   void fields(auto& io) { io(plan, filters, output, spec, settle, share); }
 };
@@ -69,6 +70,19 @@ struct WriteFiles {
   void fields(auto& io) { io(hold, request, rows); }
 };
 
+// A hold, and the start of the paths of its files in the exchange folder. Each segment has one.
+struct SavedHold {
+  HoldId hold = 0;
+  std::string path{};
+  [[nodiscard]] std::string path_on(int segment) const { return path + '-' + std::to_string(segment) + ".hold"; }
+  void fields(auto& io) { io(hold, path); }
+};
+
+struct LoadHolds {
+  std::vector<SavedHold> holds{};
+  void fields(auto& io) { io(holds); }
+};
+
 // What a segment must have done to its DuckDB before it works for a query.
 struct SessionChanges {
   // Changes to the whole database, such as memory_limit or a secret, form one list that all sessions share.
@@ -82,17 +96,21 @@ struct SessionChanges {
 // The coordinator sends this to every segment. Each answers with a summary, if one is wanted, and then with Done.
 struct Command {
   QueryId query = 0;
+  std::uint64_t number = 0;  // from 1, within the query
   std::uint32_t stage = 0;
   SessionChanges changes{};
+  adapt::Weights weights{};
+  std::vector<SavedHold> to_save{};  // in the background, even if they are released meanwhile
   std::vector<HoldId> released{};
   bool force_spill = false;
   bool compress_replies = false;
   bool wants_summary = false;
   DebugFault fault = DebugFault::kNone;
-  std::variant<StartOnly, RunStage, FillFilters, WriteFiles> work{};
+  std::variant<StartOnly, RunStage, FillFilters, WriteFiles, LoadHolds> work{};
 
   void fields(auto& io) {
-    io(query, stage, changes, released, force_spill, compress_replies, wants_summary, fault, work);
+    io(query, number, stage, changes, weights, to_save, released, force_spill, compress_replies, wants_summary, fault,
+       work);
   }
 };
 
@@ -143,18 +161,30 @@ struct Done {
   std::uint64_t shared_changes_made = 0;
   double cpu_seconds = 0;     // since the query's last command ended, so that serving other segments counts too
   double serial_seconds = 0;  // the part of cpu_seconds that only one thread could work on
+  adapt::Pace pace{};
 
   void fields(auto& io) {
     io(query, failure, rows, null_key_rows, bytes, joins, filters, counters, written, threads, table_memory,
-       shared_changes_made, cpu_seconds, serial_seconds);
+       shared_changes_made, cpu_seconds, serial_seconds, pace);
   }
 };
 
 struct SummaryMessage {
   QueryId query = 0;
   Bytes summary{};
+  std::vector<Bytes> members{};  // if the summary is folded from several segments', the part that is kept of each
 
-  void fields(auto& io) { io(query, summary); }
+  void fields(auto& io) { io(query, summary, members); }
+};
+
+// On many segments, a summary goes to the first segment of its group, which folds it with the others.
+struct MemberSummary {
+  QueryId query = 0;
+  std::uint64_t command = 0;
+  std::uint32_t stage = 0;
+  Bytes summary{};
+
+  void fields(auto& io) { io(query, command, stage, summary); }
 };
 
 struct Cancel {
@@ -207,7 +237,8 @@ struct Fetch {
 };
 
 // All that travels on the control lane.
-using Message = std::variant<Command, Done, SummaryMessage, Cancel, EndQuery, Usage, Shutdown, Ping, Fetch>;
+using Message = std::variant<Command, Done, SummaryMessage, Cancel, EndQuery, Usage, Shutdown, Ping, Fetch,
+                             MemberSummary, WantRows, YieldRows, YieldedRows, GrantedRows>;
 
 [[nodiscard]] Bytes encode_message(const Message& message);
 [[nodiscard]] Message decode_message(ByteSpan bytes);

@@ -37,6 +37,7 @@ Fragment share_scan(const ScanSharing& sharing, OperatorPtr scan) {
   }
   SharedScan shared = kind->share(sharing, get);
   shared.step.files_in_table = get.extra_info.total_files.IsValid() ? get.extra_info.total_files.GetIndex() : 0;
+  shared.step.keeps_shares = !kind->claims_rows || shared.placement.kind != Placement::Kind::kAnywhere;
   shared.step.kind = kind - scan_kinds().data();
   std::string label = shared.step.table.empty() ? "" : "Scan " + shared.step.table;
   Types types = get.types;

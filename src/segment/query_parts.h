@@ -6,6 +6,8 @@
 #include "duckdb/main/connection.hpp"
 #include "exec/exchange/exchange.h"
 #include "scan/shares/kept_pages.h"
+#include "segment/pace_meter.h"
+#include "segment/stage_portions.h"
 
 namespace merganser {
 
@@ -16,6 +18,9 @@ struct QueryParts {
   const Cancellation& cancellation;
   KeptPages& kept_pages;
   std::atomic<double>& stage_done;  // from 0 to 1
+  StagePortions& portions;
+  PaceMeter& pace;
+  bool feigns_slowness;  // for debug_fault
 
   [[nodiscard]] duckdb::ClientContext& client() const { return *connection.context; }
 };

@@ -14,9 +14,8 @@ std::vector<StreamPlan> streams_of(const Exchange& exchange, const WriteFiles& c
              .reads = {{.hold = command.hold, .routes = {route}, .ordered = true}}}};
   }
   const std::uint32_t fine = adapt::kBuckets / request.bucket_count;
-  const BucketRange own = is_gathered
-                              ? kHashBuckets
-                              : adapt::buckets_of(exchange.segment(), exchange.segment_count(), request.bucket_count);
+  const BucketRange own =
+      is_gathered ? kHashBuckets : adapt::buckets_of(exchange.segment(), exchange.weights(), request.bucket_count);
   std::vector<StreamPlan> streams;
   for (std::uint32_t bucket = own.begin; bucket < own.end; bucket += fine) {
     if (!is_gathered || streams.empty()) {

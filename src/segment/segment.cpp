@@ -83,6 +83,19 @@ void Segment::on_message(int from, Lane lane, Bytes bytes) {
                      }
                    },
                    [&](Fetch& fetch) { on_fetch(from, std::move(fetch)); }, [&](Shutdown&) { end_waiting(nullptr); },
+                   [&](YieldRows& request) {
+                     if (const auto query = state_of(request.query)) {
+                       query->portions().on_request(request);
+                     }
+                   },
+                   [&](GrantedRows& granted) {
+                     if (const auto query = state_of(granted.query)) {
+                       query->portions().on_grant(std::move(granted));
+                     }
+                   },
+                   [&](MemberSummary& member) {
+                     block_server_.post([this, summary = std::move(member)] { summary_group_.fold(summary); });
+                   },
                    [&](Ping& ping) {
                      Bytes answer(std::min(ping.bytes, kLargestPing), 0);
                      append_reply({.query = ping.query}, answer);
@@ -118,6 +131,7 @@ void Segment::on_command(Command command) {
     query->thread = idle_threads_.back();
     idle_threads_.pop_back();
   }
+  query->state->portions().expect(command);
   query->thread->post([this, query, command = std::move(command)]() mutable { execute(*query, std::move(command)); });
 }
 
@@ -175,15 +189,17 @@ SegmentDatabase& Segment::database() {
 
 // While several queries run, each is shown the time of them all.
 double Segment::cpu_seconds() {
-  // DuckDB counts the thread that calls it as one of its own.
-  std::size_t threads = block_server_.started_threads();
-  if (const std::scoped_lock lock(database_mutex_); database_) {
-    threads += database_->instance().NumberOfThreads() - 1;
-  }
+  std::vector<clockid_t> clocks = block_server_.cpu_clocks();
   std::unique_lock lock(mutex_);
-  threads += query_threads_.size();
+  for (const WorkQueue& thread : query_threads_) {
+    std::ranges::copy(thread.cpu_clocks(), std::back_inserter(clocks));
+  }
   lock.unlock();
-  return cpu_.seconds(threads);
+  std::size_t others = 0;
+  if (const std::scoped_lock opened(database_mutex_); database_) {
+    others = database_->instance().NumberOfThreads() - 1;  // DuckDB counts the thread that calls it as one of its own.
+  }
+  return cpu_.seconds(std::move(clocks), others);
 }
 
 void Segment::execute(RunningQuery& query, Command command) {
@@ -195,7 +211,8 @@ void Segment::execute(RunningQuery& query, Command command) {
   SegmentDatabase* opened = nullptr;
   try {
     opened = &database();
-    query.state->execute(*opened, std::move(command), facts);
+    PaceMeter pace([this] { return cpu_seconds(); }, transport_->segments_on_machine());
+    query.state->execute(*opened, std::move(command), pace, facts);
     block_server_.allow_threads(facts.threads);
   } catch (const std::exception& exception) {
     const duckdb::ErrorData error(exception);

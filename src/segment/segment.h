@@ -9,12 +9,13 @@
 #include "base/cpu_meter.h"
 #include "base/work_queue.h"
 #include "segment/segment_query.h"
+#include "segment/summary_groups.h"
 
 namespace merganser {
 
 // Segment 0's way to the coordinator beside it. Neither function may block.
 struct CoordinatorInbox {
-  std::function<void(int from, Message message)> on_message;  // Done, SummaryMessage and Usage; a Ping for its answer
+  std::function<void(int from, Message message)> on_message;  // a segment's report or request; a Ping for its answer
   std::function<void(int peer, const std::string& cause)> on_failure;
 };
 
@@ -78,6 +79,7 @@ class Segment {
   bool is_stopping_ = false;
   bool wait_has_ended_ = false;
 
+  SummaryGroup summary_group_{*transport_};
   WorkQueue block_server_;
 };
 

@@ -5,6 +5,7 @@
 #include "segment/file_writer.h"
 #include "segment/filter_filling.h"
 #include "segment/stage_run.h"
+#include "segment/summary_groups.h"
 
 namespace merganser {
 
@@ -17,6 +18,7 @@ void SegmentQuery::cancel() {
     }
   }
   exchange_.wake_readers();
+  portions_.stop();
 }
 
 void SegmentQuery::connect(SegmentDatabase& database, const std::vector<SettingChange>& settings) {
@@ -29,8 +31,22 @@ void SegmentQuery::connect(SegmentDatabase& database, const std::vector<SettingC
   connection_ = std::move(connection);
 }
 
-void SegmentQuery::execute(SegmentDatabase& database, Command command, Done& facts) {
+void SegmentQuery::save_holds(const std::vector<SavedHold>& holds) {
+  for (const SavedHold& saved : holds) {
+    if (!saver_) {
+      saver_.emplace(*connection_->connection.context, "saving holds");
+    }
+    saver_->save(exchange_.hold(saved.hold), saved.path_on(transport_.segment()));
+  }
+}
+
+DebugFault SegmentQuery::fault_of(const Command& command) const {
+  return transport_.segment() + 1 == transport_.segment_count() ? command.fault : DebugFault::kNone;
+}
+
+void SegmentQuery::execute(SegmentDatabase& database, Command command, PaceMeter& pace, Done& facts) {
   send_late_summary();
+  save_holds(command.to_save);
   for (const HoldId hold : command.released) {
     exchange_.drop(hold);
   }
@@ -38,9 +54,11 @@ void SegmentQuery::execute(SegmentDatabase& database, Command command, Done& fac
   if (!connection_) {
     connect(database, command.changes.own);
   }
+  exchange_.set_weights(command.weights);
   exchange_.compress_replies(command.compress_replies);
   memory().force_spill(command.force_spill);
-  adapt::Summary summary = do_work(command, facts);
+  adapt::Summary summary = do_work(command, pace, facts);
+  facts.pace = pace.total();
   if (command.wants_summary) {
     send_summary(command, std::move(summary));
   }
@@ -48,7 +66,7 @@ void SegmentQuery::execute(SegmentDatabase& database, Command command, Done& fac
   facts.table_memory = memory().share(MemoryUse::kTable);
 }
 
-adapt::Summary SegmentQuery::do_work(Command& command, Done& facts) {
+adapt::Summary SegmentQuery::do_work(Command& command, PaceMeter& pace, Done& facts) {
   cancellation_.check();
   stage_done_ = 0;
   const QueryParts parts{.connection = connection_->connection,
@@ -56,11 +74,21 @@ adapt::Summary SegmentQuery::do_work(Command& command, Done& facts) {
                          .exchange = exchange_,
                          .cancellation = cancellation_,
                          .kept_pages = *kept_pages_,
-                         .stage_done = stage_done_};
+                         .stage_done = stage_done_,
+                         .portions = portions_,
+                         .pace = pace,
+                         .feigns_slowness = fault_of(command) == DebugFault::kSlowSegment};
   adapt::Summary summary;
   std::visit(Overloaded{[](StartOnly) {},
                         [&](RunStage& stage) { summary = StageRun(parts, std::move(stage)).run(facts)->summary(); },
                         [&](FillFilters& fill) { summary.add(fill_filters(parts, std::move(fill))); },
+                        [&](const LoadHolds& load) {
+                          for (const SavedHold& saved : load.holds) {
+                            const int segment = transport_.segment();
+                            exchange_.put(saved.hold, load_hold(parts.client(), saved.path_on(segment), segment,
+                                                                memory(), cancellation_));
+                          }
+                        },
                         [&](const WriteFiles& write) {
                           facts.written = write_files(parts, write);
                           for (const WrittenFile& file : facts.written) {
@@ -75,9 +103,9 @@ void SegmentQuery::send_summary(const Command& command, adapt::Summary summary) 
   summary.query = command.query;
   summary.stage = command.stage;
   summary.segment = transport_.segment();
-  SummaryMessage message{.query = id_, .summary = adapt::encode(summary)};
-  const bool is_last = transport_.segment() + 1 == transport_.segment_count();
-  switch (is_last ? command.fault : DebugFault::kNone) {
+  MemberSummary message{
+      .query = id_, .command = command.number, .stage = command.stage, .summary = adapt::encode(summary)};
+  switch (fault_of(command)) {
     case DebugFault::kDropSummary:
       return;
     case DebugFault::kDelaySummary:
@@ -86,20 +114,22 @@ void SegmentQuery::send_summary(const Command& command, adapt::Summary summary) 
     case DebugFault::kCorruptSummary:
       message.summary[message.summary.size() / 2] ^= 1U;
       break;
+    case DebugFault::kSlowSegment:
     case DebugFault::kNone:
       break;
   }
-  transport_.send(0, Lane::kControl, encode_message(std::move(message)));
+  send_toward_coordinator(transport_, std::move(message));
 }
 
 void SegmentQuery::send_late_summary() {
   if (late_summary_) {
-    transport_.send(0, Lane::kControl, encode_message(*std::exchange(late_summary_, std::nullopt)));
+    send_toward_coordinator(transport_, *std::exchange(late_summary_, std::nullopt));
   }
 }
 
 Usage SegmentQuery::end() {
   send_late_summary();
+  saver_.reset();
   exchange_.drop_all();
   kept_pages_.reset();
   Usage usage{.query = id_, .bytes_received = exchange_.bytes_received()};

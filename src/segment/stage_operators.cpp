@@ -1,5 +1,7 @@
 #include "segment/stage_operators.h"
 
+#include <thread>
+
 #include "exec/join/build_outcomes.h"
 
 namespace merganser {
@@ -54,6 +56,19 @@ ChunkOperator::Transform filtering(KeyFilter& filter, std::uint32_t column, cons
 ChunkOperator::Transform counting(std::atomic<std::uint64_t>& rows) {
   return [&rows](DataChunk& in, DataChunk& out) {
     rows.fetch_add(in.size(), std::memory_order_relaxed);
+    out.Reference(in);
+  };
+}
+
+ChunkOperator::Transform slowing() {
+  using Clock = std::chrono::steady_clock;
+  return [awake_since = Clock::now()](DataChunk& in, DataChunk& out) mutable {
+    constexpr std::chrono::milliseconds kShortestWork(1);
+    constexpr std::chrono::milliseconds kLongestWork(10);  // A longer gap was spent waiting for rows.
+    if (const Clock::duration worked = Clock::now() - awake_since; worked >= kShortestWork) {
+      std::this_thread::sleep_for(3 * std::min<Clock::duration>(worked, kLongestWork));
+      awake_since = Clock::now();
+    }
     out.Reference(in);
   };
 }

@@ -27,6 +27,8 @@ class ChunkOperator : public duckdb::PhysicalOperator {
 
 [[nodiscard]] ChunkOperator::Transform filtering(KeyFilter& filter, std::uint32_t column, const LogicalType& type);
 [[nodiscard]] ChunkOperator::Transform counting(std::atomic<std::uint64_t>& rows);
+// Sleeps three times as long as its pipeline works.
+[[nodiscard]] ChunkOperator::Transform slowing();
 [[nodiscard]] ChunkOperator::Transform appending(const duckdb::Value& value);
 // This goes on top of a join that DuckDB ran, which yields the probe columns, the build columns and the build row's id.
 [[nodiscard]] ChunkOperator::Transform recording_matches(const JoinSpec& spec, std::uint32_t probe_columns,

@@ -11,6 +11,7 @@
 #include "segment/fast_kernels.h"
 #include "segment/grouping_choice.h"
 #include "segment/stage_operators.h"
+#include "segment/taking_scan.h"
 #include "stage/two_phase.h"
 
 namespace merganser {
@@ -41,6 +42,7 @@ std::shared_ptr<Hold> StageRun::run(Done& facts) {
   if (error.HasError()) {
     error.Throw();
   }
+  query_.cancellation.check();  // A cancelled scan ends without waiting for the rows that it asked for.
   query_.exchange.put(command_.output, hold_);
   report(facts);
   return hold_;
@@ -69,34 +71,54 @@ PhysicalOperator& StageRun::plan(LogicalStep& step, Generator& generator) {
 
 PhysicalOperator& StageRun::plan_step(const ReadStep& read, LogicalStep& step, Generator& generator) {
   JoinState& join = joins_[read.join];
-  return generator.Make<HoldSource>(step.types, read.rows, query_.exchange, read.scan,
-                                    read.side == JoinSide::kBuild ? &join.build_bytes_moved : &join.probe_bytes_moved);
+  std::atomic<std::uint64_t>* moved = read.side == JoinSide::kBuild ? &join.build_bytes_moved : &join.probe_bytes_moved;
+  return slowed_if_asked(generator.Make<HoldSource>(step.types, read.rows, query_.exchange, read.scan, moved),
+                         generator);
 }
 
 PhysicalOperator& StageRun::plan_step(const ScanStep& scan, LogicalStep& step, Generator& generator) {
-  ScanOpening opening{.client = query_.client(),
-                      .segment = query_.exchange.segment(),
-                      .segments = query_.exchange.segment_count(),
-                      .files = command_.share.empty()
-                                   ? std::vector<FileShare>()
-                                   : wire::decode<std::vector<std::vector<FileShare>>>(command_.share).at(scan.number),
-                      .cancellation = query_.cancellation,
-                      .kept_pages = query_.kept_pages,
-                      .filters = {},
-                      .shipped_operator = step.children.empty() ? nullptr : std::move(step.children[0])};
-  step.children.clear();
+  return slowed_if_asked(plan_scan(scan, step, generator), generator);
+}
+
+PhysicalOperator& StageRun::slowed_if_asked(PhysicalOperator& source, Generator& generator) const {
+  return query_.feigns_slowness ? generator.Make<ChunkOperator>(source.types, source, slowing) : source;
+}
+
+PhysicalOperator& StageRun::plan_scan(const ScanStep& scan, LogicalStep& step, Generator& generator) {
+  std::vector<ScanFilter> filters;
+  filters.reserve(scan.filters.size());
   for (const FilterUse& use : scan.filters) {
-    opening.filters.push_back({.filter = &filter_for(use), .column = use.column});
+    filters.push_back({.filter = &filter_for(use), .column = use.column});
   }
-  OpenScan opened = open_scan(scan, std::move(opening));
+  // A taking scan calls this while the stage runs, when the step is gone.
+  const auto open = [this, scan, filters](RowClaims claims, std::vector<FileShare> files, OperatorPtr shipped) {
+    OpenScan opened = open_scan(scan, {.client = query_.client(),
+                                       .segment = query_.exchange.segment(),
+                                       .segments = query_.exchange.segment_count(),
+                                       .files = std::move(files),
+                                       .cancellation = query_.cancellation,
+                                       .kept_pages = query_.kept_pages,
+                                       .filters = filters,
+                                       .shipped_operator = std::move(shipped),
+                                       .claims = std::move(claims)});
+    if (opened.plan) {
+      top_n_bounds_.attach(scan, *opened.plan);
+    }
+    return opened;
+  };
+  if (std::shared_ptr<ScanPortion> portion = query_.portions.find(scan.number)) {
+    const auto open_stretch = [open](RowClaims claims, std::vector<FileShare> files) {
+      return open(std::move(claims), std::move(files), nullptr).plan;
+    };
+    return plan_taking_scan(std::move(portion), open_stretch, query_.pace, generator);
+  }
+  OpenScan opened = open({}, command_.share.empty() ? std::vector<FileShare>() : command_.share.at(scan.number).files,
+                         step.children.empty() ? nullptr : std::move(step.children[0]));
+  step.children.clear();
   if (opened.check_afterwards) {
     scan_checks_.push_back(std::move(opened.check_afterwards));
   }
-  if (!opened.plan) {
-    return no_rows(step, generator);
-  }
-  top_n_bounds_.attach(step, *opened.plan);
-  return generator.CreatePlan(*opened.plan);
+  return opened.plan ? generator.CreatePlan(*opened.plan) : no_rows(step, generator);
 }
 
 PhysicalOperator& StageRun::plan_step(const FilterStep& filter, LogicalStep& step, Generator& generator) {

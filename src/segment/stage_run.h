@@ -47,6 +47,8 @@ class StageRun : public StepPlanner {
   duckdb::PhysicalOperator& plan_step(const SegmentNumberStep& number, LogicalStep& step, Generator& generator);
   // Plans the probe side, and builds the table.
   PreparedJoin prepare_join(LogicalStep& step, const SharedTable* shared, Generator& generator);
+  duckdb::PhysicalOperator& plan_scan(const ScanStep& scan, LogicalStep& step, Generator& generator);
+  duckdb::PhysicalOperator& slowed_if_asked(duckdb::PhysicalOperator& source, Generator& generator) const;
   KeyFilter& filter_for(const FilterUse& use);
   void claim_memory();
   void report(Done& facts) const;

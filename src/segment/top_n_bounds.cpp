@@ -41,19 +41,19 @@ void TopNBounds::find_in(Operator& plan) {
     or_null->child_filters.push_back(std::move(filter));
     filter = std::move(or_null);
   }
-  bounds_[scanned->step] = {.column = scanned->column,
-                            .filter = duckdb::make_uniq<duckdb::OptionalFilter>(std::move(filter))};
+  bounds_[scanned->scan().number] = {.column = scanned->column,
+                                     .filter = duckdb::make_uniq<duckdb::OptionalFilter>(std::move(filter))};
 }
 
-void TopNBounds::attach(const LogicalStep& step, Operator& opened) {
-  auto bound = bounds_.extract(&step);
+void TopNBounds::attach(const ScanStep& scan, Operator& opened) const {
+  const auto bound = bounds_.find(scan.number);
   auto* get = dynamic_cast<duckdb::LogicalGet*>(&opened);
-  if (!bound || get == nullptr || !calls_one_of(*get, {"read_parquet"}) ||
-      !scan_column_name(*get, bound.mapped().column)) {
+  if (bound == bounds_.end() || get == nullptr || !calls_one_of(*get, {"read_parquet"}) ||
+      !scan_column_name(*get, bound->second.column)) {
     return;
   }
-  const Column column = mapped_columns(get->projection_ids, get->GetColumnIds().size())[bound.mapped().column];
-  get->table_filters.PushFilter(get->GetColumnIds()[column], std::move(bound.mapped().filter));
+  const Column column = mapped_columns(get->projection_ids, get->GetColumnIds().size())[bound->second.column];
+  get->table_filters.PushFilter(get->GetColumnIds()[column], bound->second.filter->Copy());
 }
 
 }  // namespace merganser

@@ -12,15 +12,15 @@ class TopNBounds {
  public:
   // Has each top-N whose first key comes straight from a scan publish its bound.
   void find_in(Operator& plan);
-  // `opened` is what the scan's step has become on this segment.
-  void attach(const LogicalStep& step, Operator& opened);
+  // `opened` is what a share of the scan has become on this segment.
+  void attach(const ScanStep& scan, Operator& opened) const;
 
  private:
   struct Bound {
     Column column;
     duckdb::unique_ptr<duckdb::TableFilter> filter;
   };
-  std::map<const LogicalStep*, Bound> bounds_;
+  std::map<std::uint32_t, Bound> bounds_;  // by scan
 };
 
 }  // namespace merganser

@@ -53,6 +53,9 @@ std::string describe_plan(Operator& plan) {
 
 std::string describe_read(std::uint32_t stage, const HoldRead& read) {
   duckdb::vector<std::string> parts;
+  if (read.fills_relays) {
+    parts.emplace_back("to relays");
+  }
   for (const auto& [motion, buckets] : read.routes) {
     std::string part = !parts.empty() && motion != Motion::kRedistribute ? "hot keys " : "";
     if (buckets.begin == kNullBucket && motion != Motion::kRedistribute) {

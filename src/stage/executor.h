@@ -19,6 +19,9 @@ struct StageResult {
   StageFigures figures{};
   std::vector<std::vector<Done>> passes{};  // what each segment reported, for each pass of the stage
   std::uint64_t feedback_bytes = 0;         // of the summaries, filters and match bitmaps that were sent
+  std::vector<std::int64_t> rows_taken{};   // by segment: the rows of scans that it took, less those that it yielded
+  bool is_resumed = false;                  // an earlier attempt at the statement ran it
+  bool is_repeated = false;                 // an earlier attempt began it, and was lost
 };
 
 // One executor serves one query. One thread at a time calls it, but any thread may call release().
@@ -34,6 +37,10 @@ class Executor {
   [[nodiscard]] virtual int segment_count() const = 0;
   // The segments' threads and memory are known once a stage has run.
   [[nodiscard]] virtual adapt::Cluster cluster() = 0;
+  // How to divide work among the segments. The weights follow the segments' speeds until they are fixed, as they must
+  // be once a placement rests on them.
+  [[nodiscard]] virtual adapt::Weights weights() { return segment_count(); }
+  virtual adapt::Weights fixed_weights() { return weights(); }
 
   virtual StageResult run(const StageSpec& stage) = 0;
   // Takes rows that the coordinator has made on segment 0 as the output of a stage without operators.

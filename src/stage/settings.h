@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "adapt/cost_constants.h"
 #include "adapt/policy.h"
@@ -19,6 +20,8 @@ struct Settings {
   bool runtime_filters = true;
   std::int64_t feedback_timeout_ms = 100;  // measured in docs/study.md, "The rule's constants"
   std::optional<double> link_bandwidth;    // measured when not set
+  bool balance_scans = true;
+  std::string exchange_directory{};
   bool persist_definitions = false;
   Isolation transaction_isolation = Isolation::kReadCommitted;
   std::optional<std::uint32_t> max_running_queries;  // from the cores and the memory when not set

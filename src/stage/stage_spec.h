@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "protocol/file_share.h"
 #include "protocol/messages.h"
 
 namespace merganser {
@@ -24,7 +25,7 @@ struct StageSpec {
   Bytes operators{};                                            // serialised
   std::vector<HoldRead> inputs{};                               // the holds that the operators read, with their motions
   std::vector<std::shared_ptr<const KeyFilterSpec>> filters{};  // the run-time filters that the operators apply
-  std::vector<Bytes> shares{};                                  // for each segment, its files of each scan
+  std::vector<StageShare> shares{};                             // by segment; empty if no file is read
   ScanTotals scanned{};
   HoldSpec hold{};
   // A join whose copied rows get their outcomes in a second pass, once every segment's matches are known.

@@ -6,7 +6,7 @@
 #include "duck/plan_edits.h"
 #include "duckdb/planner/operator/logical_extension_operator.hpp"
 #include "exec/exchange/hold_scan.h"
-#include "protocol/file_extras.h"
+#include "protocol/file_share.h"
 #include "protocol/messages.h"
 
 namespace merganser {
@@ -29,25 +29,6 @@ struct FilterUse {
   std::uint32_t column = 0;
 
   void fields(auto& io) { io(filter, use, column); }
-};
-
-struct FileStamp {
-  std::uint64_t bytes = 0;
-  std::int64_t modified_micros = 0;
-  std::string version{};  // an object store's tag
-
-  void fields(auto& io) { io(bytes, modified_micros, version); }
-  bool operator==(const FileStamp&) const = default;
-};
-
-struct FileShare {
-  std::string path{};
-  FileStamp stamp{};
-  std::uint64_t first_row = 0;  // for Parquet; other formats are read whole
-  std::uint64_t end_row = 0;
-  std::optional<FileExtras> extras{};
-
-  void fields(auto& io) { io(path, stamp, first_row, end_row, extras); }
 };
 
 // What the coordinator knows of one column of a scan that takes run-time filters.
@@ -76,6 +57,7 @@ struct ScanStep {
   std::vector<std::vector<FileShare>> shares{};  // by segment, if it reads files. Each is sent only its own.
   // If this is set, it settles `scan` and `shares` when the stage is cut.
   std::function<void(std::span<const ColumnFilter>, ScanStep&)> choose_files{};
+  bool keeps_shares = true;                  // no segment may take rows from another, whatever is done with them
   std::uint64_t files_in_table = 0;          // before any was skipped
   std::shared_ptr<const ScanStep> sample{};  // the same scan of a small part of the rows, if that is cheap
   std::string table{};

@@ -142,6 +142,23 @@ Form<std::int64_t> milliseconds() {
           }};
 }
 
+Form<std::string> folder_or_none() {
+  return {"a folder or an s3:// prefix that every segment sees, or none",
+          [](std::string_view text) -> std::optional<std::string> {
+            const bool is_other_url = text.find("://") != std::string_view::npos && !text.starts_with("s3://");
+            if (is_other_url || (text.starts_with("s3://") && text.find('?') != std::string_view::npos)) {
+              return std::nullopt;
+            }
+            return std::string(lower_case(text) == "none" ? "" : text);
+          },
+          [](const std::string& folder) { return folder.empty() ? "none" : folder; }};
+}
+
+SettingDefinition keeping_case(SettingDefinition setting) {
+  setting.keeps_case = true;
+  return setting;
+}
+
 // Adds a word that stands for a special value.
 template <typename T, typename Plain>
 Form<T> or_word(const Form<Plain>& plain, const std::string& word, T special) {
@@ -254,6 +271,11 @@ std::vector<SettingDefinition> define_settings() {
              "Nanoseconds to write a byte to a spill file and read it back."),
       define("cost_pair_ns", &CostConstants::pair_ns, positive,
              "Nanoseconds to test one pair of a join that has no key."),
+      define("balance_scans", &Settings::balance_scans, on_or_off(),
+             "Whether a segment that ends its share of a scan takes rows from one that is behind."),
+      keeping_case(
+          define("exchange_directory", &Settings::exchange_directory, folder_or_none(),
+                 "On Ray, finished stages are kept here, so that a lost segment costs only the running stage.")),
       define("persist_definitions", &Settings::persist_definitions, on_or_off(),
              "Whether a plain CREATE VIEW or CREATE MACRO lasts in the data folder."),
       define("transaction_isolation", &Settings::transaction_isolation,
@@ -272,18 +294,19 @@ std::vector<SettingDefinition> define_settings() {
              one_of<DebugFault>({{"none", DebugFault::kNone},
                                  {"drop_summary", DebugFault::kDropSummary},
                                  {"delay_summary", DebugFault::kDelaySummary},
-                                 {"corrupt_summary", DebugFault::kCorruptSummary}}),
-             "What the last segment does to its summaries."),
+                                 {"corrupt_summary", DebugFault::kCorruptSummary},
+                                 {"slow_segment", DebugFault::kSlowSegment}}),
+             "What the last segment does wrong: it spoils its summaries, or works at a quarter of its speed."),
       define("debug_fault_stage", &Settings::debug_fault_stage,
              or_word<std::optional<std::uint32_t>>(whole_number<std::uint32_t>(1), "all", std::nullopt),
-             "The one stage whose summary debug_fault affects."),
+             "The one stage that debug_fault affects."),
   };
 }
 
 }  // namespace
 
 void SettingDefinition::assign(std::string_view text, Settings& settings) const {
-  if (!parse(lower_case(trim(text)), settings)) {
+  if (!parse(keeps_case ? std::string(text) : lower_case(trim(text)), settings)) {
     throw UsageError(std::format("{} cannot be {}: it takes {}", name, quote_string(text), accepts));
   }
 }

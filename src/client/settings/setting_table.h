@@ -19,6 +19,7 @@ struct SettingDefinition {
   std::function<bool(std::string_view text, Settings& settings)> parse;
   // Text that parse() reads back as the same value.
   std::function<std::string(const Settings& settings)> print;
+  bool keeps_case = false;  // parse() gets the text as it was given
 
   // Throws a UsageError that says what is accepted.
   void assign(std::string_view text, Settings& settings) const;

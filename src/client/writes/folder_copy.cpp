@@ -167,11 +167,11 @@ std::optional<Answer> copy_to_folder(const duckdb::SQLStatement& statement, Writ
     session.plan(std::move(query), request);
     return no_answer(session);
   }
-  const ScratchFolder scratch(output.scratch_parent());
-  request.folder = scratch.path();
-  request.prefix = data_file_prefix(scratch.id());
+  const auto scratch = session.make_scratch_folder(output.scratch_parent());
+  request.folder = scratch->path();
+  request.prefix = data_file_prefix(scratch->id());
   const std::vector<WrittenFile> written = session.write(std::move(query), request);
-  output.publish(scratch.path());
+  output.publish(scratch->path());
   return count_answer(rows_in(written), session);
 }
 

@@ -91,8 +91,8 @@ Rows run_staged_copy(const duckdb::SQLStatement& statement, Session& session) {
   is_folder ? output.check() : refuse_own_file(output.path);
 
   // The staged file keeps the target's name, because the name implies the format and the compression.
-  const ScratchFolder scratch(scratch_parent);
-  const Path staged = scratch.path() / output.path.filename();
+  const auto scratch = session.make_scratch_folder(scratch_parent);
+  const Path staged = scratch->path() / output.path.filename();
   Statement copy = statement.Copy();
   duckdb::CopyInfo& info = *copy->Cast<duckdb::CopyStatement>().info;
   info.file_path.clear();
@@ -104,7 +104,7 @@ Rows run_staged_copy(const duckdb::SQLStatement& statement, Session& session) {
     return rows;
   }
   if (found != fs::file_type::not_found) {
-    sync_files(scratch.path());
+    sync_files(scratch->path());
   }
   is_folder ? output.publish(staged) : rename_path(staged, output.path);
   return rows;

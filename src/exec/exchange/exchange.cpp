@@ -42,7 +42,17 @@ void cut_blocks(const Hold& hold, const Fetch& fetch, FetchReply& reply, Bytes& 
 }  // namespace
 
 Exchange::Exchange(Transport& transport, QueryId query, const Cancellation& cancellation)
-    : transport_(transport), query_(query), cancellation_(cancellation) {}
+    : transport_(transport), query_(query), cancellation_(cancellation), weights_(transport.segment_count()) {}
+
+void Exchange::set_weights(adapt::Weights weights) {
+  const std::scoped_lock lock(mutex_);
+  weights_ = std::move(weights);
+}
+
+adapt::Weights Exchange::weights() const {
+  const std::scoped_lock lock(mutex_);
+  return weights_;
+}
 
 void Exchange::put(HoldId id, std::shared_ptr<Hold> hold) {
   const std::scoped_lock lock(mutex_);

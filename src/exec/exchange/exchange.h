@@ -35,6 +35,10 @@ class Exchange {
   // Opens only those of the rows that one segment holds, in their order.
   [[nodiscard]] std::unique_ptr<SliceSource> open_owner(const HoldRead& read, int owner,
                                                         std::atomic<std::uint64_t>* moved = nullptr);
+  // How motions divide rows among the segments. They are even until this is called.
+  void set_weights(adapt::Weights weights);
+  [[nodiscard]] adapt::Weights weights() const;
+
   void compress_replies(bool compresses) { compresses_ = compresses; }
   [[nodiscard]] std::uint64_t bytes_received() const { return bytes_received_; }
 
@@ -59,6 +63,7 @@ class Exchange {
   std::map<HoldId, std::shared_ptr<Hold>> holds_;
   std::map<std::uint64_t, std::weak_ptr<FetchWindow>> readers_;
   std::uint64_t last_reader_ = 0;
+  adapt::Weights weights_;
 };
 
 }  // namespace merganser

@@ -16,10 +16,11 @@ HoldReader::HoldReader(Exchange& exchange, const HoldRead& read, const std::vect
   // Two lanes to an owner keep a link busy while a reply is being cut, but lose the order.
   const std::uint64_t own_bytes = own_hold_->sizes().wire_bytes;
   const std::uint32_t stride = owners.size() > 1 && owners.size() <= kLargestWindow && own_bytes > kBlockBytes ? 2 : 1;
+  const adapt::Weights weights = exchange.weights();
   std::vector<std::pair<int, Fetch>> lanes;
   for (std::uint32_t cursor = 0; cursor < stride; ++cursor) {
     for (const int owner : owners) {
-      std::vector<Take> takes = takes_of(read, exchange.segment(), owner, exchange.segment_count());
+      std::vector<Take> takes = takes_of(read, exchange.segment(), owner, weights);
       if (takes.empty()) {
         continue;
       }

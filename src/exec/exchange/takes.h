@@ -7,6 +7,6 @@
 
 namespace merganser {
 
-[[nodiscard]] std::vector<Take> takes_of(const HoldRead& read, int reader, int owner, int segment_count);
+[[nodiscard]] std::vector<Take> takes_of(const HoldRead& read, int reader, int owner, const adapt::Weights& weights);
 
 }  // namespace merganser

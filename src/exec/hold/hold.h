@@ -46,6 +46,9 @@ class Hold {
   [[nodiscard]] adapt::Summary summary() const { return summary_.value_or(adapt::Summary{}); }
   [[nodiscard]] std::uint64_t rows_in(BucketRange buckets) const;
 
+  [[nodiscard]] const std::vector<std::uint32_t>& bucket_starts(std::size_t block) const {
+    return blocks_[block].bucket_starts;
+  }
   [[nodiscard]] RowRange rows_of(std::size_t block, const Take& take) const;
   [[nodiscard]] RowId first_id(std::size_t block, RowRange rows, const Take& take) const;
   // By reference if the block is in memory.

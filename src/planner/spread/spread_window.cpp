@@ -15,10 +15,10 @@ constexpr double kWindowRowNs = 80;
 constexpr double kSampledRowsPerSegment = 128;
 
 // For each segment, a BIGINT that a redistribution sends there.
-std::vector<std::int64_t> addresses_of_segments(int segments) {
-  std::vector<std::int64_t> addresses(segments);
+std::vector<std::int64_t> addresses_of_segments(const adapt::Weights& weights) {
+  std::vector<std::int64_t> addresses(weights.segments());
   for (std::int64_t value = 1; std::ranges::count(addresses, 0) > 0; ++value) {
-    addresses[adapt::segment_of(adapt::bucket_of(mix(value)), segments, adapt::kBuckets)] = value;
+    addresses[adapt::segment_of(adapt::bucket_of(mix(value)), weights, adapt::kBuckets)] = value;
   }
   return addresses;
 }
@@ -34,10 +34,12 @@ Fragment cut_into_ranges(const HeldInput& input, const BoundWindowExpression& fu
   const Expressions key = expression_list(bind_call(planner.client(), "create_sort_key", std::move(arguments)));
   const int segments = planner.stages().segments();
   const std::vector<duckdb::Value> sample = input.sorted_sample(key, kSampledRowsPerSegment * segments)[0];
-  const std::vector<std::int64_t> addresses = addresses_of_segments(segments);
+  const adapt::Weights weights = planner.stages().fixed_weights();
+  const std::vector<std::int64_t> addresses = addresses_of_segments(weights);
   std::vector<Stair> ranges(sample.empty() ? 1 : segments);
   for (std::size_t segment = 0; segment < ranges.size(); ++segment) {
-    ranges[segment] = {.from = segment == 0 ? duckdb::Value() : sample[sample.size() * segment / segments],
+    const std::size_t first = sample.size() * weights.before(static_cast<int>(segment)) / weights.total();
+    ranges[segment] = {.from = segment == 0 ? duckdb::Value() : sample[first],
                        .result = constant(duckdb::Value::BIGINT(addresses[segment]))};
   }
 

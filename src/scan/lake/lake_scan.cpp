@@ -42,7 +42,7 @@ Bytes scan_without_filters(duckdb::ClientContext& client, duckdb::LogicalGet& ge
 }
 
 // Sets the step's files and how they are read. Many files have the same plan.
-ParquetSurvey ship(const Surveyed& files, const Bytes& scan, int segments, ScanStep& step) {
+ParquetSurvey ship(const Surveyed& files, const Bytes& scan, const adapt::Weights& weights, ScanStep& step) {
   ShippedLakeScan shipped{.scan = scan};
   std::map<Bytes, std::uint64_t> numbers;
   ParquetSurvey survey;
@@ -64,7 +64,7 @@ ParquetSurvey ship(const Surveyed& files, const Bytes& scan, int segments, ScanS
     }
   }
   step.scan = wire::encode(shipped);
-  step.shares = share_rows(survey.files, survey.row_group_ends, segments);
+  step.shares = share_rows(survey.files, survey.row_group_ends, weights);
   return survey;
 }
 
@@ -96,22 +96,22 @@ std::vector<ListedFile> files_that_may_pass(const LakeSurvey& survey, std::vecto
   return files;
 }
 
-void survey_all(LakeSurvey& lake, const std::vector<ListedFile>& files, const Bytes& scan, int segments,
-                SharedScan& shared) {
-  const ParquetSurvey survey = ship(lake.of(files), scan, segments, shared.step);
+void survey_all(LakeSurvey& lake, const std::vector<ListedFile>& files, const Bytes& scan,
+                const adapt::Weights& weights, SharedScan& shared) {
+  const ParquetSurvey survey = ship(lake.of(files), scan, weights, shared.step);
   describe_shared_scan(lake.get(), survey, shared);
 }
 
 // The sample is the start of files from all over the table.
-void survey_few(LakeSurvey& lake, const std::vector<ListedFile>& files, const Bytes& scan, int segments,
-                SharedScan& shared) {
+void survey_few(LakeSurvey& lake, const std::vector<ListedFile>& files, const Bytes& scan,
+                const adapt::Weights& weights, SharedScan& shared) {
   std::vector<ListedFile> few;
   few.reserve(kSampledFiles);
   for (std::size_t i = 0; i < kSampledFiles; ++i) {
     few.push_back(files[((2 * i) + 1) * files.size() / (2 * kSampledFiles)]);
   }
   ScanStep sample;
-  const ParquetSurvey survey = ship(lake.of(few), scan, segments, sample);
+  const ParquetSurvey survey = ship(lake.of(few), scan, weights, sample);
   for (FileShare& stretch : std::views::join(sample.shares)) {
     stretch.end_row = std::max(stretch.first_row, std::min(stretch.end_row, kMostSampledRowsOfFile));
     sample.rows += stretch.end_row - stretch.first_row;
@@ -146,14 +146,14 @@ SharedScan share_lake(const ScanSharing& sharing, duckdb::LogicalGet& get) {
   kept->named_parameters = get.named_parameters;
   const auto lake = std::make_shared<LakeSurvey>(sharing.client, std::move(kept));
   const bool opens_all = files.size() <= kMostFilesOpenedEarly;
-  (opens_all ? survey_all : survey_few)(*lake, files, scan, sharing.segments, shared);
+  (opens_all ? survey_all : survey_few)(*lake, files, scan, sharing.weights, shared);
 
-  shared.step.choose_files = [=, segments = sharing.segments](std::span<const ColumnFilter> filters, ScanStep& step) {
+  shared.step.choose_files = [=, weights = sharing.weights](std::span<const ColumnFilter> filters, ScanStep& step) {
     Surveyed chosen = lake->of(opens_all ? files : files_that_may_pass(*lake, files, filters));
     std::erase_if(chosen, [&](const SurveyedFile* file) {
       return !std::ranges::all_of(filters, [&](const ColumnFilter& filter) { return may_pass(*file, filter); });
     });
-    ship(chosen, scan, segments, step);
+    ship(chosen, scan, weights, step);
   };
   return shared;
 }
@@ -173,7 +173,8 @@ OpenScan open_lake(const ScanStep& step, ScanOpening opening) {
 }  // namespace
 
 ScanKind lake_scan_kind() {
-  return {.can_share = can_share_lake, .share = share_lake, .open = open_lake, .outruns_duckdb = true};
+  return {
+      .can_share = can_share_lake, .share = share_lake, .open = open_lake, .outruns_duckdb = true, .claims_rows = true};
 }
 
 }  // namespace merganser

@@ -15,6 +15,21 @@ namespace {
 using duckdb::LogicalGet;
 using duckdb::MultiFileBindData;
 
+// Ends before the first file that another segment has taken, so that file is never opened here.
+class UntakenFiles : public duckdb::SimpleMultiFileList {
+ public:
+  UntakenFiles(duckdb::vector<duckdb::OpenFileInfo> files, RowClaims claims)
+      : SimpleMultiFileList(std::move(files)), claims_(std::move(claims)) {}
+
+ protected:
+  [[nodiscard]] duckdb::OpenFileInfo GetFile(idx_t i) const override {
+    return i < paths.size() && claims_.has_file(ParquetShare::place_of(paths[i])) ? paths[i] : duckdb::OpenFileInfo();
+  }
+
+ private:
+  RowClaims claims_;
+};
+
 bool can_share_parquet(const LogicalGet& get) {
   if (!reads_files_with(get, {"read_parquet", "parquet_scan"})) {
     return false;
@@ -65,9 +80,9 @@ SharedScan share_parquet(const ScanSharing& sharing, LogicalGet& get) {
       sharing.segments > 1 && sharing.layout_of ? sharing.layout_of(paths) : std::nullopt;
   if (const std::optional<Placement> placement = layout ? table_placement(get, *layout) : std::nullopt) {
     shared.placement = *placement;
-    step.shares = share_buckets(survey.files, *layout, sharing.segments);
+    step.shares = share_buckets(survey.files, *layout, sharing.fixed_weights());
   } else {
-    step.shares = share_rows(survey.files, survey.row_group_ends, sharing.segments);
+    step.shares = share_rows(survey.files, survey.row_group_ends, sharing.weights);
   }
   describe_shared_scan(get, survey, shared);
   return shared;
@@ -158,6 +173,7 @@ void describe_shared_scan(const LogicalGet& get, const ParquetSurvey& survey, Sh
 duckdb::unique_ptr<LogicalGet> open_parquet_share(const ScanStep& step, ByteSpan scan, const ScanOpening& opening,
                                                   const std::shared_ptr<ParquetShare>& share) {
   share->files = opening.files;
+  share->claims = opening.claims;
   share->cancellation = &opening.cancellation;
   duckdb::vector<duckdb::OpenFileInfo> files;
   for (const FileShare& file : share->files) {
@@ -180,6 +196,8 @@ duckdb::unique_ptr<LogicalGet> open_parquet_share(const ScanStep& step, ByteSpan
       share->filters.push_back({.filter = filter, .column = *name, .type = get->types[column]});
     }
   }
+  auto& list = get->bind_data->Cast<MultiFileBindData>().file_list;
+  list = duckdb::make_shared_ptr<UntakenFiles>(list->GetAllFiles(), opening.claims);
   share->shared_columns.insert(step.shared_columns.begin(), step.shared_columns.end());
   share->kept_pages = &opening.kept_pages;
   share->unread_columns = unread_names(*get, step.unread_columns);
@@ -188,7 +206,11 @@ duckdb::unique_ptr<LogicalGet> open_parquet_share(const ScanStep& step, ByteSpan
 }
 
 ScanKind parquet_scan_kind() {
-  return {.can_share = can_share_parquet, .share = share_parquet, .open = open_parquet, .outruns_duckdb = true};
+  return {.can_share = can_share_parquet,
+          .share = share_parquet,
+          .open = open_parquet,
+          .outruns_duckdb = true,
+          .claims_rows = true};
 }
 
 }  // namespace merganser

@@ -94,18 +94,12 @@ class ShareReader : public duckdb::ParquetReader {
   bool TryInitializeScan(duckdb::ClientContext& /*client*/, duckdb::GlobalTableFunctionState& /*shared*/,
                          duckdb::LocalTableFunctionState& own) override {
     auto& state = own.Cast<ThreadState>();
-    const auto& groups = GetFileMetadata()->row_groups;
-    while (next_group_ < groups.size()) {
-      state.group = next_group_++;
-      const std::uint64_t start = std::exchange(next_row_, next_row_ + groups[state.group].num_rows);
-      state.group_start = start;
-      state.first_row = std::clamp(rows_.first_row, start, next_row_) - start;
-      state.end_row = std::clamp(rows_.end_row, start, next_row_) - start;
-      if (state.first_row < state.end_row) {
-        return true;
-      }
+    if (!next_group(state)) {
+      return false;
     }
-    return false;
+    const std::uint64_t end = share_->claims.claim(ParquetShare::place_of(file), state.group_start + state.end_row);
+    state.end_row = std::max(end, state.group_start) - state.group_start;
+    return state.first_row < state.end_row;
   }
 
   double GetProgressInFile(duckdb::ClientContext& /*client*/) override {
@@ -127,8 +121,7 @@ class ShareReader : public duckdb::ParquetReader {
             reader->fs.OpenFile(client, reader->file, flags).release(),
             [reader](duckdb::CachingFileHandle* handle) { std::default_delete<duckdb::CachingFileHandle>()(handle); })};
     file.handle->GetFileHandle();
-    duckdb::GlobalTableFunctionState unused;
-    for (ThreadState state; reader->TryInitializeScan(client, unused, state);) {
+    for (ThreadState state; reader->next_group(state);) {
       file.groups[state.group] = reader->ranges_of(state.group);
     }
     file.needs = [&client, reader](std::size_t group) {
@@ -164,6 +157,21 @@ class ShareReader : public duckdb::ParquetReader {
   }
 
  private:
+  bool next_group(ThreadState& state) {
+    const auto& groups = GetFileMetadata()->row_groups;
+    while (next_group_ < groups.size()) {
+      state.group = next_group_++;
+      const std::uint64_t start = std::exchange(next_row_, next_row_ + groups[state.group].num_rows);
+      state.group_start = start;
+      state.first_row = std::clamp(rows_.first_row, start, next_row_) - start;
+      state.end_row = std::clamp(rows_.end_row, start, next_row_) - start;
+      if (state.first_row < state.end_row) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   ColumnReader& column_reader(ThreadState& state, idx_t column) {
     return state.scan.root_reader->Cast<duckdb::StructColumnReader>().GetChildReader(
         column_ids[duckdb::MultiFileLocalIndex(column)]);
@@ -399,6 +407,9 @@ class Scout {
   parquet::FileToRead open(std::size_t index) {
     share_->cancellation->check();
     const duckdb::OpenFileInfo& info = files_[index];
+    if (!share_->claims.has_file(ParquetShare::place_of(info))) {
+      return {};
+    }
     // One request then serves for the footer and the rows.
     if (const std::uint64_t bytes = share_->rows_of(info).stamp.bytes; bytes <= kLargestFileFetchedWhole) {
       duckdb::CachingFileSystem cache = duckdb::CachingFileSystem::Get(client_);
@@ -468,11 +479,7 @@ class ShareInterface : public duckdb::ParquetMultiFileInfo {
   duckdb::optional_idx MaxThreads(const duckdb::MultiFileBindData& /*bound*/,
                                   const duckdb::MultiFileGlobalState& /*state*/,
                                   duckdb::FileExpandResult /*files*/) override {
-    std::uint64_t rows = 0;
-    for (const FileShare& file : share_->files) {
-      rows += file.end_row - file.first_row;
-    }
-    return share_->files.size() + (rows / (8 * kBatchRows));
+    return share_->files.size() + (rows_to_read(share_->files) / (8 * kBatchRows));
   }
   duckdb::unique_ptr<MultiFileReaderInterface> Copy() override { return make_share_interface(share_); }
 

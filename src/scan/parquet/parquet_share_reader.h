@@ -7,6 +7,7 @@
 #include "parquet_multi_file_info.hpp"
 #include "parquet_reader.hpp"
 #include "scan/shares/kept_pages.h"
+#include "scan/shares/scan_portion.h"
 #include "stage/step.h"
 
 namespace merganser {
@@ -22,6 +23,7 @@ struct ParquetShare {
 
   duckdb::ParquetOptions options;
   std::vector<FileShare> files;
+  RowClaims claims;
   std::vector<Filter> filters;
   duckdb::case_insensitive_set_t unread_columns;
   duckdb::case_insensitive_set_t shared_columns;

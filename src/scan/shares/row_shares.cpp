@@ -53,7 +53,9 @@ std::multimap<std::string_view, FileShare> choose_stretches(std::span<const File
 }  // namespace
 
 std::vector<std::vector<FileShare>> share_rows(std::span<const FileShare> files,
-                                               std::span<const std::uint64_t> row_group_ends, int segments) {
+                                               std::span<const std::uint64_t> row_group_ends,
+                                               const adapt::Weights& weights) {
+  const int segments = weights.segments();
   std::vector<std::vector<FileShare>> shares(segments);
   const std::uint64_t total = row_group_ends.empty() ? 0 : row_group_ends.back();
   std::size_t file = 0;
@@ -61,15 +63,14 @@ std::vector<std::vector<FileShare>> share_rows(std::span<const FileShare> files,
   std::uint64_t row = 0;
   for (int segment = 0; segment < segments; ++segment) {
     const std::uint64_t end =
-        snap(total * (segment + 1) / segments, row_group_ends, total / segments / kSharesPerSlack);
+        snap(total * weights.before(segment + 1) / weights.total(), row_group_ends, total / segments / kSharesPerSlack);
     while (row < end) {
       while (file_start + files[file].end_row <= row) {
         file_start += files[file++].end_row;
       }
-      FileShare& share = shares[segment].emplace_back(files[file]);
-      share.first_row = row - file_start;
-      share.end_row = std::min(share.end_row, end - file_start);
-      row = file_start + share.end_row;
+      const std::uint64_t end_row = std::min(files[file].end_row, end - file_start);
+      shares[segment].push_back(files[file].between(row - file_start, end_row));
+      row = file_start + end_row;
     }
   }
   return shares;
@@ -87,15 +88,10 @@ std::vector<std::vector<FileShare>> sample_shares(std::span<const std::vector<Fi
     std::vector<FileShare>& kept = sample.emplace_back();
     for (const FileShare& file : share) {
       for (auto [stretch, end] = stretches.equal_range(file.path); stretch != end; ++stretch) {
-        FileShare common{.path = file.path, .stamp = file.stamp};
-        common.first_row = std::max(file.first_row, stretch->second.first_row);
-        common.end_row = std::min(file.end_row, stretch->second.end_row);
-        if (file.extras) {
-          common.extras = {.number = file.extras->number,
-                           .deleted = file.extras->deleted.between(common.first_row, common.end_row)};
-        }
-        if (common.first_row < common.end_row) {
-          kept.push_back(std::move(common));
+        const std::uint64_t first_row = std::max(file.first_row, stretch->second.first_row);
+        const std::uint64_t end_row = std::min(file.end_row, stretch->second.end_row);
+        if (first_row < end_row) {
+          kept.push_back(file.between(first_row, end_row));
         }
       }
     }
@@ -104,10 +100,10 @@ std::vector<std::vector<FileShare>> sample_shares(std::span<const std::vector<Fi
 }
 
 std::vector<std::vector<FileShare>> share_buckets(std::span<const FileShare> files, const TableLayout& layout,
-                                                  int segments) {
-  std::vector<std::vector<FileShare>> shares(segments);
+                                                  const adapt::Weights& weights) {
+  std::vector<std::vector<FileShare>> shares(weights.segments());
   const auto share_of = [&](std::uint32_t bucket) -> std::vector<FileShare>& {
-    return shares[adapt::segment_of(bucket * (adapt::kBuckets / layout.bucket_count), segments, layout.bucket_count)];
+    return shares[adapt::segment_of(bucket * (adapt::kBuckets / layout.bucket_count), weights, layout.bucket_count)];
   };
   for (std::size_t i = 0; i < files.size(); ++i) {
     const std::vector<std::uint32_t>& packed = layout.files[i].packed_rows;

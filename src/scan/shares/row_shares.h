@@ -9,11 +9,11 @@
 
 namespace merganser {
 
-// Even in rows. A cut moves to the end of a row group if one is near, since two segments would both decode it.
-// `row_group_ends` counts rows from the start of the first file.
+// Rows follow the weights. A cut moves to the end of a row group if one is near, since two segments would both decode
+// it. `row_group_ends` counts rows from the start of the first file.
 [[nodiscard]] std::vector<std::vector<FileShare>> share_rows(std::span<const FileShare> files,
                                                              std::span<const std::uint64_t> row_group_ends,
-                                                             int segments);
+                                                             const adapt::Weights& weights);
 
 // The first rows of a few row groups from all over `files`, each left with the segment whose share it is in.
 // Empty if the row groups are so few that this would unpack much of the table.
@@ -23,7 +23,8 @@ namespace merganser {
 
 // Gives each segment the rows of its own buckets.
 [[nodiscard]] std::vector<std::vector<FileShare>> share_buckets(std::span<const FileShare> files,
-                                                                const TableLayout& layout, int segments);
+                                                                const TableLayout& layout,
+                                                                const adapt::Weights& weights);
 
 // Whole files, about even in bytes.
 [[nodiscard]] std::vector<std::vector<FileShare>> share_files(std::span<const FileShare> files, int segments);

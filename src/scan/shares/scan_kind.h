@@ -10,6 +10,7 @@
 #include "exec/keys/key_filter.h"
 #include "protocol/table_layout.h"
 #include "scan/shares/kept_pages.h"
+#include "scan/shares/scan_portion.h"
 #include "stage/fragment.h"
 
 namespace merganser {
@@ -18,6 +19,8 @@ namespace merganser {
 struct ScanSharing {
   duckdb::ClientContext& client;
   int segments;
+  adapt::Weights weights;
+  std::function<adapt::Weights()> fixed_weights;  // for rows that are shared by their buckets
   const LayoutLookup& layout_of;
   const TableNameLookup& table_of;
 };
@@ -44,6 +47,7 @@ struct ScanOpening {
   KeptPages& kept_pages;
   std::vector<ScanFilter> filters;
   OperatorPtr shipped_operator;
+  RowClaims claims{};
 };
 
 struct OpenScan {
@@ -57,6 +61,7 @@ struct ScanKind {
   SharedScan (*share)(const ScanSharing& sharing, duckdb::LogicalGet& get);
   OpenScan (*open)(const ScanStep& step, ScanOpening opening);
   bool outruns_duckdb = false;  // so an aggregate over it is worth a stage even on one segment
+  bool claims_rows = false;     // as it reads them, so other segments may take the rest
 };
 
 }  // namespace merganser
