@@ -1,5 +1,6 @@
 #include "planner/planner.h"
 
+#include "duck/plan_edits.h"
 #include "duck/ranked_rows.h"
 #include "duckdb/planner/operator/list.hpp"
 #include "exec/keys/key_batch.h"
@@ -75,7 +76,10 @@ std::string shown_name(Operator& op) {
 bool is_routable(const Expression& key) { return !key.IsVolatile() && can_be_key(key.return_type); }
 
 Planner::Planner(PlanningContext& context, duckdb::ClientContext& client, const Operator& root)
-    : context_(context), client_(client), repeated_scans_(root) {
+    : context_(context),
+      client_(client),
+      repeated_scans_(root),
+      has_limit_(any_operator(root, [](const Operator& op) { return op.type == Type::LOGICAL_LIMIT; })) {
   number_joins(root);
 }
 
@@ -275,40 +279,6 @@ Fragment Planner::plan_subquery_join(OperatorPtr op, Demand& demand) {
   join.delim_flipped = false;
   op->type = Type::LOGICAL_COMPARISON_JOIN;
   return plan_join(*this, std::move(op), demand);
-}
-
-Fragment Planner::plan_recursion(OperatorPtr op) {
-  Fragment whole{.placement = on_first_segment()};
-  hold_recursion_inputs(*op, whole);
-  note_one_segment(*op);
-  whole.plan = std::move(op);
-  return whole;
-}
-
-// What does not depend on the recursion runs once, on all segments. DuckDB runs the rest, with its own joins.
-void Planner::hold_recursion_inputs(Operator& op, Fragment& whole) {
-  const auto count = [](OperatorPtr& rows, JoinId join, CountStep::Target target) {
-    const Types types = rows->types;
-    const idx_t estimate = rows->estimated_cardinality;
-    rows = make_step(CountStep{.target = target, .id = join}, types, "", std::move(rows));
-    rows->SetEstimatedCardinality(estimate);
-  };
-  for (OperatorPtr& child : op.children) {
-    if (is_self_contained(*child)) {
-      Fragment rows = gather(plan(std::move(child)), "input of a recursion");
-      child = whole.absorb(read_in_place(stages().hold(std::move(rows), {.ordered = true}, "input of a recursion")));
-      continue;
-    }
-    hold_recursion_inputs(*child, whole);
-    if (!is_join(*child)) {
-      continue;
-    }
-    const JoinId join = id_of(*child);
-    listener().join_left_as_planned(join, Motion::kLocal, "it is part of a recursion, which runs on one segment");
-    count(child->children[0], join, CountStep::Target::kJoinProbe);
-    count(child->children[1], join, CountStep::Target::kJoinBuild);
-    count(child, join, CountStep::Target::kJoinOutput);
-  }
 }
 
 Fragment Planner::settle(Fragment rows) {

@@ -75,7 +75,10 @@ class Planner {
   Fragment plan_on_one_segment(OperatorPtr op);
   Fragment plan_cte(OperatorPtr op, Demand& demand);
   Fragment plan_subquery_join(OperatorPtr op, Demand& demand);
+
+  // These are in plan_recursion.cpp.
   Fragment plan_recursion(OperatorPtr op);
+  Fragment recurse_on_one_segment(OperatorPtr op);
   void hold_recursion_inputs(Operator& op, Fragment& whole);
 
   // These are in plan_grouping.cpp.
@@ -96,6 +99,7 @@ class Planner {
   PlanningContext& context_;
   duckdb::ClientContext& client_;
   RepeatedScans repeated_scans_;
+  bool has_limit_;  // which may be all that ends a recursion
   std::unordered_map<const Operator*, JoinId> join_ids_;
 };
 
