@@ -13,6 +13,11 @@ std::vector<StreamPlan> streams_of(const Exchange& exchange, const WriteFiles& c
     return {{.number = static_cast<std::uint32_t>(exchange.segment()),
              .reads = {{.hold = command.hold, .routes = {route}, .ordered = true}}}};
   }
+  if (request.is_partitioned) {
+    return {{.number = static_cast<std::uint32_t>(exchange.segment()),
+             .reads = {{.hold = command.hold, .routes = {{.motion = Motion::kRedistribute}}, .ordered = true}},
+             .has_small_pieces = true}};
+  }
   const std::uint32_t fine = adapt::kBuckets / request.bucket_count;
   const BucketRange own =
       is_gathered ? kHashBuckets : adapt::buckets_of(exchange.segment(), exchange.weights(), request.bucket_count);

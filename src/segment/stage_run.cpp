@@ -36,8 +36,8 @@ std::shared_ptr<Hold> StageRun::run(Done& facts) {
       query_.connection, [this](Generator& generator) -> PhysicalOperator& { return plan_root(generator); },
       query_.stage_done);
   // A file that changed is the likelier cause of any error in reading it.
-  for (const std::function<void()>& check : scan_checks_) {
-    check();
+  for (const auto& check : scan_checks_) {
+    check(error);
   }
   if (error.HasError()) {
     error.Throw();

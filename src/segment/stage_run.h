@@ -60,7 +60,7 @@ class StageRun : public StepPlanner {
   std::map<std::uint32_t, KeyFilter> filters_;
   std::map<JoinId, JoinState> joins_;
   std::map<CounterId, std::atomic<std::uint64_t>> counters_;
-  std::vector<std::function<void()>> scan_checks_;
+  std::vector<std::function<void(const duckdb::ErrorData&)>> scan_checks_;
   std::shared_ptr<const std::atomic<double>> lone_task_seconds_;
   std::map<const LogicalStep*, PreparedJoin> prepared_joins_;  // those that a grouping above has looked at
   TopNBounds top_n_bounds_;

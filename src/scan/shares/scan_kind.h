@@ -53,7 +53,7 @@ struct ScanOpening {
 struct OpenScan {
   OperatorPtr plan{};  // null if the segment's share is empty
   // Runs once the stage has ended, even in failure. It throws if the rows that were read cannot be trusted.
-  std::function<void()> check_afterwards{};
+  std::function<void(const duckdb::ErrorData&)> check_afterwards{};
 };
 
 struct ScanKind {

@@ -7,12 +7,19 @@
 #include "scan/shares/file_stamp.h"
 #include "scan/shares/row_shares.h"
 #include "scan/shares/scan_names.h"
+#include "scan/text/csv_pieces.h"
 
 namespace merganser {
 namespace {
 
 using duckdb::MultiFileBindData;
 using duckdb::OpenFileInfo;
+
+struct ShippedTextScan {
+  Bytes scan{};
+  int pieces = 1;  // of its only file, for the first so many segments
+  void fields(auto& io) { io(scan, pieces); }
+};
 
 FileStamp stamp_path(duckdb::ClientContext& client, const OpenFileInfo& file) {
   return stamp_of(*duckdb::FileSystem::GetFileSystem(client).OpenFile(file, duckdb::FileFlags::FILE_FLAGS_READ));
@@ -54,11 +61,13 @@ SharedScan share_text(const ScanSharing& sharing, duckdb::LogicalGet& get) {
   for (const OpenFileInfo& file : bound.file_list->GetAllFiles()) {
     files.push_back({.path = file.path, .stamp = stamp_path(sharing.client, file)});
   }
-  const bool stays_whole = files.size() <= 1 || bound.file_options.union_by_name;
-  ScanStep step{.scan = serialize_text_scan(get),
-                .rows = get.estimated_cardinality,
-                .shares = share_files(files, stays_whole ? 1 : sharing.segments),
-                .table = files_label(get, files, sharing.table_of)};
+  const int pieces = files.size() == 1 ? count_csv_pieces(sharing.client, get, sharing.segments) : 1;
+  const bool stays_whole = pieces == 1 && (files.size() <= 1 || bound.file_options.union_by_name);
+  ScanStep step{
+      .scan = wire::encode(ShippedTextScan{.scan = serialize_text_scan(get), .pieces = pieces}),
+      .rows = get.estimated_cardinality,
+      .shares = pieces > 1 ? std::vector(pieces, files) : share_files(files, stays_whole ? 1 : sharing.segments),
+      .table = files_label(get, files, sharing.table_of)};
   step.shares.resize(sharing.segments);
   return {.step = std::move(step), .placement = stays_whole ? on_first_segment() : Placement{}};
 }
@@ -71,11 +80,23 @@ OpenScan open_text(const ScanStep& step, ScanOpening opening) {
   check_stamps(opening.client, share);
   std::vector<std::string> paths(share.size());
   std::ranges::transform(share, paths.begin(), &FileShare::path);
-  OperatorPtr get = deserialize_text_scan(opening.client, step.scan, paths);
+  const auto [scan, pieces] = wire::decode<ShippedTextScan>(step.scan);
+  OperatorPtr get = deserialize_text_scan(opening.client, scan, paths);
   get->SetEstimatedCardinality(step.rows / opening.segments);
-  return {.plan = std::move(get), .check_afterwards = [&client = opening.client, share] {
+  const std::optional<std::uint64_t> first_byte =
+      pieces > 1 ? keep_csv_piece(opening.client, get->Cast<duckdb::LogicalGet>(), opening.segment, pieces) : 0;
+  if (!first_byte) {
+    return {};
+  }
+  return {.plan = std::move(get),
+          .check_afterwards = [&client = opening.client, share, first = *first_byte](const duckdb::ErrorData& error) {
             // Opening a remote file looks up its secret, which takes a transaction.
-            client.RunFunctionInTransaction([&] { check_stamps(client, share); });
+            client.RunFunctionInTransaction([&] {
+              check_stamps(client, share);
+              if (first > 0 && error.HasError()) {
+                throw_with_line_of_file(client, error, share[0].path, first);
+              }
+            });
           }};
 }
 
