@@ -10,6 +10,7 @@
 #include "client/tables/folder_statements.h"
 #include "client/tables/target.h"
 #include "client/writes/folder_copy.h"
+#include "client/writes/partitioned_copy.h"
 #include "client/writes/staged_copy.h"
 #include "duck/guards/guards.h"
 #include "duck/urls.h"
@@ -29,6 +30,7 @@ using duckdb::StatementType;
 std::optional<Answer> change_files(const duckdb::SQLStatement& statement, const PlainSql& sql, WriteMode mode,
                                    Session& session) {
   std::optional<Answer> answer = change_folder(statement, sql, mode, session);
+  answer = answer ? std::move(answer) : copy_to_partitions(statement, mode, session);
   return answer ? std::move(answer) : copy_to_folder(statement, mode, session);
 }
 

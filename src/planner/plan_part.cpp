@@ -34,7 +34,7 @@ PartResult plan_result(PlanningContext& context, duckdb::ClientContext& client, 
 std::vector<WrittenFile> plan_write(PlanningContext& context, duckdb::ClientContext& client, DistributedPart part,
                                     std::vector<std::shared_ptr<Hold>> inputs, const WriteRequest& request) {
   Fragment rows = plan_rows(context, client, std::move(part), std::move(inputs));
-  HoldSpec spec{.ordered = request.key_columns.empty()};
+  HoldSpec spec{.ordered = request.key_columns.empty() || request.is_partitioned};
   for (const Column column : request.key_columns) {
     if (rows.types().at(column).IsNested()) {
       throw duckdb::BinderException("A table cannot be distributed by \"%s\", as its type is nested",

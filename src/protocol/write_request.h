@@ -35,10 +35,13 @@ struct WriteRequest {
   bool syncs = true;
   // Readers list a folder by name, so in a COPY 2 must sort before 10 to keep the rows in order.
   bool pads_numbers = false;
+  // The keys are those of PARTITION_BY. Each segment's rows are then one stream, which DuckDB writes as a tree of
+  // folders.
+  bool is_partitioned = false;
 
   void fields(auto& io) {
     io(folder, prefix, extension, copy_options, column_names, key_columns, bucket_count, keeps_signs_of_zeros, cuts,
-       gathers_below, syncs, pads_numbers);
+       gathers_below, syncs, pads_numbers, is_partitioned);
   }
 };
 

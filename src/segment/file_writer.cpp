@@ -174,7 +174,8 @@ std::vector<WrittenFile> write_files(const QueryParts& query, const WriteFiles& 
   rows.names = request.column_names;
   rows.watches_zeros = request.keeps_signs_of_zeros;
 
-  const std::string options = request.copy_options + (request.key_columns.empty() ? "" : ", PRESERVE_ORDER false");
+  const std::string options =
+      request.copy_options + (request.key_columns.empty() || request.is_partitioned ? "" : ", PRESERVE_ORDER false");
   std::vector<WrittenFile> written;
   for (const StreamPlan& plan : streams_of(query.exchange, command)) {
     std::vector<WrittenFile> files = write_stream(query, command, plan, options);

@@ -76,8 +76,8 @@ def test_a_full_disk_is_a_failure() -> None:
     assert (done.returncode, done.stderr) == (1, "merganser: Cannot write /dev/full: No space left on device\n")
 
 
-def test_the_profile_lists_a_partitioned_copy_as_on_one_segment(tmp_path):
-    copy = f"COPY (SELECT range AS id, id % 2 AS p FROM range(9)) TO '{tmp_path}/t' (FORMAT parquet, PARTITION_BY p)"
+def test_the_profile_lists_a_copy_to_one_file_as_on_one_segment(tmp_path):
+    copy = f"COPY (SELECT range AS id, id % 2 AS p FROM range(9)) TO '{tmp_path}/t.parquet'"
     output("--segments", "3", "--profile", tmp_path / "p.json", "-c", copy)
     assert json.loads((tmp_path / "p.json").read_text())["single_segment_operators"] == ["copy to file"]
 

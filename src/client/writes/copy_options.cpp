@@ -8,7 +8,10 @@
 #include "duckdb/common/file_system.hpp"
 #include "duckdb/parser/expression/columnref_expression.hpp"
 #include "duckdb/parser/expression/constant_expression.hpp"
+#include "duckdb/parser/expression/function_expression.hpp"
+#include "duckdb/parser/expression/star_expression.hpp"
 #include "duckdb/parser/query_node/select_node.hpp"
+#include "duckdb/parser/tableref/basetableref.hpp"
 #include "duckdb/parser/tableref/emptytableref.hpp"
 
 namespace merganser {
@@ -67,11 +70,33 @@ bool CopyOptions::is_set(const std::string& name) const {
   return duckdb::Value(text(name, "false")).DefaultCastAs(duckdb::LogicalType::BOOLEAN).GetValue<bool>();
 }
 
+std::vector<std::string> CopyOptions::names(const std::string& option) const {
+  const auto found = options_.find(option);
+  if (found == options_.end() || found->second == nullptr) {
+    return {};
+  }
+  std::vector<const duckdb::ParsedExpression*> items{found->second};
+  if (const auto* row = dynamic_cast<const duckdb::FunctionExpression*>(items[0]);
+      row != nullptr && row->function_name == "row") {
+    items.clear();
+    std::ranges::transform(row->children, std::back_inserter(items), [](const auto& item) { return item.get(); });
+  }
+  std::vector<std::string> names;
+  for (const duckdb::ParsedExpression* item : items) {
+    using enum duckdb::ExpressionClass;
+    if (item->GetExpressionClass() != COLUMN_REF && item->GetExpressionClass() != CONSTANT) {
+      return {};
+    }
+    names.push_back(evaluate(item).ToString());
+  }
+  return names;
+}
+
 std::string CopyOptions::for_segments(const std::string& format) const {
   std::vector<std::string> parts = {"FORMAT " + quote_string(format)};
   for (const auto& [name, expression] : options_) {
     if (name == "format" || name == "per_thread_output" || name == "append" || name == "overwrite" ||
-        name == "file_extension" || name == "use_tmp_file") {
+        name == "file_extension" || name == "use_tmp_file" || name == "partition_by") {
       continue;
     }
     if (expression == nullptr) {
@@ -85,9 +110,35 @@ std::string CopyOptions::for_segments(const std::string& format) const {
   return join(parts);
 }
 
+Select source_of(const duckdb::CopyStatement& copy) {
+  const duckdb::CopyInfo& info = *copy.info;
+  if (info.select_statement) {
+    return detach_query(*info.select_statement, copy);
+  }
+  auto table = duckdb::make_uniq<duckdb::BaseTableRef>();
+  table->catalog_name = info.catalog;
+  table->schema_name = info.schema;
+  table->table_name = info.table;
+  duckdb::SelectNode node;
+  node.from_table = std::move(table);
+  for (const std::string& column : info.select_list) {
+    node.select_list.push_back(duckdb::make_uniq<duckdb::ColumnRefExpression>(column));
+  }
+  if (node.select_list.empty()) {
+    node.select_list.push_back(duckdb::make_uniq<duckdb::StarExpression>());
+  }
+  return detach_query(node, copy);
+}
+
 Path resolved_path(const std::string& path) {
   const Path resolved = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
   return resolved.has_filename() ? resolved : resolved.parent_path();
+}
+
+void sync_files_under(const Path& folder) {
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    OpenFile(entry.path(), OpenFile::Mode::kRead).sync();
+  }
 }
 
 }  // namespace merganser

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "client/session.h"
+#include "client/writes/writing.h"
 #include "duckdb/parser/statement/copy_statement.hpp"
 #include "store/output_folder.h"
 
@@ -25,6 +26,8 @@ class CopyOptions {
   [[nodiscard]] bool has_any(std::initializer_list<const char*> names) const;
   [[nodiscard]] std::string text(const std::string& name, const std::string& otherwise) const;
   [[nodiscard]] bool is_set(const std::string& name) const;
+  // Returns nothing unless the option is a list of plain names.
+  [[nodiscard]] std::vector<std::string> names(const std::string& option) const;
   // Returns the options that concern one file's contents, as SQL.
   [[nodiscard]] std::string for_segments(const std::string& format) const;
 
@@ -36,7 +39,13 @@ class CopyOptions {
   std::map<std::string, const duckdb::ParsedExpression*> options_;
 };
 
+// The query whose rows the statement copies.
+[[nodiscard]] Select source_of(const duckdb::CopyStatement& copy);
+
 // Returns the absolute path, with symbolic links followed and no slash at the end.
 [[nodiscard]] Path resolved_path(const std::string& path);
+
+// DuckDB does not sync what it writes. Call this before the files that those replace are removed.
+void sync_files_under(const Path& folder);
 
 }  // namespace merganser

@@ -5,34 +5,10 @@
 #include "client/writes/copy_options.h"
 #include "duck/sql_text.h"
 #include "duck/urls.h"
-#include "duckdb/parser/expression/columnref_expression.hpp"
-#include "duckdb/parser/expression/star_expression.hpp"
-#include "duckdb/parser/query_node/select_node.hpp"
-#include "duckdb/parser/tableref/basetableref.hpp"
 #include "merganser/error.h"
 
 namespace merganser {
 namespace {
-
-Select source_of(const duckdb::CopyStatement& copy) {
-  const duckdb::CopyInfo& info = *copy.info;
-  if (info.select_statement) {
-    return detach_query(*info.select_statement, copy);
-  }
-  auto table = duckdb::make_uniq<duckdb::BaseTableRef>();
-  table->catalog_name = info.catalog;
-  table->schema_name = info.schema;
-  table->table_name = info.table;
-  duckdb::SelectNode node;
-  node.from_table = std::move(table);
-  for (const std::string& column : info.select_list) {
-    node.select_list.push_back(duckdb::make_uniq<duckdb::ColumnRefExpression>(column));
-  }
-  if (node.select_list.empty()) {
-    node.select_list.push_back(duckdb::make_uniq<duckdb::StarExpression>());
-  }
-  return detach_query(node, copy);
-}
 
 std::string extension_of(const std::string& format, const CopyOptions& options) {
   std::string extension = format;

@@ -49,13 +49,6 @@ Rows with_paths_replaced(duckdb::QueryResult& rows, const std::string& from, con
                                                             std::move(replaced), rows.client_properties);
 }
 
-// DuckDB does not sync what it writes, and the old files are about to be removed.
-void sync_files(const Path& folder) {
-  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
-    OpenFile(entry.path(), OpenFile::Mode::kRead).sync();
-  }
-}
-
 }  // namespace
 
 Rows run_staged_copy(const duckdb::SQLStatement& statement, Session& session) {
@@ -104,7 +97,7 @@ Rows run_staged_copy(const duckdb::SQLStatement& statement, Session& session) {
     return rows;
   }
   if (found != fs::file_type::not_found) {
-    sync_files(scratch->path());
+    sync_files_under(scratch->path());
   }
   is_folder ? output.publish(staged) : rename_path(staged, output.path);
   return rows;
