@@ -20,7 +20,10 @@ SELECT i AS id,
        TIMESTAMP '2020-01-01' + to_microseconds(i * 1000003) AS moment,
        CASE WHEN i % 11 > 0 THEN ['', 'a', 'Zoë', 'a text too long to be inlined'][1 + i % 4] END AS label,
        CASE WHEN i % 5 > 0 THEN repeat(md5(i::VARCHAR), 1 + i % 5)[:i % 150] END AS text,
-       NULL::BIGINT AS nothing, (i % 100)::SMALLINT AS small, [i, NULL] AS list
+       NULL::BIGINT AS nothing, (i % 100)::SMALLINT AS small, [i, NULL] AS list,
+       CASE WHEN i % 9 > 0 THEN hash(i, 5) % 3 = 0 OR i // 700 % 4 = 1 END AS flag,
+       (((hash(i, 6) % 2000)::BIGINT - 1000) * 10::HUGEINT ** (i % 20))::DECIMAL(30, 4) AS huge,
+       ((i % 1999 - 999) / 10)::DECIMAL(4, 1) AS tiny, (hash(i, 7)::HUGEINT - 9223372036854775808)::BIGINT AS signed
 FROM range(30000) t(i)"""
 CONDITIONS = [
     "true",
@@ -30,6 +33,7 @@ CONDITIONS = [
     "label LIKE 'Z%' AND text > '8'",
     "label IS NULL OR label = 'a'",
     "many > 4000000000000000000 AND real BETWEEN 10 AND 90",
+    "flag AND huge < 0 AND tiny BETWEEN -50 AND 3",
     "id % 7000 = 6999",
     "id BETWEEN 12345 AND 12400 AND day > '2020-01-05'",
     "id IN (3, 20999, 21000, 25001) AND moment > '2020-01-01 00:00:10'",
@@ -50,9 +54,19 @@ LAYOUTS = {
     },
     "a page index": {"write_page_index": True, "data_page_size": 700, "write_batch_size": 110},
     "another codec": {"compression": "gzip"},
-    "other encodings": {
+    "LZ4": {"compression": "lz4"},
+    "decimals as bytes": {"store_decimal_as_integer": False},
+    "plain decimals as bytes": {"store_decimal_as_integer": False, "use_dictionary": False, "data_page_size": 3000},
+    "deltas": {
         "use_dictionary": False,
-        "column_encoding": {"id": "DELTA_BINARY_PACKED", "text": "DELTA_BYTE_ARRAY", "real": "BYTE_STREAM_SPLIT"},
+        "data_page_size": 9000,
+        "column_encoding": dict.fromkeys(["id", "few", "many", "day", "nothing", "signed"], "DELTA_BINARY_PACKED")
+        | {"text": "DELTA_BYTE_ARRAY", "label": "DELTA_LENGTH_BYTE_ARRAY", "flag": "RLE"},
+    },
+    "split bytes": {
+        "use_dictionary": False,
+        "data_page_version": "2.0",
+        "column_encoding": dict.fromkeys(["real", "single"], "BYTE_STREAM_SPLIT"),
     },
 }
 
@@ -60,7 +74,7 @@ LAYOUTS = {
 def write(path: Path, **layout) -> None:
     rows = duckdb.sql(TABLE).to_arrow_table()
     required = rows.schema.set(0, rows.schema.field(0).with_nullable(False))
-    pq.write_table(rows.cast(required), path, row_group_size=21000, store_decimal_as_integer=True, **layout)
+    pq.write_table(rows.cast(required), path, row_group_size=21000, **{"store_decimal_as_integer": True} | layout)
 
 
 def checksum(path: Path, condition: str) -> str:
@@ -87,11 +101,13 @@ def test_text_that_is_not_utf8_gets_duckdbs_message(tmp_path: Path) -> None:
     assert "not valid UTF8" in done.stderr
 
 
-@pytest.mark.parametrize("compression", ["none", "snappy"])
-def test_a_damaged_page_is_named_and_never_crashes(tmp_path: Path, compression: str) -> None:
+@pytest.mark.parametrize(
+    "layout", [{"compression": "none"}, {}, LAYOUTS["LZ4"], LAYOUTS["deltas"] | {"compression": "none"}]
+)
+def test_a_damaged_page_is_named_and_never_crashes(tmp_path: Path, layout: dict) -> None:
     path = tmp_path / "t.parquet"
-    rows = duckdb.sql(f"SELECT few, many, label FROM ({TABLE}) LIMIT 4000").to_arrow_table()
-    pq.write_table(rows, path, compression=compression, data_page_size=200, write_batch_size=50)
+    rows = duckdb.sql(f"SELECT few, many, label, flag, text FROM ({TABLE}) LIMIT 4000").to_arrow_table()
+    pq.write_table(rows, path, **layout | {"data_page_size": 200, "write_batch_size": 50})
     sound = path.read_bytes()
     pages_end = len(sound) - 8 - pq.read_metadata(path).serialized_size
     dice = random.Random(1)

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "scan/parquet/other_encodings.h"
 #include "scan/parquet/plain_values.h"
 
 namespace merganser::parquet {
@@ -10,7 +11,7 @@ namespace {
 using duckdb_parquet::Encoding;
 using duckdb_parquet::PageType;
 
-void keep_alive(const PageBuffer& page, Vector& strings) {
+void keep_alive(const std::shared_ptr<const void>& page, Vector& strings) {
   duckdb::StringVector::AddBuffer(strings, keeping_alive(page));
 }
 
@@ -36,12 +37,43 @@ FlatColumn::FlatColumn(LogicalType type, duckdb::Allocator& allocator)
       is_text_(type_.InternalType() == PhysicalType::VARCHAR),
       pages_(allocator) {}
 
-void FlatColumn::start(ChunkSource source, bool nullable) {
+void FlatColumn::start(ChunkSource source, bool nullable, std::size_t big_endian_width) {
+  big_endian_width_ = big_endian_width;
   pages_.start(std::move(source));
   nullable_ = nullable;
   dictionary_page_.reset();
   dictionary_.reset();
   next_row_ = page_end_ = 0;
+}
+
+ByteSpan FlatColumn::as_plain(ByteSpan values, Encoding::type encoding, std::size_t rows) {
+  const bool is_boolean = type_.InternalType() == PhysicalType::BOOL;
+  const bool is_word = !is_text_ && !is_boolean && big_endian_width_ == 0;
+  if (encoding == Encoding::PLAIN && (is_word || is_text_)) {
+    plain_owner_ = page_bytes_;
+    return values;
+  }
+  if (!converted_ || converted_.use_count() > 1) {
+    converted_ = std::make_shared<Bytes>();
+  }
+  plain_owner_ = converted_;
+  if (encoding == Encoding::PLAIN) {
+    return is_boolean ? plain_from_bits(values, *converted_)
+                      : plain_from_big_endian(values, big_endian_width_, width_, *converted_);
+  }
+  if (encoding == Encoding::RLE && is_boolean) {
+    return plain_from_runs(values, rows, *converted_);
+  }
+  if (encoding == Encoding::BYTE_STREAM_SPLIT && is_word) {
+    return plain_from_split_bytes(values, width_, *converted_);
+  }
+  if (encoding == Encoding::DELTA_BINARY_PACKED && is_word && !type_.IsFloating()) {
+    return plain_from_deltas(values, width_, rows, *converted_);
+  }
+  if ((encoding == Encoding::DELTA_LENGTH_BYTE_ARRAY || encoding == Encoding::DELTA_BYTE_ARRAY) && is_text_) {
+    return plain_from_delta_strings(values, encoding == Encoding::DELTA_BYTE_ARRAY, rows, *converted_);
+  }
+  throw Unsupported();
 }
 
 void FlatColumn::read_dictionary() {
@@ -54,7 +86,11 @@ void FlatColumn::read_dictionary() {
   }
   std::span<const std::uint8_t> bytes = pages_.unpack(*dictionary_page_, dictionary_bytes_);
   null_code_ = header.num_values;
-  require(null_code_ <= bytes.size() / sizeof(std::uint32_t));
+  if (!is_text_) {
+    bytes = as_plain(bytes, Encoding::PLAIN, null_code_);
+    plain_owner_ = nullptr;
+  }
+  require(null_code_ <= bytes.size() / std::min(width_, sizeof(std::uint32_t)));
   dictionary_ = duckdb::DictionaryVector::CreateReusableDictionary(type_, dictionary_size());
   std::uint8_t* values = FlatVector::GetData(dictionary());
   take_plain(type_, bytes, null_code_, values);
@@ -98,9 +134,7 @@ void FlatColumn::open_page(const PageReader::Page& page) {
   const bool is_v1 = header.type == PageType::DATA_PAGE;
   const Encoding::type encoding = is_v1 ? header.data_page_header.encoding : header.data_page_header_v2.encoding;
   page_is_coded_ = encoding == Encoding::RLE_DICTIONARY || encoding == Encoding::PLAIN_DICTIONARY;
-  if (!page_is_coded_ && encoding != Encoding::PLAIN) {
-    throw Unsupported();
-  }
+  plain_owner_ = nullptr;  // so that its buffer can be used again
   if (page_is_coded_ && !dictionary_) {
     read_dictionary();
   }
@@ -122,6 +156,8 @@ void FlatColumn::open_page(const PageReader::Page& page) {
   if (page_is_coded_) {
     const std::uint8_t bit_width = bytes.empty() ? 0 : *take(1);  // a page of only NULLs may have no more bytes
     page_codes_.start(bytes.data(), bytes.data() + bytes.size(), bit_width);
+  } else if (!bytes.empty()) {
+    bytes = as_plain(bytes, encoding, page_end_ - next_row_);
   }
   plain_ = bytes;
 }
@@ -171,7 +207,7 @@ void FlatColumn::decode_rows(idx_t at, idx_t count) {
 void FlatColumn::decode_plain(idx_t at, idx_t count, const std::uint8_t* present, idx_t present_count) {
   std::uint8_t* values = reinterpret_cast<std::uint8_t*>(values_.data()) + (at * width_);
   if (is_text_) {
-    batch_pages_.push_back(page_bytes_);
+    batch_pages_.push_back(plain_owner_);
   }
   if (present_count == count) {
     std::memset(nulls_.data() + at, 0, count);
@@ -206,7 +242,7 @@ void FlatColumn::emit(const std::uint32_t* rows, idx_t count, Vector& out) {
   Batch<std::uint8_t> nulls;
   if (!is_coded_) {
     pick_values(width_, values_.data(), rows, count, FlatVector::GetData(out));
-    for (const PageBuffer& page : batch_pages_) {
+    for (const std::shared_ptr<const void>& page : batch_pages_) {
       keep_alive(page, out);
     }
     if (has_nulls_) {

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "duck/readers/parquet_pages.h"
+#include "lz4.hpp"
 #include "scan/parquet/page_errors.h"
 #include "scan/parquet/snappy.h"
 #include "thrift/protocol/TCompactProtocol.h"
@@ -26,6 +27,12 @@ void unpack_bytes(CompressionCodec::type codec, std::span<const std::uint8_t> pa
   }
   if (codec == CompressionCodec::ZSTD) {
     return require(duckdb_zstd::ZSTD_decompress(out.data(), out.size(), packed.data(), packed.size()) == out.size());
+  }
+  if (codec == CompressionCodec::LZ4_RAW) {
+    const int size = duckdb_lz4::LZ4_decompress_safe(reinterpret_cast<const char*>(packed.data()),
+                                                     reinterpret_cast<char*>(out.data()),
+                                                     static_cast<int>(packed.size()), static_cast<int>(out.size()));
+    return require(std::cmp_equal(size, out.size()));
   }
   if (codec != CompressionCodec::UNCOMPRESSED) {
     throw Unsupported();

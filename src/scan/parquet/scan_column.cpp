@@ -12,7 +12,7 @@ using Stored = duckdb_parquet::Type;
 // Testing a dictionary's entries instead of the rows pays if there are at least this many rows for each entry.
 constexpr std::uint64_t kRowsPerEntry = 4;
 
-// Whether the file stores a value in the same bytes as DuckDB does.
+// Whether the file stores a value in the same bytes as DuckDB does, or a boolean as a bit.
 bool is_stored_as_is(const duckdb::ParquetColumnSchema& column) {
   const PhysicalType physical = column.type.InternalType();
   const bool is_integer = duckdb::TypeIsInteger(physical) &&
@@ -29,6 +29,8 @@ bool is_stored_as_is(const duckdb::ParquetColumnSchema& column) {
     case LogicalTypeId::TIMESTAMP:
     case LogicalTypeId::TIMESTAMP_TZ:
       return is_integer && column.type_info == ParquetExtraTypeInfo::UNIT_MICROS;
+    case LogicalTypeId::BOOLEAN:
+      return column.parquet_type == Stored::BOOLEAN;
     case LogicalTypeId::FLOAT:
       return column.parquet_type == Stored::FLOAT;
     case LogicalTypeId::DOUBLE:
@@ -41,9 +43,16 @@ bool is_stored_as_is(const duckdb::ParquetColumnSchema& column) {
   }
 }
 
+// It is 0 for any column but a decimal that is stored so.
+std::size_t big_endian_width(const duckdb::ParquetColumnSchema& column) {
+  const bool fits = column.type.id() == LogicalTypeId::DECIMAL && column.parquet_type == Stored::FIXED_LEN_BYTE_ARRAY &&
+                    column.type_length <= duckdb::GetTypeIdSize(column.type.InternalType());
+  return fits ? column.type_length : 0;
+}
+
 bool is_flat(const duckdb::ParquetColumnSchema& column) {
   return column.schema_type == duckdb::ParquetColumnSchemaType::COLUMN && column.children.empty() &&
-         column.max_repeat == 0 && column.max_define <= 1 && is_stored_as_is(column);
+         column.max_repeat == 0 && column.max_define <= 1 && (is_stored_as_is(column) || big_endian_width(column) != 0);
 }
 
 ChunkSource source_of(const duckdb_parquet::ColumnMetaData& chunk, duckdb::CachingFileHandle& file, PageKeeper keeper,
@@ -119,7 +128,8 @@ void ScanColumn::start_group(duckdb::ColumnReader& reader, duckdb::ParquetReader
     scratch_ = nullptr;
   }
   const duckdb_parquet::ColumnMetaData& chunk = file.row_groups[group].columns[reader.ColumnIndex()].meta_data;
-  flat_->start(source_of(chunk, *scan.file_handle, std::move(keeper), fetched), reader.MaxDefine() == 1);
+  flat_->start(source_of(chunk, *scan.file_handle, std::move(keeper), fetched), reader.MaxDefine() == 1,
+               big_endian_width(reader.Schema()));
 }
 
 bool ScanColumn::load_flat(const Survivors& survivors) {
