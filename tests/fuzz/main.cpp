@@ -23,6 +23,7 @@ struct Arguments {
   std::uint64_t first = 0;
   std::optional<std::uint64_t> queries;
   std::optional<double> seconds;
+  std::optional<int> segments;
   std::uint64_t failures = 1;
   bool verbose = false;
 };
@@ -39,9 +40,10 @@ Finding attempt(Round& round, const Trial& trial) {
 Finding run_query(Round& round, const Arguments& arguments, std::uint64_t number) {
   Dice dice(arguments.seed, (2 * number) + 1);
   const Trial trial = round.random_trial(dice);
-  const std::string account = fill("Repeat with: ./dev fuzz --seed $0 --first $1 --queries 1\n$2$3\n$4;\n",
-                                   {std::to_string(arguments.seed), std::to_string(number), round.description(),
-                                    trial.settings.text(), trial.query.sql});
+  const std::string account =
+      fill("Repeat with: ./dev fuzz --seed $0 --first $1 --queries 1$5\n$2$3\n$4;\n",
+           {std::to_string(arguments.seed), std::to_string(number), round.description(), trial.settings.text(),
+            trial.query.sql, arguments.segments ? " --segments " + std::to_string(*arguments.segments) : ""});
   set_last_words(account);
   Finding finding = attempt(round, trial);
   if (finding.kind == Kind::kDifferent || arguments.verbose) {
@@ -63,7 +65,7 @@ int fuzz(const Arguments& arguments) {
          tally.count(Kind::kDifferent) < arguments.failures) {
     const std::uint64_t number = arguments.first + done++;
     if (!round || number % kQueriesPerRound == 0) {
-      round.emplace(Dice(arguments.seed, 2 * (number / kQueriesPerRound)));
+      round.emplace(Dice(arguments.seed, 2 * (number / kQueriesPerRound)), arguments.segments);
     }
     const Finding finding = run_query(*round, arguments, number);
     tally.add(finding);
@@ -91,6 +93,8 @@ int main(int argc, char** argv) try {
   app.add_option("--first", arguments.first, "The number of the first query");
   app.add_option("--queries", arguments.queries, "Stops after this many");
   app.add_option("--seconds", arguments.seconds, "Stops after this long; 60 if --queries is not given")
+      ->check(CLI::PositiveNumber);
+  app.add_option("--segments", arguments.segments, "The size of every cluster; 1 to 8 at random by default")
       ->check(CLI::PositiveNumber);
   app.add_option("--failures", arguments.failures, "Stops after this many differences; 1 by default")
       ->check(CLI::PositiveNumber);

@@ -39,9 +39,9 @@ SettingValues random_settings(Dice& dice) {
 
 }  // namespace
 
-Round::Round(Dice dice)
+Round::Round(Dice dice, std::optional<int> segments)
     : schema_(random_schema(dice)),
-      segments_(dice.number({1, 2, 2, 3, 3, 3, 4, 5, 8})),
+      segments_(segments.value_or(dice.number({1, 2, 2, 3, 3, 3, 4, 5, 8}))),
       threads_(dice.number({1, 1, 2, 3})),
       sides_as_written_(dice.percent(30)) {}
 

@@ -27,7 +27,7 @@ struct Finding {
 
 class Round {
  public:
-  explicit Round(Dice dice);
+  Round(Dice dice, std::optional<int> segments);
 
   [[nodiscard]] Trial random_trial(Dice& dice) const;
   [[nodiscard]] Finding run(const Trial& trial);

@@ -8,6 +8,7 @@ from typing import Any
 import cases
 import pyarrow as pa
 import pytest
+from kills import ask_actors, process_ids
 from queries import ENDLESS, JOIN, JOIN_ROWS, PATIENCE_SECONDS, repeatedly
 from ray_cluster import two_nodes
 
@@ -23,16 +24,6 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 def connection() -> Iterator[merganser.Connection]:
     with two_nodes(), merganser.connect(adaptive=True, ray=True, segments=3) as opened:
         yield opened
-
-
-def ask_actors(connection: merganser.Connection, question: object) -> list[object]:
-    import ray
-
-    return ray.get([actor.__ray_call__.remote(question) for actor in connection._session._engine.actors])
-
-
-def process_ids(connection: merganser.Connection) -> list[int]:
-    return ask_actors(connection, lambda _: os.getpid())
 
 
 def test_segments_are_processes_on_both_nodes(connection: merganser.Connection) -> None:

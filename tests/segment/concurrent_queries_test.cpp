@@ -29,9 +29,13 @@ class ConcurrentQueries : public testing::Test {
     while (!get->children.empty()) {
       get = std::exchange(get->children[0], nullptr);
     }
-    const Fragment numbers = share_scan(
-        {.client = *planning.context, .segments = kSegmentCount, .layout_of = no_layout, .table_of = no_table},
-        std::move(get));
+    const Fragment numbers = share_scan({.client = *planning.context,
+                                         .segments = kSegmentCount,
+                                         .weights = kSegmentCount,
+                                         .fixed_weights = nullptr,
+                                         .layout_of = no_layout,
+                                         .table_of = no_table},
+                                        std::move(get));
     return {.number = 1,
             .operators = serialize_plan(*numbers.plan),
             .hold = {.keys = {{}}, .bucketing = Bucketing::kForRouting},

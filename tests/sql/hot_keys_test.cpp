@@ -32,7 +32,9 @@ std::vector<TableSpec> skewed_tables() {
            kHotKeySegments}};
 }
 
-SettingValues hashed() { return planned("redistribute") | no_filters() | sides_as_written(); }
+// Rows that stay put would otherwise lie with whichever segments happened to run first.
+SettingValues dealt() { return set("balance_scans", "off"); }
+SettingValues hashed() { return planned("redistribute") | no_filters() | sides_as_written() | dealt(); }
 SettingValues splitting() { return hashed() | adapt_by_threshold("1B"); }
 
 class HotKeys : public ::testing::Test {
@@ -141,7 +143,7 @@ TEST_F(HotKeys, AreLevelUnderWhicheverMotionTheCostRuleTakes) {
   for (const char* motion : {"broadcast", "redistribute"}) {
     const std::string sql = checksum_of("hot", "INNER", "(FROM flat WHERE id % 10 = 7)", "l.k = r.k");
     const JoinProfile join =
-        tables().check_join(kHotKeySegments, sql, planned(motion) | sides_as_written() | adapt_by_cost());
+        tables().check_join(kHotKeySegments, sql, planned(motion) | sides_as_written() | adapt_by_cost() | dealt());
     EXPECT_LE(imbalance(join), kBalanced) << join.reason;
   }
 }

@@ -27,6 +27,10 @@ struct Fields {
   }
 };
 
+void read_slow_segment(const Fields& read, SlowSegmentProfile& slow) {
+  read("segment", slow.segment)("speed", slow.speed)("share", slow.share);
+}
+
 void read_hot_key(const Fields& read, HotKeyProfile& key) {
   read("key", key.key)("copied_side", key.copied_side);
   read("probe_share", key.probe_share)("build_share", key.build_share);
@@ -82,6 +86,8 @@ Profile read_profile(const std::string& json) {
   Profile profile;
   read("segments", profile.segments)("bytes_moved", profile.bytes_moved)("spilled_bytes", profile.spilled_bytes);
   read("peak_memory_bytes", profile.peak_memory_bytes)("single_segment_operators", profile.single_segment_operators);
+  read("scanned_rows_per_segment", profile.scanned_rows_per_segment);
+  read("slow_segments", profile.slow_segments, read_slow_segment);
   read("joins", profile.joins, read_join)("stages", profile.stages, read_stage)("regions", profile.regions,
                                                                                 read_region);
   return profile;
