@@ -30,6 +30,7 @@ STUDY_PARTS = (
     "mistakes",
     "report",
 )
+CLUSTER_PARTS = ("slow_rank", "lost_actor", "many_segments")
 PEERS = ("duckdb", "duckdb-newest", "polars", "datafusion", "chdb", "spark", "sail", "daft", "trino", "scan")
 
 
@@ -162,6 +163,12 @@ def _parser() -> ArgumentParser:
     lake.add_argument(
         "parts", nargs="*", type=_one_of(("formats", "object_store")), help="formats, object_store or both"
     )
+    cluster = command("cluster", "cluster:measure", "time a slow rank, a lost actor and hundreds of segments")
+    cluster.add_argument(
+        "parts", nargs="*", type=_one_of(CLUSTER_PARTS), help=f"only these: {', '.join(CLUSTER_PARTS)}"
+    )
+    cluster.add_argument("--rounds", type=_count, default=3, help="runs of each side, taking turns (default: 3)")
+    cluster.set_defaults(all_parts=CLUSTER_PARTS)
     wheel = command("wheel", "wheel:main", "build the Python package, in build/wheels")
     wheel.add_argument(
         "--python", metavar="PROGRAM", help="also build for this Python (default: python3, if it is 3.11)"

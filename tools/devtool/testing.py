@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import shutil
 import subprocess
 from argparse import Namespace
 
-from devtool import cmake, environment, lake, lint, steps, toolchain, wheel
+from devtool import cmake, environment, lake, lint, steps, wheel
 from devtool.paths import BUILD, ROOT
 from devtool.process import DevError, cores, run
 
@@ -44,13 +43,7 @@ def _examples() -> None:
 
 def _python_package() -> None:
     """Tests the wheel, as only there are the libraries kept apart from those of duckdb, pyarrow and Ray."""
-    python = toolchain.virtual_environment("python-tests") / "bin" / "python"
-    built = wheel.build(BUILD / "wheels")
-    site = BUILD / "python" / "site"
-    shutil.rmtree(site, ignore_errors=True)
-    run([python, "-m", "pip", "install", *toolchain.PIP_OPTIONS, "--no-deps", "--target", site, built], quiet=True)
-    env = {**environment.for_running(), "PYTHONPATH": str(site)}
-    run([python, "-m", "pytest", "--quiet", "tests/python"], env=env, cwd=ROOT)
+    wheel.run_python(["-m", "pytest", "--quiet", "tests/python"])
 
 
 def main(options: Namespace) -> int:

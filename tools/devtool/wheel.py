@@ -6,10 +6,11 @@ import os
 import shutil
 import subprocess
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from devtool import toolchain
+from devtool import environment, toolchain
 from devtool.paths import BUILD, ROOT
 from devtool.process import run
 
@@ -26,6 +27,17 @@ def build(folder: Path, python: str | Path | None = None) -> Path:
         run([*pip, "--disable-pip-version-check", "--no-deps", "--wheel-dir", scratch, ROOT], env=env, quiet=True)
         (wheel,) = Path(scratch).glob("*.whl")
         return Path(shutil.copy(wheel, folder))
+
+
+def run_python(arguments: Sequence[str | Path], modules: Sequence[Path] = ()) -> None:
+    """Runs the tests' Python, which can import a fresh wheel and what is in the folders `modules`."""
+    python = toolchain.virtual_environment("python-tests") / "bin" / "python"
+    built = build(BUILD / "wheels")
+    site = BUILD / "python" / "site"
+    shutil.rmtree(site, ignore_errors=True)
+    run([python, "-m", "pip", "install", *toolchain.PIP_OPTIONS, "--no-deps", "--target", site, built], quiet=True)
+    env = {**environment.for_running(), "PYTHONPATH": os.pathsep.join(map(str, [site, *modules]))}
+    run([python, *arguments], env=env, cwd=ROOT)
 
 
 def _own_python_3_11() -> str | None:
