@@ -12,9 +12,11 @@ FROM range(30000)"""
 
 
 def contents(folder: Path) -> dict[str, list]:
+    """DuckDB keeps no order within a partition."""
     files = [path for path in folder.rglob("*") if path.is_file()]
     return {
-        str(path.relative_to(folder)): duckdb.execute("FROM query_table(?)", [str(path)]).fetchall() for path in files
+        str(path.relative_to(folder)): duckdb.execute("FROM query_table(?) ORDER BY id", [str(path)]).fetchall()
+        for path in files
     }
 
 
