@@ -29,16 +29,15 @@ SIDES: dict[str, tuple[int | None, list[str]]] = {
 def hinder(job: subprocess.Popen[bytes], pid_file: Path) -> None:
     while job.poll() is None and not (pid_file.exists() and pid_file.read_text()):
         time.sleep(RUNNING_SECONDS)
-    rank = os.pidfd_open(int(pid_file.read_text()))
+    rank = int(pid_file.read_text())
     with contextlib.suppress(ProcessLookupError):
         while job.poll() is None:
-            signal.pidfd_send_signal(rank, signal.SIGSTOP)
+            os.kill(rank, signal.SIGSTOP)
             try:
                 time.sleep(STOPPED_SECONDS)
             finally:
-                signal.pidfd_send_signal(rank, signal.SIGCONT)
+                os.kill(rank, signal.SIGCONT)
             time.sleep(RUNNING_SECONDS)
-    os.close(rank)
 
 
 def run(slow_rank: int | None, settings: list[str]) -> tuple[list[float], list[str]]:

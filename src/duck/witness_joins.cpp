@@ -88,16 +88,19 @@ std::optional<PlainSubquery> plain_subquery_of(LogicalComparisonJoin& outer_join
   return subquery;
 }
 
-// With equalities alone, an outer value meets only rows that all match it, and DuckDB's own plan is good.
-bool compares_sides_unequally(const Expression& term, duckdb::idx_t values_table) {
+bool compares_sides(const Expression& term, duckdb::idx_t values_table) {
   bool reads_values = false;
   bool reads_rows = false;
   duckdb::ExpressionIterator::VisitExpression<duckdb::BoundColumnRefExpression>(
       term, [&](const duckdb::BoundColumnRefExpression& column) {
         (column.binding.table_index == values_table ? reads_values : reads_rows) = true;
       });
-  return reads_values && reads_rows && term.GetExpressionType() != ExpressionType::COMPARE_EQUAL &&
-         term.GetExpressionType() != ExpressionType::COMPARE_NOT_DISTINCT_FROM;
+  return reads_values && reads_rows;
+}
+
+bool is_equality(const Expression& term) {
+  return term.GetExpressionType() == ExpressionType::COMPARE_EQUAL ||
+         term.GetExpressionType() == ExpressionType::COMPARE_NOT_DISTINCT_FROM;
 }
 
 // Whether the join's first conditions give each outer row exactly its own outer values.
@@ -131,8 +134,11 @@ void rewrite_subquery_join(duckdb::Binder& binder, OperatorPtr& op) {
   const duckdb::idx_t table = (*subquery->outer_values)->Cast<duckdb::LogicalDelimGet>().table_index;
   const std::size_t value_count = join.duplicate_eliminated_columns.size();
   Expressions& terms = subquery->terms;
-  if (!pairs_rows_with_own_values(join, *subquery, table) ||
-      std::ranges::none_of(terms, [&](const ExpressionPtr& term) { return compares_sides_unequally(*term, table); })) {
+  // A mark join keeps its distinct values either way, and with equalities alone those make no pair in vain.
+  const auto gains = [&](const ExpressionPtr& term) {
+    return compares_sides(*term, table) && !(join.join_type == duckdb::JoinType::MARK && is_equality(*term));
+  };
+  if (!pairs_rows_with_own_values(join, *subquery, table) || std::ranges::none_of(terms, gains)) {
     return;
   }
   if (join.join_type != duckdb::JoinType::MARK) {

@@ -59,6 +59,22 @@ OperatorPtr distinct_of_all_columns(const Types& types) {
   return distinct;
 }
 
+// A DISTINCT of whole rows runs as a grouping, as our table is the faster one.
+void add_distinct(Fragment& rows, OperatorPtr op) {
+  auto& distinct = op->Cast<duckdb::LogicalDistinct>();
+  if (distinct.order_by ||
+      !Expression::ListEquals(distinct.distinct_targets, column_refs(rows.types(), rows.types().size()))) {
+    return rows.add(std::move(op));
+  }
+  auto grouping = duckdb::make_uniq<LogicalAggregate>(0, 0, Expressions());
+  grouping->groups = std::move(distinct.distinct_targets);
+  grouping->types = rows.types();
+  ColumnSources sources(rows.types().size());
+  std::ranges::transform(grouping->groups, sources.begin(),
+                         [](const ExpressionPtr& key) { return source_column(*key); });
+  add_aggregate(rows, whole_phase(std::move(grouping)), sources);
+}
+
 // A set operation without ALL ignores duplicates, so the joins below it may drop them as they would for a DISTINCT.
 Fragment plan_side_of_set(Planner& planner, const Operator& set, OperatorPtr side, Demand demand) {
   if (!set.Cast<duckdb::LogicalSetOperation>().setop_all) {
@@ -156,10 +172,10 @@ Fragment Planner::distinct(Fragment rows, OperatorPtr op) {
   const Expressions& keys = distinct.distinct_targets;
   if (!rows.is_together(keys) && std::ranges::none_of(keys, &Expression::IsVolatile)) {
     // The first of the first rows is the first, so this only thins what moves.
-    rows.add(copy_distinct(distinct));
+    add_distinct(rows, copy_distinct(distinct));
   }
   rows = bring_together(std::move(rows), keys, *op);
-  rows.add(std::move(op));
+  add_distinct(rows, std::move(op));
   rows.count = rows.count.or_fewer();
   return rows;
 }

@@ -24,7 +24,8 @@ std::string describe_operator(Operator& op) {
   }
   if (op.type == LogicalOperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY) {
     const Expressions& groups = op.Cast<duckdb::LogicalAggregate>().groups;
-    text += " " + describe_expressions(op.expressions) + (groups.empty() ? "" : " by " + describe_expressions(groups));
+    text = op.expressions.empty() ? "Distinct" : text + " " + describe_expressions(op.expressions);
+    text += (groups.empty() ? "" : " by " + describe_expressions(groups));
   }
   return text;
 }

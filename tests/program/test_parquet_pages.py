@@ -23,7 +23,8 @@ SELECT i AS id,
        NULL::BIGINT AS nothing, (i % 100)::SMALLINT AS small, [i, NULL] AS list,
        CASE WHEN i % 9 > 0 THEN hash(i, 5) % 3 = 0 OR i // 700 % 4 = 1 END AS flag,
        (((hash(i, 6) % 2000)::BIGINT - 1000) * 10::HUGEINT ** (i % 20))::DECIMAL(30, 4) AS huge,
-       ((i % 1999 - 999) / 10)::DECIMAL(4, 1) AS tiny, (hash(i, 7)::HUGEINT - 9223372036854775808)::BIGINT AS signed
+       ((i % 1999 - 999) / 10)::DECIMAL(4, 1) AS tiny, (hash(i, 7)::HUGEINT - 9223372036854775808)::BIGINT AS signed,
+       CASE WHEN i % 13 > 0 THEN md5((i % 9000)::VARCHAR)::UUID END AS uuid
 FROM range(30000) t(i)"""
 CONDITIONS = [
     "true",
@@ -34,6 +35,7 @@ CONDITIONS = [
     "label IS NULL OR label = 'a'",
     "many > 4000000000000000000 AND real BETWEEN 10 AND 90",
     "flag AND huge < 0 AND tiny BETWEEN -50 AND 3",
+    "uuid > '7fffffff-0000-0000-0000-000000000000' AND uuid < '90000000-0000-0000-0000-000000000000'",
     "id % 7000 = 6999",
     "id BETWEEN 12345 AND 12400 AND day > '2020-01-05'",
     "id IN (3, 20999, 21000, 25001) AND moment > '2020-01-01 00:00:10'",
@@ -72,7 +74,8 @@ LAYOUTS = {
 
 
 def write(path: Path, **layout) -> None:
-    rows = duckdb.sql(TABLE).to_arrow_table()
+    rows = duckdb.connect(config={"arrow_lossless_conversion": True}).sql(TABLE).to_arrow_table()
+    rows = rows.set_column(rows.schema.get_field_index("flag"), "flag", rows["flag"].cast("int8").cast("bool"))
     required = rows.schema.set(0, rows.schema.field(0).with_nullable(False))
     pq.write_table(rows.cast(required), path, row_group_size=21000, **{"store_decimal_as_integer": True} | layout)
 

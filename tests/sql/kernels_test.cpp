@@ -61,6 +61,11 @@ TEST(Grouping, GrowsItsTableWhenKeysComeBack) {
   EXPECT_FALSE(profile.stages.empty());
 }
 
+TEST(Grouping, KeepsEachGroupsFirstValueWhereRowsWouldPassItsTable) {
+  Scenario tables({{"t", "SELECT hash(i % 450000) AS k, i FROM range(1000000) t(i)", 1}});
+  tables.check(1, "SELECT count(*), sum(i) FROM (SELECT first(i) AS i FROM t GROUP BY k)", set("threads", "1"));
+}
+
 TEST(Grouping, FormsSetsFromOneFirstPhase) {
   Scenario tables({{"t", "SELECT nullif(i % 5, 0) AS a, 'b' || nullif(i % 7, 0) AS b, i FROM range(5000) t(i)"}});
   for (const std::string condition : {"i >= 0", "hash(i) = 1"}) {

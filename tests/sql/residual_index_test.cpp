@@ -90,6 +90,16 @@ TEST_F(ResidualIndex, ServesExistsWhereverItStands) {
   }
 }
 
+TEST_F(ResidualIndex, ExistsWithAFilterIsOneJoin) {
+  for (const char* test : {"EXISTS", "NOT EXISTS"}) {
+    for (const char* condition : {"r.k = l.k", "r.k IS NOT DISTINCT FROM l.k", "r.low = l.low + 1 AND r.k = l.k"}) {
+      const std::string sql =
+          std::format("SELECT id FROM a l WHERE id > 5 AND {} (FROM b r WHERE {} AND r.id % 3 = 0)", test, condition);
+      EXPECT_EQ(tables.check(3, sql, adapt_by_cost()).joins.size(), 1U) << sql;
+    }
+  }
+}
+
 TEST_F(ResidualIndex, KeepsEveryPairAtTheEdgesOfEachType) {
   for (const char* values :
        {("[-9223372036854775808, -9223372036854775807, 0, 9223372036854775805, 9223372036854775806, "

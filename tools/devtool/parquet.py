@@ -14,7 +14,8 @@ def write_table(query: str, folder: Path, files: int) -> None:
     """Keeps the rows' order: each file holds the next stretch of them."""
     folder.mkdir(parents=True)
     with TemporaryDirectory(dir=folder) as spill, duckdb.connect(config={"temp_directory": spill}) as connection:
-        connection.execute("SET enable_progress_bar = false")
+        # DuckDB's default would leave too little memory for any other program.
+        connection.execute("SET enable_progress_bar = false; SET memory_limit = '4GB'")
         [(rows,)] = connection.execute(f"CREATE TABLE result AS {query}").fetchall()
         for part in range(files):
             stretch = f"rowid >= {rows * part // files} AND rowid < {rows * (part + 1) // files}"

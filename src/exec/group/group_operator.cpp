@@ -13,7 +13,12 @@ constexpr std::uint64_t kForcedTableBytes = 4096;
 // A table that took fewer rows than this for each group is not worth its cache misses, so the next tables fit
 // in the core's own cache.
 constexpr double kPoorReduction = 6;
-// A table grows up to this size if it is then likely to hold every group.
+// A table that took fewer than this is not worth filling at all. The next rows go straight to the final tables, until
+// so many times as many have passed, when the table gets another try.
+constexpr double kNoReduction = 1.5;
+constexpr std::uint64_t kRowsPassedPerRowTried = 16;
+// A table grows up to this size if it is then likely to hold every group, and there have been so many rows for each.
+constexpr double kRowsPerGroupToGrow = 3;
 constexpr std::uint64_t kLargestTableBytes = 32 * kTableBytes;
 // Passing a string through a hold costs more than a cache miss, so such keys get every chance to come back.
 constexpr std::uint64_t kStringTableBytes = 8 * kTableBytes;
@@ -45,6 +50,12 @@ double estimate_all_groups(Filling half, Filling full) {
   }
   // The rate falls in a line. Each of the two is that at the middle of its stretch.
   return (half.groups / 2) + (early_rate / (early_rate - late_rate) * full.groups / 2);
+}
+
+// Rows that pass the table would reach such an aggregate after later ones.
+bool keeps_first_value(const GroupShape::Call& call) {
+  const std::string& name = call.aggregate->function.name;
+  return name == "first" || name == "any_value" || name == "arbitrary";
 }
 
 struct SharedSinkState : duckdb::GlobalSinkState {
@@ -97,6 +108,13 @@ struct OwnSinkState : duckdb::LocalSinkState {
     return false;
   }
 
+  void pass_rows(std::uint64_t rows, const GroupShape& shape, SharedSinkState& shared) {
+    rows_to_pass = rows;
+    if (!overflow) {
+      overflow.emplace(*shared.ungrouped_rows, HoldSpec{.keys = shape.key_specs, .bucketing = Bucketing::kForSpilling});
+    }
+  }
+
   void finish(const GroupShape& shape, SharedSinkState& shared) {
     empty_table(shape.partial_types);
     writer.finish();
@@ -113,8 +131,10 @@ struct OwnSinkState : duckdb::LocalSinkState {
 
   std::unique_ptr<GroupTable> table;
   HoldWriter writer;
-  // Takes the input rows once the table is full, if the states cannot leave the table.
+  // Takes the input rows that pass the table. Once it is full, all do so if the states cannot leave the table.
   std::optional<HoldWriter> overflow;
+  std::uint64_t rows_to_pass = 0;
+  std::uint64_t rows_met = 0;
   std::uint64_t limit;
   bool may_become_dense;
   std::uint64_t groups_emptied = 0;
@@ -190,7 +210,10 @@ duckdb::unique_ptr<duckdb::LocalSinkState> GroupOperator::GetLocalSinkState(duck
 duckdb::SinkResultType GroupOperator::Sink(duckdb::ExecutionContext& context, DataChunk& rows,
                                            duckdb::OperatorSinkInput& input) const {
   auto& own = input.local_state.Cast<OwnSinkState>();
-  if (own.overflow) {
+  auto& shared = input.global_state.Cast<SharedSinkState>();
+  own.rows_met += rows.size();
+  if (own.rows_to_pass > 0) {
+    own.rows_to_pass -= std::min<std::uint64_t>(own.rows_to_pass, rows.size());
     own.overflow->append(rows);
     return duckdb::SinkResultType::NEED_MORE_INPUT;
   }
@@ -207,22 +230,27 @@ duckdb::SinkResultType GroupOperator::Sink(duckdb::ExecutionContext& context, Da
     return duckdb::SinkResultType::NEED_MORE_INPUT;
   }
   if (!shape_.has_plain_states) {
-    own.overflow.emplace(*input.global_state.Cast<SharedSinkState>().ungrouped_rows,
-                         HoldSpec{.keys = shape_.key_specs, .bucketing = Bucketing::kForSpilling});
+    own.pass_rows(UINT64_MAX, shape_, shared);
     return duckdb::SinkResultType::NEED_MORE_INPUT;
   }
   const auto largest = static_cast<double>(table_bytes(context.client, kLargestTableBytes));
-  const double bytes_of_all =
-      static_cast<double>(own.table->bytes()) * estimate_all_groups(own.half_full, now) / now.groups;
-  if (own.limit >= kTableBytes && std::max(bytes_of_all, 2 * static_cast<double>(own.limit)) <= largest) {
+  const double all_groups = estimate_all_groups(own.half_full, now);
+  const double bytes_of_all = static_cast<double>(own.table->bytes()) * all_groups / now.groups;
+  const bool may_pass = now.rows < kNoReduction * now.groups && !own.may_become_dense && own.limit <= kTableBytes &&
+                        std::ranges::none_of(shape_.calls, keeps_first_value);
+  if (own.limit >= kTableBytes && std::max(bytes_of_all, 2 * static_cast<double>(own.limit)) <= largest &&
+      !(may_pass && static_cast<double>(own.rows_met) < kRowsPerGroupToGrow * all_groups)) {
     own.limit *= 2;
     own.half_full = now;
     return duckdb::SinkResultType::NEED_MORE_INPUT;
   }
   own.empty_table(shape_.partial_types);
+  if (may_pass) {
+    own.pass_rows(kRowsPassedPerRowTried * own.rows_in_table, shape_, shared);
+  }
   const bool reduced_little =
       static_cast<double>(std::exchange(own.rows_in_table, 0)) < kPoorReduction * own.table->size();
-  const bool shrinks = reduced_little && own.limit > core_cache_bytes();
+  const bool shrinks = reduced_little && !may_pass && own.limit > core_cache_bytes();
   if (shrinks) {
     own.limit = core_cache_bytes();
   }
@@ -245,7 +273,9 @@ duckdb::SinkFinalizeType GroupOperator::Finalize(duckdb::Pipeline& /*pipeline*/,
   shared.ungrouped_rows->seal();
   adapt::Sizes sizes = shared.partials->sizes();
   sizes.fold(shared.ungrouped_rows->sizes());
-  const std::uint64_t bytes = sizes.wire_bytes + shared.kept_bytes + (sizes.rows * 3 * sizeof(std::uint64_t));
+  // Each ungrouped row may come to have states of its own.
+  const std::uint64_t bytes = sizes.wire_bytes + shared.kept_bytes + (sizes.rows * 3 * sizeof(std::uint64_t)) +
+                              (shared.ungrouped_rows->sizes().rows * shape_.fresh_states.size());
   const std::uint64_t for_threads = std::min<std::uint64_t>(sizes.rows / kRowsWorthAThread, 2 * thread_count(client));
   shared.units =
       std::min<std::uint64_t>(std::max(for_threads, (bytes / table_bytes(client, kTableBytes)) + 1), adapt::kBuckets);

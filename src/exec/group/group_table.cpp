@@ -127,6 +127,8 @@ void GroupTable::make_room(idx_t new_groups) {
   std::memset(slots_.data(), 0, slots_.size());
   Slot* slots = slots_.data<Slot>();
   for (std::uint32_t group = 0; group < size_; ++group) {
+    prefetch(slots +
+             (load<std::uint64_t>(row(std::min<idx_t>(group + kPrefetchDistance, size_ - 1))) & (slot_count - 1)));
     const auto hash = load<std::uint64_t>(row(group));
     std::size_t slot = hash & (slot_count - 1);
     while (slots[slot].group != 0) {
@@ -136,25 +138,25 @@ void GroupTable::make_room(idx_t new_groups) {
   }
 }
 
-// Finds or creates a group for each row, by hash alone. Returns how many groups were created.
-template <bool kAllRows>
-idx_t GroupTable::claim_slots(const std::uint64_t* hashes, idx_t count) {
+// Finds or creates a group for each of the rows, by hash alone. Returns how many groups were created.
+template <bool kWholeHash>
+idx_t GroupTable::claim_slots(const std::uint64_t* hashes, const std::uint32_t* rows_to_find, idx_t count) {
   Slot* slots = slots_.data<Slot>();
   std::uint8_t* rows = rows_.data();
   const std::size_t stride = shape_.stride;
   const std::size_t mask = (std::size_t{capacity_} * 2) - 1;
-  const bool is_far = kAllRows && size_ > kGroupsInCache;
+  const bool is_far = size_ > kGroupsInCache;
   std::uint32_t size = size_;
   for (idx_t n = 0; n < count; ++n) {
     if (is_far && n + kPrefetchDistance < count) {
-      prefetch(slots + (hashes[n + kPrefetchDistance] & mask));
+      prefetch(slots + (hashes[rows_to_find[n + kPrefetchDistance]] & mask));
     }
-    const idx_t i = kAllRows ? n : retries_[n];
+    const idx_t i = rows_to_find[n];
     const std::uint64_t hash = hashes[i];
     const auto tag = static_cast<std::uint32_t>(hash >> 32);
     std::size_t slot = hash & mask;
     const auto is_its = [&](Slot taken) {
-      return taken.tag == tag && (kAllRows || load<std::uint64_t>(rows + ((taken.group - 1) * stride)) == hash);
+      return taken.tag == tag && (!kWholeHash || load<std::uint64_t>(rows + ((taken.group - 1) * stride)) == hash);
     };
     while (slots[slot].group != 0 && !is_its(slots[slot])) {
       slot = (slot + 1) & mask;
@@ -166,10 +168,28 @@ idx_t GroupTable::claim_slots(const std::uint64_t* hashes, idx_t count) {
     }
     found_[i] = rows + ((slots[slot].group - 1) * stride);
     if (is_far) {
+      prefetch(found_[i] + kWord);
       prefetch(found_[i] + stride - 1);
     }
   }
   return size - std::exchange(size_, size);
+}
+
+// Where equal keys come together, only the first of each run is looked up. That spares the processor guessing at each
+// row whether its group is new.
+idx_t GroupTable::claim_slots_by_runs(const std::uint64_t* hashes, idx_t count) {
+  Batch<std::uint8_t> starts_run;
+  starts_run[0] = 1;
+  for (idx_t i = 1; i < count; ++i) {
+    starts_run[i] = static_cast<std::uint8_t>(hashes[i] != hashes[i - 1]);
+  }
+  const idx_t runs = select_flagged(starts_run.data(), count, 1, retries_.data());
+  const idx_t created = claim_slots<false>(hashes, retries_.data(), runs);
+  for (idx_t i = 0, run = 0; runs < count && i < count; ++i) {
+    run += starts_run[i];
+    found_[i] = found_[retries_[run - 1]];
+  }
+  return created;
 }
 
 void GroupTable::store_keys(idx_t fresh_count) {
@@ -233,7 +253,7 @@ void GroupTable::find_groups(DataChunk& rows) {
     rows.data[k].ToUnifiedFormat(count, key_columns_[k]);
   }
   const std::uint64_t* hashes = keys_.hash();
-  store_keys(claim_slots<true>(hashes, count));
+  store_keys(claim_slots_by_runs(hashes, count));
 
   std::vector<std::uint64_t> again;
   for (idx_t strangers = find_strangers(count); strangers > 0; strangers = find_strangers(count)) {
@@ -243,7 +263,7 @@ void GroupTable::find_groups(DataChunk& rows) {
     if (again.empty()) {
       again.assign(hashes, hashes + count);
     }
-    store_keys(claim_slots<false>(again.data(), strangers));
+    store_keys(claim_slots<true>(again.data(), retries_.data(), strangers));
   }
 }
 

@@ -52,8 +52,9 @@ class GroupTable {
 
   void make_room(idx_t new_groups);
   void find_groups(DataChunk& rows);
-  template <bool kAllRows>
-  idx_t claim_slots(const std::uint64_t* hashes, idx_t count);
+  idx_t claim_slots_by_runs(const std::uint64_t* hashes, idx_t count);
+  template <bool kWholeHash>
+  idx_t claim_slots(const std::uint64_t* hashes, const std::uint32_t* rows_to_find, idx_t count);
   void store_keys(idx_t fresh_count);
   idx_t find_strangers(idx_t count);
   void update_states(DataChunk& input);

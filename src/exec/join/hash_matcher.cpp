@@ -142,8 +142,13 @@ template <bool kPrefetch, bool kUnique>
 void HashMatcher::narrow_to_word(const std::uint64_t* hashes) {
   const Words word{.rows = table_->rows(), .stride = table_->layout().stride};
   const idx_t count = candidates_;
+  const bool is_wide = word.stride > kWidestNarrowRow;
   const auto fetch = [&](idx_t j) {
     prefetch(word.at(begins_[j]));
+    if (is_wide) {
+      prefetch(word.at(std::min(begins_[j] + 1, ends_[j] - 1)));
+      prefetch(word.at(std::min(begins_[j] + 2, ends_[j] - 1)));
+    }
     prefetch(word.at(ends_[j]) - 1);
   };
   for (idx_t j = 0; kPrefetch && j < kAhead; ++j) {
@@ -284,6 +289,7 @@ void HashMatcher::compare_key(const RowField& field, const KeyColumn& key, bool 
         const auto next = load<string_t>(stored.at(pairs.build[ahead++]));
         if (!next.IsInlined()) {
           prefetch(next.GetPointer());
+          prefetch(next.GetPointer() + (next.GetSize() / 2));
           prefetch(next.GetPointer() + next.GetSize() - 1);
         }
       }

@@ -22,6 +22,9 @@ enum class TableIndex : std::uint8_t {
   kDense    // the index word is the key minus the least key, in 4 bytes
 };
 
+// A slot with a few rows of this many bytes lies within two cache lines.
+inline constexpr std::uint32_t kWidestNarrowRow = 20;
+
 struct RowField {
   std::uint32_t offset = 0;
   std::uint32_t width = 0;  // 0 if the value is not stored

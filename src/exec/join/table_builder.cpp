@@ -24,6 +24,9 @@ constexpr std::uint64_t kDenseSpanPerRow = 8;
 // Tables that stay in cache can afford emptier slots, and so fewer collisions.
 constexpr std::uint64_t kSparseSlots = 1 << 15;
 
+// A lookup reads every row of its slot, and each very wide row is a cache miss of its own.
+std::uint64_t slots_per_row(const RowLayout& layout) { return layout.stride > 2 * kWidestNarrowRow ? 2 : 1; }
+
 }  // namespace
 
 class TableBuilder {
@@ -137,6 +140,9 @@ class TableBuilder {
     table_->key_bounds_ = bounds;
     if (index == TableIndex::kNone) {
       return;
+    }
+    if (index == TableIndex::kHashed) {
+      slots = std::max(slots, input_.rows * slots_per_row(table_->layout_));
     }
     table_->slot_count_ = slots;
     const std::uint64_t wanted = std::clamp<std::uint64_t>(input_.rows / kRowsPerPartition, 1, kMostPartitions);
@@ -269,7 +275,8 @@ std::uint64_t table_bytes_per_row(const JoinShape& shape) {
   if (!shape.keyed()) {
     return RowLayout(shape, TableIndex::kNone, nullable).stride + 1;
   }
-  return RowLayout(shape, TableIndex::kHashed, nullable).stride + sizeof(DirectoryEntry) + 1;
+  const RowLayout layout(shape, TableIndex::kHashed, nullable);
+  return layout.stride + (slots_per_row(layout) * sizeof(DirectoryEntry)) + 1;
 }
 
 BuildRows collect_build_rows(const JoinContext& context, const JoinShape& shape, SliceSource& source,

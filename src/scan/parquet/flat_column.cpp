@@ -57,6 +57,9 @@ ByteSpan FlatColumn::as_plain(ByteSpan values, Encoding::type encoding, std::siz
     converted_ = std::make_shared<Bytes>();
   }
   plain_owner_ = converted_;
+  if (encoding == Encoding::PLAIN && type_.id() == duckdb::LogicalTypeId::UUID) {
+    return plain_from_uuids(values, *converted_);
+  }
   if (encoding == Encoding::PLAIN) {
     return is_boolean ? plain_from_bits(values, *converted_)
                       : plain_from_big_endian(values, big_endian_width_, width_, *converted_);

@@ -156,6 +156,18 @@ ByteSpan plain_from_big_endian(ByteSpan page, std::size_t stored_width, std::siz
   return {out.data(), count * width};
 }
 
+ByteSpan plain_from_uuids(ByteSpan page, Bytes& out) {
+  const std::size_t size = page.size() - (page.size() % sizeof(Bits128));
+  std::uint8_t* to = make_room(size, out);
+  // DuckDB flips the first bit, so that UUIDs sort as signed numbers.
+  constexpr std::uint64_t kFirstBit = std::uint64_t{1} << 63;
+  for (std::size_t at = 0; at < size; at += sizeof(Bits128)) {
+    store(to + at, Bits128{.low = __builtin_bswap64(load<std::uint64_t>(page.data() + at + 8)),
+                           .high = __builtin_bswap64(load<std::uint64_t>(page.data() + at)) ^ kFirstBit});
+  }
+  return {out.data(), size};
+}
+
 ByteSpan plain_from_runs(ByteSpan page, std::size_t most, Bytes& out) {
   const auto size = load<std::uint32_t>(take_bytes(page, sizeof(std::uint32_t)));
   const std::uint8_t* first = take_bytes(page, size);

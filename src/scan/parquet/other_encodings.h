@@ -13,6 +13,7 @@ ByteSpan plain_from_delta_strings(ByteSpan page, bool shares_prefixes, std::size
 ByteSpan plain_from_split_bytes(ByteSpan page, std::size_t width, Bytes& out);
 // For decimals of `stored_width` bytes.
 ByteSpan plain_from_big_endian(ByteSpan page, std::size_t stored_width, std::size_t width, Bytes& out);
+ByteSpan plain_from_uuids(ByteSpan page, Bytes& out);
 // These two are for booleans.
 ByteSpan plain_from_runs(ByteSpan page, std::size_t most, Bytes& out);
 ByteSpan plain_from_bits(ByteSpan page, Bytes& out);

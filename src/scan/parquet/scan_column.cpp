@@ -43,9 +43,11 @@ bool is_stored_as_is(const duckdb::ParquetColumnSchema& column) {
   }
 }
 
-// It is 0 for any column but a decimal that is stored so.
+// It is 0 for any column but a decimal or UUID that is stored so.
 std::size_t big_endian_width(const duckdb::ParquetColumnSchema& column) {
-  const bool fits = column.type.id() == LogicalTypeId::DECIMAL && column.parquet_type == Stored::FIXED_LEN_BYTE_ARRAY &&
+  const bool is_uuid = column.type.id() == LogicalTypeId::UUID && column.type_length == sizeof(Bits128);
+  const bool fits = (is_uuid || column.type.id() == LogicalTypeId::DECIMAL) &&
+                    column.parquet_type == Stored::FIXED_LEN_BYTE_ARRAY &&
                     column.type_length <= duckdb::GetTypeIdSize(column.type.InternalType());
   return fits ? column.type_length : 0;
 }
