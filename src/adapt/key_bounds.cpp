@@ -7,14 +7,11 @@
 namespace merganser::adapt {
 
 void ColumnBounds::list(std::int64_t value) {
-  if (!values) {
+  // Most values are listed already, and counting has no branch to guess.
+  if (!values || std::ranges::count(*values, value) != 0) {
     return;
   }
-  const auto at = std::ranges::lower_bound(*values, value);
-  if (at != values->end() && *at == value) {
-    return;
-  }
-  values->insert(at, value);
+  values->insert(std::ranges::lower_bound(*values, value), value);
   if (values->size() > kMaxValues) {
     values.reset();
   }

@@ -102,6 +102,7 @@ PhysicalOperator& StageRun::plan_scan(const ScanStep& scan, LogicalStep& step, G
                                        .shipped_operator = std::move(shipped),
                                        .claims = std::move(claims)});
     if (opened.plan) {
+      use_fast_kernels(*opened.plan);
       top_n_bounds_.attach(scan, *opened.plan);
     }
     return opened;

@@ -79,6 +79,18 @@ TEST(Grouping, FormsSetsFromOneFirstPhase) {
 }
 
 // With the algorithm that DuckDB takes when its optimizer is off, this would add 10^11 numbers.
+TEST(TextSearch, FindsWhatDuckDBFindsAtEveryLengthAndPlace) {
+  Scenario tables({{"t",
+                    "SELECT i, CASE WHEN i % 50 > 0 THEN translate(md5(i::VARCHAR) || md5((-i)::VARCHAR),"
+                    " '0123456789cdef', 'aaabbbbé%_aabb')[:i % 65] END AS s FROM range(20000) t(i)"}});
+  for (const char* test :
+       {"s LIKE '%abba%baab%'", "s NOT LIKE '%ééa%b%'", "s LIKE 'ab%%ba%ab'", "s LIKE 'a%a%a'", "s LIKE '%a_b%é%'",
+        "contains(s, 'a%_')", "s LIKE '%bbbbbbb%'", "upper(s) COLLATE nocase LIKE '%ab%ba%'"}) {
+    tables.check(2, std::format("SELECT count(*), sum(i) FROM t WHERE {}", test));
+    tables.check(2, std::format("SELECT {}, sum(i) FROM t GROUP BY 1", test));
+  }
+}
+
 TEST(Windows, TakeALongFrameInOnePass) {
   Scenario tables({{"t", "SELECT i FROM range(500000) t(i)"}});
   tables.check(2, "SELECT sum(s) FROM (SELECT sum(i) OVER (PARTITION BY i % 2 ORDER BY i) AS s FROM t)", {});

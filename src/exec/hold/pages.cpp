@@ -17,6 +17,8 @@ namespace {
 
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 constexpr std::size_t kPage = 4096;
+// A table that doubles needs all of its smaller sizes again in the next query.
+constexpr std::size_t kSpareWhileGrowing = std::size_t{64} << 20;
 
 std::size_t mapped_length(std::size_t bytes) { return duckdb::AlignValue<std::size_t, kPage>(bytes); }
 
@@ -51,8 +53,8 @@ class SparePages {
     std::unique_lock lock(mutex_);
     const auto fit = stretches_.lower_bound(length);
     if (fit == stretches_.end()) {
-      // Spare pages must not add to the peak, so as many go back as are about to be mapped.
-      trim_to(bytes_ - std::min(bytes_, length));
+      // Spare pages must add little to the peak, so as many go back as are about to be mapped.
+      trim_to(std::max(bytes_ - std::min(bytes_, length), kSpareWhileGrowing));
       lock.unlock();
       return map_aligned(length);
     }
@@ -89,9 +91,19 @@ class SparePages {
   }
 
  private:
+  // Neighbours are joined, or small uses would cut up the stretches that large ones need.
   void add(std::uint8_t* start, std::size_t length) {
-    stretches_.emplace(length, start);
     bytes_ += length;
+    std::erase_if(stretches_, [&](const auto& stretch) {
+      const auto [other_length, other] = stretch;
+      if (other + other_length != start && start + length != other) {
+        return false;
+      }
+      start = std::min(start, other, std::less());
+      length += other_length;
+      return true;
+    });
+    stretches_.emplace(length, start);
   }
 
   // A long stretch can serve any use, so the short ones go first.

@@ -95,8 +95,15 @@ void FlatColumn::read_dictionary() {
   }
   require(null_code_ <= bytes.size() / std::min(width_, sizeof(std::uint32_t)));
   dictionary_ = duckdb::DictionaryVector::CreateReusableDictionary(type_, dictionary_size());
+  // Numbers are always copied out of the dictionary, so it can be the page itself. The slack holds the NULL entry.
+  const bool is_page_itself = !is_text_ && bytes.data() == dictionary_bytes_->get();
+  if (is_page_itself) {
+    require(null_code_ <= bytes.size() / width_);
+    FlatVector::SetData(dictionary(), dictionary_bytes_->get());
+  } else {
+    take_plain(type_, bytes, null_code_, FlatVector::GetData(dictionary()));
+  }
   std::uint8_t* values = FlatVector::GetData(dictionary());
-  take_plain(type_, bytes, null_code_, values);
   std::memset(values + (null_code_ * width_), 0, width_);
   FlatVector::Validity(dictionary()).Reset(dictionary_size());
   // The NULL entry is marked only in a nullable column, since DuckDB's operators are faster without a validity mask.

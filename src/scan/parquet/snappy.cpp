@@ -99,9 +99,11 @@ struct Stream {
     for (const std::uint8_t* end = to + (most * kWord); to < end; to += kWord) {
       const std::size_t tag = *from;
       const std::uint8_t* copy = from + (tag >> 2) + 2;
-      const std::size_t copy_kind = *copy % 4;
-      const CopyTag& copy_tag = kCopyTags[*copy];
-      const std::size_t offset = (load<std::uint16_t>(copy + 1) & copy_tag.offset_mask) | copy_tag.offset_high;
+      // The next pair's place depends on the copy's tag. A shift gives that sooner than a second load would.
+      const std::uint64_t copy_bytes = load<std::uint64_t>(from + 2) >> ((2 * tag) % 64);
+      const std::size_t copy_kind = copy_bytes % 4;
+      const CopyTag& copy_tag = kCopyTags[copy_bytes & 0xFF];
+      const std::size_t offset = ((copy_bytes >> 8) & copy_tag.offset_mask) | copy_tag.offset_high;
       if (kWordLiterals[tag].copy_length != copy_tag.length || offset < kWord ||
           offset > static_cast<std::size_t>(to - out_begin)) [[unlikely]] {
         break;

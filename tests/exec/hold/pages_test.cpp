@@ -28,10 +28,25 @@ TEST(SparePages, ServeLaterUsesWithoutOverlapAndStayWithinTheirAllowance) {
   }
   {
     const Pages larger(30 * kMebibyte);
-    EXPECT_EQ(Pages::spare_bytes(), 0);
+    EXPECT_EQ(Pages::spare_bytes(), (14 * kMebibyte) + 4096);
   }
   EXPECT_EQ(Pages::spare_bytes(), 0);
   Pages::add_spare_allowance(-20 * static_cast<std::int64_t>(kMebibyte));
+}
+
+TEST(SparePages, ThatAdjoinServeOneLargeUseAndMostGoBackBeforeALargerOne) {
+  Pages::add_spare_allowance(300 * kMebibyte);
+  const std::uint8_t* freed = Pages(100 * kMebibyte).data();
+  {
+    const Pages first(10 * kMebibyte);
+    const Pages second(20 * kMebibyte);
+  }
+  EXPECT_EQ(Pages(100 * kMebibyte).data(), freed);
+  {
+    const Pages larger(120 * kMebibyte);
+    EXPECT_EQ(Pages::spare_bytes(), 0);
+  }
+  Pages::add_spare_allowance(-300 * static_cast<std::int64_t>(kMebibyte));
 }
 
 }  // namespace
