@@ -202,9 +202,7 @@ duckdb::unique_ptr<duckdb::LocalSinkState> GroupOperator::GetLocalSinkState(duck
     return duckdb::make_uniq<OwnSinkState>(shape_, shared,
                                            memory_.limit() / kPartsOfLimit / thread_count(context.client));
   }
-  const bool has_strings = std::ranges::count(shape_.key_types, PhysicalType::VARCHAR, &LogicalType::InternalType) > 0;
-  return duckdb::make_uniq<OwnSinkState>(shape_, shared,
-                                         table_bytes(context.client, has_strings ? kStringTableBytes : kTableBytes));
+  return duckdb::make_uniq<OwnSinkState>(shape_, shared, table_bytes(context.client, kTableBytes));
 }
 
 duckdb::SinkResultType GroupOperator::Sink(duckdb::ExecutionContext& context, DataChunk& rows,
@@ -238,8 +236,12 @@ duckdb::SinkResultType GroupOperator::Sink(duckdb::ExecutionContext& context, Da
   const double bytes_of_all = static_cast<double>(own.table->bytes()) * all_groups / now.groups;
   const bool may_pass = now.rows < kNoReduction * now.groups && !own.may_become_dense && own.limit <= kTableBytes &&
                         std::ranges::none_of(shape_.calls, keeps_first_value);
-  if (own.limit >= kTableBytes && std::max(bytes_of_all, 2 * static_cast<double>(own.limit)) <= largest &&
-      !(may_pass && static_cast<double>(own.rows_met) < kRowsPerGroupToGrow * all_groups)) {
+  const bool has_strings = std::ranges::count(shape_.key_types, PhysicalType::VARCHAR, &LogicalType::InternalType) > 0;
+  const bool keys_come_back = has_strings || static_cast<double>(own.rows_met) >= kRowsPerGroupToGrow * all_groups;
+  const bool would_hold_all = bytes_of_all <= largest && (keys_come_back || !may_pass);
+  const bool gives_strings_time = has_strings && !may_pass && own.limit < kStringTableBytes;
+  if (own.limit >= kTableBytes && 2 * static_cast<double>(own.limit) <= largest &&
+      (would_hold_all || gives_strings_time)) {
     own.limit *= 2;
     own.half_full = now;
     return duckdb::SinkResultType::NEED_MORE_INPUT;
