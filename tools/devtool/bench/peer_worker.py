@@ -3,6 +3,7 @@
 It runs in that engine's own virtual environment, so it imports nothing from the project.
 """
 
+import atexit
 import json
 import mmap
 import os
@@ -139,8 +140,7 @@ def _spark(tables: Tables, sql: str, threads: int) -> Run:
     return lambda: spark.sql(sql).collect()
 
 
-def _sail(tables: Tables, sql: str, threads: int) -> Run:
-    os.environ["SAIL_EXECUTION__DEFAULT_PARALLELISM"] = str(threads)
+def _sail(tables: Tables, sql: str, _threads: int) -> Run:
     from pysail.spark import SparkConnectServer
     from pyspark.sql import SparkSession
 
@@ -149,8 +149,10 @@ def _sail(tables: Tables, sql: str, threads: int) -> Run:
     spark = SparkSession.builder.remote(f"sc://127.0.0.1:{server.listening_address[1]}").getOrCreate()
     for name, files in tables.items():
         spark.read.parquet(*files).createOrReplaceTempView(name)
-    # The server stops once nothing refers to it.
-    return lambda: server and spark.sql(sql).collect()
+    # The client would wait for minutes at the exit if its server were gone by then.
+    atexit.register(server.stop)
+    atexit.register(spark.stop)
+    return lambda: spark.sql(sql).collect()
 
 
 def _without_string_views(file: str) -> str:
