@@ -6,11 +6,12 @@ import sys
 import tempfile
 import time
 
-from kills import killed_after
+from kills import NEEDS_EVERY_ACTOR, killed_after
 from ray_cluster import two_nodes
 
 import merganser
 from devtool import tpc
+from devtool.parquet import literal
 
 ACTORS = 4
 MOMENTS = (0.2, 0.5, 0.8)
@@ -30,7 +31,7 @@ def actors_start(connection: merganser.Connection, victim: int) -> float:
     """The time of a trivial statement, once an idle actor has been killed."""
     with killed_after(connection, victim, 0):
         pass
-    return timed(connection, "SELECT 1")
+    return timed(connection, NEEDS_EVERY_ACTOR)
 
 
 def measure(connection: merganser.Connection, number: str, exchange: str, rounds: int) -> None:
@@ -38,16 +39,16 @@ def measure(connection: merganser.Connection, number: str, exchange: str, rounds
     right_rows = connection.sql(sql).fetchall()
     times: dict[str, list[float]] = {"": [], exchange: []}
     for _, directory in itertools.product(range(rounds), times):
-        connection.sql("SET exchange_directory = ?", [directory])
+        connection.sql(f"SET exchange_directory = {literal(directory)}")
         times[directory].append(timed(connection, sql, right_rows))
     plain, saving = map(statistics.median, times.values())
-    start = statistics.median(actors_start(connection, victim) for victim in range(ACTORS))
+    start = statistics.median(actors_start(connection, victim) for victim in range(2))
     print(f"Query {number}: {plain:.2f} s; {saving / plain:.2f} times with the directory; a start takes {start:.2f} s")
+    victims = itertools.cycle(range(ACTORS))
     for moment in MOMENTS:
         ratios = []
-        for victim in range(ACTORS):
-            undisturbed = timed(connection, sql, right_rows)
-            with killed_after(connection, victim, moment * undisturbed):
+        for victim in itertools.islice(victims, rounds):
+            with killed_after(connection, victim, moment * saving):
                 ratios.append((timed(connection, sql, right_rows) - start) / saving)
         shown = " ".join(f"{ratio:.2f}" for ratio in ratios)
         print(f"  killed at {moment:.0%}, less a start: median {statistics.median(ratios):.2f} of {shown}", flush=True)

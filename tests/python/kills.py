@@ -9,6 +9,8 @@ from contextlib import contextmanager
 
 import merganser
 
+NEEDS_EVERY_ACTOR = "SELECT count(*) FROM range(1000) JOIN range(1000) USING (range)"
+
 
 def ask_actors(connection: merganser.Connection, question: object) -> list:
     import ray
@@ -23,7 +25,7 @@ def process_ids(connection: merganser.Connection) -> list[int]:
 @contextmanager
 def killed_after(connection: merganser.Connection, victim: int, seconds: float) -> Iterator[None]:
     """The actor dies even if the block ends first."""
-    connection.sql("SELECT 1").fetchall()
+    connection.sql(NEEDS_EVERY_ACTOR).fetchall()
     timer = threading.Timer(seconds, os.kill, (process_ids(connection)[victim], signal.SIGKILL))
     timer.start()
     try:
