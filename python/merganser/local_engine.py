@@ -62,7 +62,7 @@ class LocalEngine:
         self._native.set_next_attempt(key, is_repeat)
         return self.start(statement)
 
-    def should_repeat(self, statement: Statement, error: ClusterError, attempts: int) -> bool:  # noqa: ARG002
+    def should_repeat(self, statement: Statement, error: ClusterError, attempts: int) -> bool:
         return False
 
     def give_up(self) -> None:

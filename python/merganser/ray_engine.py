@@ -32,6 +32,7 @@ class RayEngine:
         self._lost_transaction = False
         self._latest: Statement | None = None
         self._key = ""  # under which the latest statement keeps its stages
+        self._previous_key = ""
         self._latest_was_lost = False
         self._number = cluster.add_session(self._reopen)
         try:
@@ -55,8 +56,15 @@ class RayEngine:
         is_repeat = self._latest_was_lost and statement is self._latest
         if not is_repeat:
             self.give_up()
-            self._latest, self._key = statement, make_attempt_key()
-        self._prepare(statement)
+            self._latest, self._previous_key, self._key = statement, self._key, make_attempt_key()
+        try:
+            self._prepare(statement)
+        except ClusterError as error:
+            error._changed_nothing = True
+            raise
+        if self._started_in != self._generation:
+            # A loss at the very end of the statement before may have spared its result, and left its folder.
+            self._remove_stages(self._previous_key)
         self._started_in = self._generation
         saves = statement.effect is not Effect.NONE
         started: tuple[Header, Page] = self._coordinate("start_attempt", statement, self._key, is_repeat, saves=saves)
@@ -72,12 +80,16 @@ class RayEngine:
 
     def give_up(self) -> None:
         was_lost, self._latest_was_lost = self._latest_was_lost, False
-        if not (was_lost and self._keeps_stages()):
+        if was_lost:
+            self._remove_stages(self._key)
+
+    def _remove_stages(self, key: str) -> None:
+        if not (key and self._keeps_stages()):
             return
         # Any statement that ends under the key removes its folder. Failing that, the folder counts as abandoned.
         with contextlib.suppress(Error):
             self._heal()
-            self._coordinate("start_attempt", Statement("SELECT 1", {}, Effect.NONE), self._key, True)
+            self._coordinate("start_attempt", Statement("SELECT 1", {}, Effect.NONE), key, True)
 
     def _can_be_restored(self) -> bool:
         return self._saved is not None and self._saved.is_complete and not self.in_transaction()
@@ -189,7 +201,7 @@ class RayEngine:
             self._cancel(call, watches)
             self._answer_to(call, watches, generation)  # The statement may have changed the session before it heard.
             raise
-        if saves and self._keeps_stages() and not ray.wait([call], timeout=0)[0]:
+        if self._keeps_stages() and not ray.wait([call], timeout=0)[0]:
             # Only the coordinator can tell whether a write was done before the loss.
             coordinator.hear_of_loss.remote(generation, watches.index(ray.wait(watches)[0][0]))
             ray.wait([call], timeout=ANSWER_SECONDS)
@@ -200,7 +212,8 @@ class RayEngine:
 
     def _answer_to(self, call: Any, watches: list[Any], generation: int) -> Any:
         """Once the call has ended, or a watch has."""
-        (first,), _ = ray.wait([call, *watches])
+        # If both have ended, Ray may name either.
+        (first,) = ray.wait([call], timeout=0)[0] or ray.wait([call, *watches])[0]
         try:
             answer, saved = ray.get(first) if first == call else (ray.get(first), None)
             self._saved = saved or self._saved

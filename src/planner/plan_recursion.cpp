@@ -135,7 +135,8 @@ std::uint64_t hold_fixed_inputs(Planner& planner, OperatorPtr& op) {
 // With UNION, a spread step also reads the `earlier_rows`, to leave those out.
 bool is_worth_a_spread_step(Planner& planner, std::uint64_t rows, std::uint64_t earlier_rows) {
   const adapt::Cluster cluster = planner.stages().cluster();
-  const double spared = static_cast<double>(rows) - (static_cast<double>(rows + (earlier_rows / 4)) / cluster.segments);
+  const double spread_rows = static_cast<double>(rows) + (static_cast<double>(earlier_rows) / 4);
+  const double spared = static_cast<double>(rows) - (spread_rows / cluster.segments);
   return adapt::worth_switching(planner.settings().policy,
                                 adapt::shared_ms(spared * kStepRowNs, cluster) / kStagesOfAStep);
 }

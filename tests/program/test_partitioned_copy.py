@@ -7,7 +7,8 @@ import duckdb
 import pytest
 from program import output, run
 
-ROWS = """SELECT range AS id, nullif(range % 40, 3) AS "the day", ['a/b', 'it''s', 'NULL', NULL][1 + range % 7 % 4] AS kind
+ROWS = """SELECT range AS id, nullif(range % 40, 3) AS "the day",
+['a/b', 'it''s', 'NULL', NULL][1 + range % 7 % 4] AS kind
 FROM range(30000)"""
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from kills import TABLES, ask_actors, die_once_saved, killed_after, process_ids, random_query
+from kills import NEEDS_EVERY_ACTOR, TABLES, ask_actors, die_once_saved, killed_after, process_ids, random_query
 from queries import PATIENCE_SECONDS
 from ray_cluster import two_nodes
 
@@ -41,7 +41,7 @@ def exchange(tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 
 @pytest.fixture(scope="module")
-def connection(data: Path, exchange: Path, reference: object) -> Iterator[merganser.Connection]:  # noqa: ARG001
+def connection(data: Path, exchange: Path, reference: object) -> Iterator[merganser.Connection]:
     with (
         two_nodes(),
         merganser.connect(adaptive=True, ray=True, segments=SEGMENTS, data=data, exchange_directory=exchange) as opened,
@@ -64,8 +64,7 @@ def test_a_damaged_stage_is_made_again(connection, reference, exchange: Path) ->
     should_repeat, damaged = engine.should_repeat, []
 
     def damage_and_repeat(*arguments: object) -> bool:
-        for part in exchange.glob("*/*.hold"):
-            damaged.append(part.write_bytes(part.read_bytes()[:-1] + b"?"))
+        damaged.extend(part.write_bytes(part.read_bytes()[:-1] + b"?") for part in exchange.glob("*/*.hold"))
         return should_repeat(*arguments)
 
     die_once_saved(connection, 1, exchange, stages=3)
@@ -147,14 +146,14 @@ def test_kills_at_random_moments(connection, reference, exchange: Path, data: Pa
                 result = connection.sql(f"INSERT INTO target {query}" if writes else query)
                 rows, failed = result.fetchall(), False
                 outcomes["resumed" if result.profile["stages_resumed"] else "completed"] += 1
-            except merganser.ClusterError:
-                failed = True
+            except merganser.ClusterError as error:
+                failed = str(error)
                 outcomes["failed"] += 1
-        assert not failed or (writes and victim == 0), (number, query)
+        assert not failed or (writes and victim == 0), (failed, writes, number, query)
         if writes:
             rows = connection.sql("FROM target").fetchall()
         assert Counter(rows) == expected or (failed and rows == []), (number, query)
-        connection.sql("SELECT count(*) FROM c").fetchall()
+        connection.sql(NEEDS_EVERY_ACTOR).fetchall()
         assert [*exchange.iterdir(), *data.glob(".merganser-scratch*")] == [], (number, query)
     print(outcomes)
 

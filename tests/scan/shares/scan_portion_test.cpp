@@ -46,6 +46,7 @@ TEST(ScanPortion, EachRowIsReadOnceHoweverRowsArePassedAround) {
     std::vector<SteppingReader> readers;
     for (std::size_t r = 0; r < kReaders; ++r) {
       std::vector<FileShare> files;
+      files.reserve(kFilesOfEach);
       for (std::size_t f = 0; f < kFilesOfEach; ++f) {
         files.push_back({.path = std::to_string((r * kFilesOfEach) + f), .end_row = kRowsInEachFile});
       }

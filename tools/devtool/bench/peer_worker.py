@@ -156,7 +156,7 @@ def _sail(tables: Tables, sql: str, _threads: int) -> Run:
 
 
 def _without_string_views(file: str) -> str:
-    """Daft refuses a file whose footer asks for Arrow's string views. A copy hides that hint, and has the same pages."""
+    """Daft refuses a file whose footer asks for Arrow's string views. A copy with the same pages hides that hint."""
     import pyarrow
     import pyarrow.parquet
 
