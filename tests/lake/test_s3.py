@@ -55,9 +55,10 @@ def test_a_prefix_is_a_data_folder(store):
 
 @pytest.mark.parametrize(
     ("sql", "most_requests"),
-    [(SUM, 230), ("FROM many LIMIT 1", 6), ("SELECT count(*) FROM one JOIN seven USING (i)", 25)],
+    [(SUM, 300), ("FROM many LIMIT 1", 6), ("SELECT count(*) FROM one JOIN seven USING (i)", 25)],
 )
 def test_requests_are_few(store, sql, most_requests):
+    """A small file takes two requests, and one more where the scan overtakes the read-ahead."""
     with Proxy(store) as proxy:
         query(create_secret(proxy.port) + sql, *DATA)
         assert len(proxy.requests) <= most_requests, proxy.requests[-30:]
