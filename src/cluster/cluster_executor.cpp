@@ -68,7 +68,11 @@ adapt::Cluster ClusterExecutor::cluster() {
 }
 
 adapt::Weights ClusterExecutor::weights() {
-  return fixed_weights_ ? *fixed_weights_ : channel_.speeds().weights(settings_.policy);
+  if (fixed_weights_) {
+    return *fixed_weights_;
+  }
+  return settings_.balance_buckets ? channel_.speeds().weights(settings_.policy)
+                                   : adapt::Weights(channel_.segment_count());
 }
 
 adapt::Weights ClusterExecutor::fixed_weights() { return *(fixed_weights_ = weights()); }

@@ -21,6 +21,7 @@ struct Settings {
   std::int64_t feedback_timeout_ms = 100;  // measured in docs/study.md, "The rule's constants"
   std::optional<double> link_bandwidth;    // measured when not set
   bool balance_scans = true;
+  bool balance_buckets = true;
   std::string exchange_directory{};
   bool persist_definitions = false;
   Isolation transaction_isolation = Isolation::kReadCommitted;

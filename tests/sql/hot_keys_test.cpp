@@ -32,9 +32,7 @@ std::vector<TableSpec> skewed_tables() {
            kHotKeySegments}};
 }
 
-// Rows that stay put would otherwise lie with whichever segments happened to run first.
-SettingValues dealt() { return set("balance_scans", "off"); }
-SettingValues hashed() { return planned("redistribute") | no_filters() | sides_as_written() | dealt(); }
+SettingValues hashed() { return planned("redistribute") | no_filters() | sides_as_written(); }
 SettingValues splitting() { return hashed() | adapt_by_threshold("1B"); }
 
 class HotKeys : public ::testing::Test {
@@ -143,7 +141,7 @@ TEST_F(HotKeys, AreLevelUnderWhicheverMotionTheCostRuleTakes) {
   for (const char* motion : {"broadcast", "redistribute"}) {
     const std::string sql = checksum_of("hot", "INNER", "(FROM flat WHERE id % 10 = 7)", "l.k = r.k");
     const JoinProfile join =
-        tables().check_join(kHotKeySegments, sql, planned(motion) | sides_as_written() | adapt_by_cost() | dealt());
+        tables().check_join(kHotKeySegments, sql, planned(motion) | sides_as_written() | adapt_by_cost());
     EXPECT_LE(imbalance(join), kBalanced) << join.reason;
   }
 }

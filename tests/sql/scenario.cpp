@@ -20,7 +20,7 @@ Profile Scenario::check(int segments, const std::string& sql, const SettingValue
   if (!answers_.contains(sql)) {
     answers_[sql] = reference_.run(sql);
   }
-  const auto fault = difference(answers_[sql], session(segments).run(sql, settings), order);
+  const auto fault = difference(answers_[sql], session(segments).run(sql, balancing("off") | settings), order);
   EXPECT_FALSE(fault) << *fault << "\n" << settings.text() << sql << "\n" << session(segments).profile_text();
   return session(segments).profile();
 }

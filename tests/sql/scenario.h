@@ -16,7 +16,8 @@ class Scenario {
  public:
   explicit Scenario(const std::vector<TableSpec>& tables);
 
-  // Fails the test unless the rows are DuckDB's.
+  // Fails the test unless the rows are DuckDB's. Balancing is off unless `settings` asks for it, as it makes sizes
+  // vary.
   Profile check(int segments, const std::string& sql, const SettingValues& settings = {}, Order order = Order::kAny);
   // The same, for a query with one join.
   JoinProfile check_join(int segments, const std::string& sql, const SettingValues& settings = {});

@@ -24,7 +24,7 @@ Scenario& uneven_tables() {
   return tables;
 }
 
-SettingValues slowed() { return set("debug_fault", "slow_segment"); }
+SettingValues slowed() { return set("debug_fault", "slow_segment") | balancing("on"); }
 
 // Every motion, with a hot key, NULL keys and rows to settle, and a window that addresses each segment.
 void check_every_motion(int segments, const SettingValues& settings,
@@ -59,6 +59,9 @@ TEST(SlowSegment, OthersTakeItsRowsAndItGetsFewerBuckets) {
       weighted | planned("redistribute") | no_filters() | set("switch_min_saving_bytes", "1TB"));
   EXPECT_LT(join.input_rows_per_segment[1] * 3, join.input_rows_per_segment[0] * 2);
   check_every_motion(2, weighted, [](const Profile& each) { EXPECT_EQ(each.slow_segments.size(), 1U); });
+
+  const Profile even = uneven_tables().check(2, kLongScan, settings | balancing("off"));
+  EXPECT_THAT(even.scanned_rows_per_segment, ::testing::Each(kLongScanRows / 2));
 }
 
 TEST(SlowSegment, RowsAreTakenWithoutAdaptationUnlessThatIsTurnedOff) {
@@ -85,7 +88,7 @@ TEST(SlowSegment, AnErrorInTakenRowsEndsTheQuery) {
 
 TEST(ManySegments, SmallMotionsGoThroughRelaysAndSummariesThroughGroups) {
   constexpr int kSegments = 67;
-  check_every_motion(kSegments, {}, [](const Profile& profile) {
+  check_every_motion(kSegments, balancing("on"), [](const Profile& profile) {
     EXPECT_THAT(profile.stages, Contains(Field(&StageProfile::purpose, StartsWith("relays of stage"))));
     EXPECT_THAT(profile.joins, ::testing::Each(Field(&JoinProfile::summary_lost, false)));
   });

@@ -35,6 +35,10 @@ SettingValues no_filters() { return set("runtime_filters", "off"); }
 
 SettingValues steady() { return set("feedback_timeout_ms", "30000") | set("link_bandwidth", "1000000000"); }
 
+SettingValues balancing(const std::string& on_or_off) {
+  return set("balance_scans", on_or_off) | set("balance_buckets", on_or_off);
+}
+
 std::vector<std::string> statements_between(const SettingValues& from, const SettingValues& to) {
   std::vector<std::string> statements;
   for (const auto& [name, value] : from.values) {

@@ -32,6 +32,8 @@ struct SettingValues {
 [[nodiscard]] SettingValues no_filters();
 // What every test starts from: verdicts that do not depend on how fast or busy the machine is.
 [[nodiscard]] SettingValues steady();
+// Whether rows and buckets go to the segments that happen to be faster.
+[[nodiscard]] SettingValues balancing(const std::string& on_or_off);
 
 // The SET and RESET statements that lead from one to the other.
 [[nodiscard]] std::vector<std::string> statements_between(const SettingValues& from, const SettingValues& to);

@@ -273,6 +273,8 @@ std::vector<SettingDefinition> define_settings() {
              "Nanoseconds to test one pair of a join that has no key."),
       define("balance_scans", &Settings::balance_scans, on_or_off(),
              "Whether a segment that ends its share of a scan takes rows from one that is behind."),
+      define("balance_buckets", &Settings::balance_buckets, on_or_off(),
+             "With adaptive_join, whether a slow segment gets fewer buckets and a smaller share of each scan."),
       keeping_case(
           define("exchange_directory", &Settings::exchange_directory, folder_or_none(),
                  "On Ray, finished stages are kept here, so that a lost segment costs only the running stage.")),
