@@ -42,10 +42,11 @@ void throw_if_failed(const duckdb::BaseQueryResult& result) {
   }
 }
 
-// A Delta table's log is read while the statement is planned. An error there would have failed an open transaction.
+// A Delta table's files are listed while the statement is planned. An error there would have failed an open
+// transaction.
 duckdb::unique_ptr<duckdb::PendingQueryResult> plan_query(Statement statement, Parameters& parameters, bool stream,
                                                           duckdb::ClientContext& context) {
-  const bool may_retry = context.transaction.IsAutoCommit() && context.db->ExtensionIsLoaded("delta");
+  const bool may_retry = context.transaction.IsAutoCommit();
   for (int retries = 0;; ++retries) {
     Statement spare = may_retry ? copy_of(*statement) : nullptr;
     // PREPARE takes no values for its parameters.

@@ -54,9 +54,10 @@ def minio(folder):
 
 
 class Proxy:
-    """A spoiled request gets a 503, or an answer that is cut short."""
+    """A spoiled request gets a 503, or an answer that is cut short. The first that has `cut_once` is cut short."""
 
-    def __init__(self, target_port, delay_seconds=0.0, spoiled_share=0.0):
+    def __init__(self, target_port, delay_seconds=0.0, spoiled_share=0.0, cut_once=None):
+        self._cut_once = cut_once
         self.requests = []
         self.spoiled = 0
         self._target, self._delay, self._spoiled_share = target_port, delay_seconds, spoiled_share
@@ -95,6 +96,10 @@ class Proxy:
                             client.sendall(UNAVAILABLE)
                             break
                         if draw < self._spoiled_share:
+                            cuts.set()
+                        if self._cut_once and self._cut_once in self.requests[-1]:
+                            self._cut_once = None
+                            self.spoiled += 1
                             cuts.set()
                     store.sendall(data)
             finally:

@@ -2,10 +2,12 @@
 
 #include <thread>
 
+#include "duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp"
 #include "duckdb/common/error_data.hpp"
 #include "duckdb/common/file_opener.hpp"
 #include "duckdb/common/multi_file/multi_file_list.hpp"
 #include "duckdb/main/database.hpp"
+#include "duckdb/main/extension/extension_loader.hpp"
 #include "duckdb/planner/extension_callback.hpp"
 
 namespace merganser {
@@ -48,13 +50,38 @@ class OpenerWithoutRetries : public duckdb::FileOpener {
   duckdb::FileOpener& opener_;
 };
 
-class RetrySettings : public duckdb::ExtensionCallback {
+// Every database loads the same library, so one copy of the original serves them all.
+std::atomic<duckdb::table_function_bind_t> bind_delta_once{nullptr};
+
+duckdb::unique_ptr<duckdb::FunctionData> bind_delta_patiently(duckdb::ClientContext& client,
+                                                              duckdb::TableFunctionBindInput& input,
+                                                              duckdb::vector<duckdb::LogicalType>& types,
+                                                              duckdb::vector<std::string>& names) {
+  for (int retries = 0;; ++retries) {
+    try {
+      return bind_delta_once.load()(client, input, types, names);
+    } catch (const std::exception& exception) {
+      if (!is_lost_delta_request(duckdb::ErrorData(exception)) || !wait_to_retry(retries)) {
+        throw;
+      }
+      types.clear();
+      names.clear();
+    }
+  }
+}
+
+class RetriesOnLoad : public duckdb::ExtensionCallback {
  public:
   void OnExtensionLoaded(duckdb::DatabaseInstance& database, const std::string& name) override {
     if (name == "httpfs") {
       database.config.SetOption("http_retries", duckdb::Value::UBIGINT(kRetries));
       database.config.SetOption("http_retry_wait_ms", duckdb::Value::UBIGINT(kFirstWait.count()));
       database.config.SetOption("http_retry_backoff", duckdb::Value::FLOAT(2));
+    } else if (name == "delta") {
+      duckdb::ExtensionLoader catalog(database, "merganser");
+      for (duckdb::TableFunction& function : catalog.GetTableFunction("delta_scan").functions.functions) {
+        bind_delta_once = std::exchange(function.bind, bind_delta_patiently);
+      }
     }
   }
 };
@@ -118,7 +145,7 @@ bool is_lost_delta_request(const duckdb::ErrorData& error) {
 }
 
 void add_retries(duckdb::DBConfig& config) {
-  duckdb::ExtensionCallback::Register(config, duckdb::make_shared_ptr<RetrySettings>());
+  duckdb::ExtensionCallback::Register(config, duckdb::make_shared_ptr<RetriesOnLoad>());
 }
 
 }  // namespace merganser

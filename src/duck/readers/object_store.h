@@ -27,7 +27,8 @@ class PatientFiles : public duckdb::VirtualFileSystem {
 // Delta's library makes its own requests, and does not repeat one whose answer was cut short.
 [[nodiscard]] bool is_lost_delta_request(const duckdb::ErrorData& error);
 
-// A scan makes thousands of requests, so each gets more tries than httpfs would give it.
+// A scan makes thousands of requests, so each gets more tries than httpfs would give it. Opening a Delta table
+// gets as many.
 void add_retries(duckdb::DBConfig& config);
 
 }  // namespace merganser
