@@ -55,10 +55,10 @@ def test_a_prefix_is_a_data_folder(store):
 
 @pytest.mark.parametrize(
     ("sql", "most_requests"),
-    [(SUM, 300), ("FROM many LIMIT 1", 6), ("SELECT count(*) FROM one JOIN seven USING (i)", 25)],
+    [(SUM, 230), ("FROM many LIMIT 1", 6), ("SELECT count(*) FROM one JOIN seven USING (i)", 25)],
 )
 def test_requests_are_few(store, sql, most_requests):
-    """A small file takes two requests, and one more where the scan overtakes the read-ahead."""
+    """A small file takes two requests."""
     with Proxy(store) as proxy:
         query(create_secret(proxy.port) + sql, *DATA)
         assert len(proxy.requests) <= most_requests, proxy.requests[-30:]
@@ -70,6 +70,21 @@ def test_a_request_that_fails_is_made_again(store):
         lakes = "SELECT sum(a.id) AS n FROM delta a JOIN iceberg b USING (id);"
         assert query(login + f"{SUM}; {lakes}" * 20, *DATA)[0][1:] == [*TOTAL, {"n": 4_498_500}] * 20
         assert proxy.spoiled > 20
+
+
+@pytest.mark.parametrize("request_text", ["prefix=lake%2Fdelta%2F_delta_log", "00.json"], ids=["listing", "commit"])
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT count(id) AS n FROM delta",
+        "CREATE TEMP TABLE t AS FROM delta; SELECT count(id) AS n FROM t",
+        "BEGIN; SELECT count(id) AS n FROM delta",
+    ],
+)
+def test_the_statement_that_loads_the_delta_extension_outlives_an_answer_cut_short(store, sql, request_text):
+    with Proxy(store, cut_once=request_text) as proxy:
+        assert query(create_secret(proxy.port) + sql, *DATA)[0][-1] == {"n": 3000}
+        assert proxy.spoiled == 1
 
 
 def test_little_memory_is_enough(store):

@@ -453,8 +453,11 @@ class ShareInterface : public duckdb::ParquetMultiFileInfo {
   using ParquetMultiFileInfo::CreateReader;
   duckdb::shared_ptr<duckdb::BaseFileReader> CreateReader(duckdb::ClientContext& client,
                                                           duckdb::GlobalTableFunctionState& /*shared*/,
-                                                          const duckdb::OpenFileInfo& file, idx_t /*index*/,
+                                                          const duckdb::OpenFileInfo& file, idx_t index,
                                                           const duckdb::MultiFileBindData& /*bound*/) override {
+    if (read_ahead_) {
+      read_ahead_->await_footer(index);
+    }
     return duckdb::make_shared_ptr<ShareReader>(client, file, share_);
   }
   duckdb::unique_ptr<duckdb::GlobalTableFunctionState> InitializeGlobalState(

@@ -112,7 +112,8 @@ void ReadAhead::advance() {
     fetch.open_tasks = 1;
     submit(group, [this, group, &fetch] { judge(group, fetch); });
   }
-  for (; next_file_ < file_count_ && files_opening_ + waiting_.size() < depth_; ++next_file_, ++files_opening_) {
+  for (; next_file_ < file_count_ && files_opening_.size() + waiting_.size() < depth_; ++next_file_) {
+    files_opening_.insert(next_file_);
     submit({next_file_, 0}, [this, index = next_file_] { open_file(index); });
   }
 }
@@ -126,7 +127,8 @@ void ReadAhead::open_file(std::size_t index) {
       waiting_[{index, group}] = {.file = file, .bytes = std::make_shared<FetchedBytes>(ranges)};
     }
   }
-  --files_opening_;
+  files_opening_.erase(index);
+  has_fetched_.notify_all();
   advance();
 }
 
@@ -154,6 +156,11 @@ void ReadAhead::end_task(Fetch& fetch) {
   if (--fetch.open_tasks == 0) {
     has_fetched_.notify_all();
   }
+}
+
+void ReadAhead::await_footer(std::size_t file) {
+  std::unique_lock lock(mutex_);
+  has_fetched_.wait(lock, [&] { return !files_opening_.contains(file) || threads_.empty(); });
 }
 
 std::shared_ptr<FetchedBytes> ReadAhead::take(Group group) {

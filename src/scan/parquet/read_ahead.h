@@ -65,6 +65,8 @@ class ReadAhead {
   // Waits for the requests that are under way, and makes no more.
   void stop();
 
+  // Waits while the file's footer is being fetched here. The scan then finds it in the cache, and need not ask again.
+  void await_footer(std::size_t file);
   // Waits for the requests that are under way for the group, and returns null if none was made. Call it once for each
   // group that the scan comes to, also if the scan skips it.
   [[nodiscard]] std::shared_ptr<FetchedBytes> take(Group group);
@@ -97,7 +99,7 @@ class ReadAhead {
   std::map<Group, Fetch> started_;
   std::set<Group> taken_;
   std::size_t next_file_ = 0;
-  std::size_t files_opening_ = 0;
+  std::set<std::size_t> files_opening_;
   std::uint64_t started_bytes_ = 0;
   std::size_t depth_;  // It grows as groups are taken, so a scan that stops early has fetched little.
   std::size_t idle_threads_ = 0;
