@@ -9,7 +9,7 @@ from ray.exceptions import RayError
 
 from merganser._native import Effect, is_rollback, make_attempt_key
 from merganser.engine import Header, Page, SavedSession, ServerOptions, Statement
-from merganser.errors import ClusterError, Error, InterruptError
+from merganser.errors import ClusterError, Error
 from merganser.ray_actors import ANSWER_SECONDS, RayActors, to_ours
 from merganser.ray_segment import Actor
 
@@ -33,7 +33,6 @@ class RayEngine:
         self._latest: Statement | None = None
         self._key = ""  # under which the latest statement keeps its stages
         self._previous_key = ""
-        self._user_interrupted = False  # during the latest statement
         self._latest_was_lost = False
         self._number = cluster.add_session(self._reopen)
         try:
@@ -56,7 +55,6 @@ class RayEngine:
     def start(self, statement: Statement) -> tuple[Header, Page]:
         is_repeat = self._latest_was_lost and statement is self._latest
         if not is_repeat:
-            self._user_interrupted = False
             self.give_up()
             self._latest, self._previous_key, self._key = statement, self._key, make_attempt_key()
         try:
@@ -74,11 +72,11 @@ class RayEngine:
         return started
 
     def should_repeat(self, statement: Statement, error: ClusterError, attempts: int) -> bool:
-        if self._keeps_stages() and self._can_be_restored():
-            is_safe = statement.effect in (Effect.NONE, Effect.DEFINITION) or error._changed_nothing
-            has_cluster = self._cluster.generation == self._started_in
-            return is_safe and attempts < (ATTEMPTS_THAT_RESUME if has_cluster else ATTEMPTS)
-        return statement.effect in (Effect.NONE, Effect.DEFINITION) and attempts < ATTEMPTS
+        is_safe = statement.effect in (Effect.NONE, Effect.DEFINITION)
+        if not (self._keeps_stages() and self._can_be_restored()):
+            return is_safe and attempts < ATTEMPTS
+        has_cluster = self._cluster.generation == self._started_in
+        return (is_safe or error._changed_nothing) and attempts < (ATTEMPTS_THAT_RESUME if has_cluster else ATTEMPTS)
 
     def give_up(self) -> None:
         was_lost, self._latest_was_lost = self._latest_was_lost, False
@@ -134,7 +132,6 @@ class RayEngine:
         return self._cluster.is_well()
 
     def interrupt(self) -> None:
-        self._user_interrupted = True
         if coordinator := self.actors[0]:
             # Awaited, or it might land on a later statement.
             ray.wait([coordinator.interrupt.remote(self._number)], timeout=ANSWER_SECONDS)
@@ -222,11 +219,6 @@ class RayEngine:
             self._saved = saved or self._saved
         except RayError as error:
             answer = to_ours(error)
-        # A loss cancels the statement, and the cancellation may reach the coordinator before its cause.
-        is_unasked_interrupt = isinstance(answer, InterruptError) and not self._user_interrupted
-        if is_unasked_interrupt and ray.wait(watches, timeout=GRACE_SECONDS)[0]:
-            answer = ClusterError("A segment was lost")
-            answer._changed_nothing = True
         if isinstance(answer, ClusterError):
             self._latest_was_lost = True
             self._cluster.note_loss(generation)

@@ -110,7 +110,7 @@ class Segment:
                 answer = getattr(hosted.engine, method)(*arguments)
             except Error as error:
                 if isinstance(error, ClusterError):
-                    error._changed_nothing = True
+                    error._changed_nothing = True  # Once a statement has committed, no loss can fail it.
                 answer = error  # A failed COMMIT also ends its transaction.
             try:
                 return answer, hosted.engine.save() if saves and not isinstance(answer, ClusterError) else None

@@ -79,6 +79,10 @@ Replies QueryChannel::run(Command command, std::chrono::milliseconds summary_tim
     } else if (auto* yielded = std::get_if<YieldedRows>(&envelope->message)) {
       ledger.on_yielded(envelope->from, std::move(*yielded));
     } else if (auto* done = std::get_if<Done>(&envelope->message)) {
+      if (done->failure && done->failure->lost_peer) {
+        dispatcher_.on_failure(done->failure->lost_peer->segment, done->failure->lost_peer->cause);
+        throw_if_segment_lost();
+      }
       if (done->failure && !first_failed) {
         first_failed = envelope->from;
         cancel();

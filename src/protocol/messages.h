@@ -138,11 +138,19 @@ struct CounterReport {
   void fields(auto& io) { io(counter, rows); }
 };
 
+struct LostPeer {
+  std::int32_t segment = 0;
+  std::string cause{};
+
+  void fields(auto& io) { io(segment, cause); }
+};
+
 struct Failure {
   std::uint8_t type = 0;  // DuckDB's ExceptionType
   std::string message{};
+  std::optional<LostPeer> lost_peer{};  // The segment may know of a loss before the coordinator does.
 
-  void fields(auto& io) { io(type, message); }
+  void fields(auto& io) { io(type, message, lost_peer); }
 };
 
 // The facts of a command. Unlike a summary it is never given up on.

@@ -155,6 +155,9 @@ void Segment::on_failure(int peer, const std::string& cause) {
   if (coordinator_.on_failure) {
     coordinator_.on_failure(peer, cause);
   }
+  if (const std::scoped_lock lock(mutex_); !lost_peer_) {
+    lost_peer_ = {.segment = peer, .cause = cause};
+  }
   cancel_all();
   end_waiting(std::make_exception_ptr(duckdb::ConnectionException("Segment %d was lost: %s", peer, cause)));
 }
@@ -216,7 +219,9 @@ void Segment::execute(RunningQuery& query, Command command) {
     block_server_.allow_threads(facts.threads);
   } catch (const std::exception& exception) {
     const duckdb::ErrorData error(exception);
-    facts.failure = Failure{.type = static_cast<std::uint8_t>(error.Type()), .message = error.RawMessage()};
+    const std::scoped_lock lock(mutex_);
+    facts.failure = Failure{
+        .type = static_cast<std::uint8_t>(error.Type()), .message = error.RawMessage(), .lost_peer = lost_peer_};
   }
   facts.shared_changes_made = opened != nullptr ? opened->changes_made() : 0;
   const double used = cpu_seconds();

@@ -72,10 +72,11 @@ class Segment {
   std::mutex database_mutex_;  // guards database_, which the first command opens
   std::unique_ptr<SegmentDatabase> database_;
 
-  std::mutex mutex_;  // guards the next five
+  std::mutex mutex_;  // guards the next six
   std::map<QueryId, RunningQueryPtr> queries_;
   std::list<WorkQueue> query_threads_;
   std::vector<WorkQueue*> idle_threads_;
+  std::optional<LostPeer> lost_peer_;
   bool is_stopping_ = false;
   bool wait_has_ended_ = false;
 

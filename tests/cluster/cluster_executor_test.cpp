@@ -146,6 +146,18 @@ TEST_F(Executing, ACancelBeforeTheFirstStageSendsNothing) {
   EXPECT_THAT(segments.heard, IsEmpty());
 }
 
+TEST_F(Executing, ALossThatAnotherSegmentSawFirstIsNoInterrupt) {
+  segments.script = [](int segment, const Command& /*command*/, Done& done) {
+    if (segment == 2) {
+      done.failure = {.type = static_cast<std::uint8_t>(duckdb::ExceptionType::INTERRUPT),
+                      .lost_peer = LostPeer{.segment = 1, .cause = "it died"}};
+    }
+  };
+  EXPECT_THAT([&] { executor.run({.number = 1}); },
+              ThrowsMessage<duckdb::ConnectionException>(HasSubstr("Segment 1 was lost: it died")));
+  EXPECT_TRUE(dispatcher.has_failed());
+}
+
 TEST_F(Executing, ALostSegmentFailsPresentAndLaterQueries) {
   dispatcher.on_failure(1, "it froze");
   QueryChannel later(dispatcher, {});
