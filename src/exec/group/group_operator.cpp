@@ -2,26 +2,16 @@
 
 #include "base/core_cache.h"
 #include "duck/parallel_for.h"
+#include "exec/group/full_table.h"
 #include "exec/group/group_table.h"
 #include "exec/hold/hold_writer.h"
 
 namespace merganser {
 namespace {
 
-constexpr std::uint64_t kTableBytes = std::uint64_t{12} << 20;
 constexpr std::uint64_t kForcedTableBytes = 4096;
-// A table that took fewer rows than this for each group is not worth its cache misses, so the next tables fit
-// in the core's own cache.
-constexpr double kPoorReduction = 6;
-// A table that took fewer than this is not worth filling at all. The next rows go straight to the final tables, until
-// so many times as many have passed, when the table gets another try.
-constexpr double kNoReduction = 1.5;
+// A table that was not worth filling gets another try once so many times its rows have passed it.
 constexpr std::uint64_t kRowsPassedPerRowTried = 16;
-// A table grows up to this size if it is then likely to hold every group, and there have been so many rows for each.
-constexpr double kRowsPerGroupToGrow = 3;
-constexpr std::uint64_t kLargestTableBytes = 32 * kTableBytes;
-// Passing a string through a hold costs more than a cache miss, so such keys get every chance to come back.
-constexpr std::uint64_t kStringTableBytes = 8 * kTableBytes;
 constexpr std::uint64_t kRowsWorthAThread = 16 * kBatchRows;
 
 // If states cannot leave their tables, all threads' tables together may take 1 / kPartsOfLimit of the memory limit.
@@ -30,27 +20,6 @@ constexpr std::uint64_t kPartsOfLimit = 8;
 // A thread's table turns dense once it has met one in this many of the keys within their bounds.
 constexpr std::uint64_t kKeysPerGroupMet = 16;
 constexpr std::uint64_t kLargestDenseBytes = std::uint64_t{1} << 30;
-
-// How far a table has come at some moment.
-struct Filling {
-  double rows = 0;
-  double groups = 0;
-};
-
-// Estimates how many groups there are in all, from how much rarer new groups have become. If a table has met a tenth of
-// all groups, a row is 10% less likely to begin a new one than it was at first.
-double estimate_all_groups(Filling half, Filling full) {
-  if (half.groups == 0 || full.groups <= half.groups) {
-    return full.groups;
-  }
-  const double early_rate = half.groups / half.rows;
-  const double late_rate = (full.groups - half.groups) / (full.rows - half.rows);
-  if (late_rate >= early_rate) {
-    return std::numeric_limits<double>::infinity();
-  }
-  // The rate falls in a line. Each of the two is that at the middle of its stretch.
-  return (half.groups / 2) + (early_rate / (early_rate - late_rate) * full.groups / 2);
-}
 
 // Rows that pass the table would reach such an aggregate after later ones.
 bool keeps_first_value(const GroupShape::Call& call) {
@@ -231,32 +200,29 @@ duckdb::SinkResultType GroupOperator::Sink(duckdb::ExecutionContext& context, Da
     own.pass_rows(UINT64_MAX, shape_, shared);
     return duckdb::SinkResultType::NEED_MORE_INPUT;
   }
-  const auto largest = static_cast<double>(table_bytes(context.client, kLargestTableBytes));
-  const double all_groups = estimate_all_groups(own.half_full, now);
-  const double bytes_of_all = static_cast<double>(own.table->bytes()) * all_groups / now.groups;
-  const bool may_pass = now.rows < kNoReduction * now.groups && !own.may_become_dense && own.limit <= kTableBytes &&
-                        std::ranges::none_of(shape_.calls, keeps_first_value);
-  const bool has_strings = std::ranges::count(shape_.key_types, PhysicalType::VARCHAR, &LogicalType::InternalType) > 0;
-  const bool keys_come_back = has_strings || static_cast<double>(own.rows_met) >= kRowsPerGroupToGrow * all_groups;
-  const bool would_hold_all = bytes_of_all <= largest && (keys_come_back || !may_pass);
-  const bool gives_strings_time = has_strings && !may_pass && own.limit < kStringTableBytes;
-  if (own.limit >= kTableBytes && 2 * static_cast<double>(own.limit) <= largest &&
-      (would_hold_all || gives_strings_time)) {
+  const TableStep step = next_step(
+      {.half_full = own.half_full,
+       .now = now,
+       .rows_met = own.rows_met,
+       .bytes = own.table->bytes(),
+       .limit = own.limit,
+       .largest_limit = table_bytes(context.client, kLargestTableBytes),
+       .cache_bytes = core_cache_bytes(),
+       .has_string_keys = std::ranges::count(shape_.key_types, PhysicalType::VARCHAR, &LogicalType::InternalType) > 0,
+       .must_meet_every_row = own.may_become_dense || std::ranges::any_of(shape_.calls, keeps_first_value)});
+  if (step == TableStep::kGrow) {
     own.limit *= 2;
     own.half_full = now;
     return duckdb::SinkResultType::NEED_MORE_INPUT;
   }
   own.empty_table(shape_.partial_types);
-  if (may_pass) {
+  if (step == TableStep::kPass) {
     own.pass_rows(kRowsPassedPerRowTried * own.rows_in_table, shape_, shared);
-  }
-  const bool reduced_little =
-      static_cast<double>(std::exchange(own.rows_in_table, 0)) < kPoorReduction * own.table->size();
-  const bool shrinks = reduced_little && !may_pass && own.limit > core_cache_bytes();
-  if (shrinks) {
+  } else if (step == TableStep::kShrink) {
     own.limit = core_cache_bytes();
   }
-  own.table->clear(shrinks);
+  own.table->clear(/*frees_memory=*/step == TableStep::kShrink);
+  own.rows_in_table = 0;
   own.half_full = {};
   return duckdb::SinkResultType::NEED_MORE_INPUT;
 }
