@@ -12,13 +12,18 @@
 namespace merganser {
 namespace {
 
-// Processes with the same mark can see each other's ids.
-std::string mark_of_machine() {
+std::string read_mark_of_machine() {
   std::string boot;
   std::getline(std::ifstream("/proc/sys/kernel/random/boot_id"), boot);
   std::error_code ignored;
   const Path process_ids = std::filesystem::read_symlink("/proc/self/ns/pid", ignored);
   return std::format("{:016x}", std::hash<std::string>()(boot + process_ids.native()));
+}
+
+// Processes with the same mark can see each other's ids.
+const std::string& mark_of_machine() {
+  static const std::string kMark = read_mark_of_machine();
+  return kMark;
 }
 
 }  // namespace

@@ -27,11 +27,6 @@ void WorkQueue::allow_threads(std::size_t limit) {
   thread_limit_ = limit;
 }
 
-std::size_t WorkQueue::started_threads() const {
-  const std::scoped_lock lock(mutex_);
-  return threads_.size();
-}
-
 std::vector<clockid_t> WorkQueue::cpu_clocks() const {
   const std::scoped_lock lock(mutex_);
   return clocks_;

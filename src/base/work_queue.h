@@ -27,7 +27,7 @@ class WorkQueue {
   void post(std::function<void()> job);
   // The limit starts at one. Lowering it ends no thread that has started.
   void allow_threads(std::size_t limit);
-  [[nodiscard]] std::size_t started_threads() const;
+  // One for each thread that has started.
   [[nodiscard]] std::vector<clockid_t> cpu_clocks() const;
   // Waits for the running jobs. Waiting jobs, and any that are posted later, are dropped.
   void stop();

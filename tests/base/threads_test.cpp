@@ -20,20 +20,20 @@ TEST(WorkQueue, OneThreadRunsJobsInOrder) {
   queue.post([&] { ended.set_value(); });
   ended.get_future().wait();
   EXPECT_THAT(order, testing::ElementsAre(0, 1, 2, 3));
-  EXPECT_EQ(queue.started_threads(), 1U);
+  EXPECT_EQ(queue.cpu_clocks().size(), 1U);
 }
 
 TEST(WorkQueue, StartsAThreadForEachJobThatFindsNoneUpToItsLimit) {
   std::latch together(4);
   WorkQueue queue("test");
   queue.allow_threads(3);
-  EXPECT_EQ(queue.started_threads(), 0U);
+  EXPECT_EQ(queue.cpu_clocks().size(), 0U);
   for (int job = 0; job < 3; ++job) {
     queue.post([&] { together.arrive_and_wait(); });
   }
   queue.post([] {});
   together.arrive_and_wait();
-  EXPECT_EQ(queue.started_threads(), 3U);
+  EXPECT_EQ(queue.cpu_clocks().size(), 3U);
 }
 
 // The process has no other thread, so its processor time is this thread's.

@@ -150,21 +150,18 @@ void FlatColumn::open_page(const PageReader::Page& page) {
   }
 
   std::span<const std::uint8_t> bytes = pages_.unpack(page, page_bytes_);
-  const auto take = [&bytes](std::size_t size) {
-    require(size <= bytes.size());
-    return std::exchange(bytes, bytes.subspan(size)).data();
-  };
   std::size_t level_bytes = is_v1 ? 0 : header.data_page_header_v2.definition_levels_byte_length;
   if (is_v1 && nullable_) {
     if (header.data_page_header.definition_level_encoding != Encoding::RLE) {
       throw Unsupported();
     }
-    level_bytes = merganser::load<std::uint32_t>(take(sizeof(std::uint32_t)));
+    level_bytes = merganser::load<std::uint32_t>(take_bytes(bytes, sizeof(std::uint32_t)));
   }
-  const std::uint8_t* levels = take(level_bytes);
+  const std::uint8_t* levels = take_bytes(bytes, level_bytes);
   page_presence_.start(levels, levels + level_bytes, 1);
   if (page_is_coded_) {
-    const std::uint8_t bit_width = bytes.empty() ? 0 : *take(1);  // a page of only NULLs may have no more bytes
+    const std::uint8_t bit_width =
+        bytes.empty() ? 0 : *take_bytes(bytes, 1);  // a page of only NULLs may have no more bytes
     page_codes_.start(bytes.data(), bytes.data() + bytes.size(), bit_width);
   } else if (!bytes.empty()) {
     bytes = as_plain(bytes, encoding, page_end_ - next_row_);

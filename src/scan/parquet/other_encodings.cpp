@@ -24,23 +24,6 @@ std::uint8_t* make_room(std::size_t size, Bytes& out) {
   return out.data();
 }
 
-const std::uint8_t* take_bytes(ByteSpan& page, std::size_t size) {
-  require(size <= page.size());
-  return std::exchange(page, page.subspan(size)).data();
-}
-
-std::uint64_t take_varint(ByteSpan& page) {
-  std::uint64_t value = 0;
-  for (unsigned shift = 0;; shift += 7) {
-    require(shift < 64);
-    const std::uint8_t byte = *take_bytes(page, 1);
-    value |= std::uint64_t{byte & 0x7FU} << shift;
-    if (byte < 0x80) {
-      return value;
-    }
-  }
-}
-
 std::uint64_t take_zigzag(ByteSpan& page) {
   const std::uint64_t value = take_varint(page);
   return (value >> 1) ^ (0 - (value & 1));

@@ -169,14 +169,8 @@ struct Stream {
 }  // namespace
 
 void unpack_snappy(std::span<const std::uint8_t> packed, std::span<std::uint8_t> out) {
-  const std::uint8_t* in = packed.data();
-  std::uint64_t size = 0;
-  for (unsigned shift = 0; shift == 0 || (in[-1] & 0x80) != 0; shift += 7) {
-    require(shift < 35);
-    size |= std::uint64_t{*in++ & 0x7FU} << shift;
-  }
-  require(size == out.size());
-  Stream stream{.in = in,
+  require(take_varint(packed) == out.size());
+  Stream stream{.in = packed.data(),
                 .in_end = packed.data() + packed.size(),
                 .out_begin = out.data(),
                 .out = out.data(),
