@@ -53,14 +53,15 @@ def test_a_prefix_is_a_data_folder(store):
     assert "only for reading" in run(*DATA, "-c", login + "CREATE TABLE t AS SELECT 1").stderr
 
 
+@pytest.mark.parametrize("segments", [1, 3])
 @pytest.mark.parametrize(
     ("sql", "most_requests"),
-    [(SUM, 230), ("FROM many LIMIT 1", 6), ("SELECT count(*) FROM one JOIN seven USING (i)", 25)],
+    [(SUM, 210), ("FROM many LIMIT 1", 6), ("SELECT count(*) FROM one JOIN seven USING (i)", 25)],
 )
-def test_requests_are_few(store, sql, most_requests):
-    """A small file takes two requests."""
+def test_requests_are_few(store, sql, most_requests, segments):
+    """A small file takes two requests. A segment that took it from another would ask for it again."""
     with Proxy(store) as proxy:
-        query(create_secret(proxy.port) + sql, *DATA)
+        query(create_secret(proxy.port) + sql, *DATA, "--set", "balance_scans=off", segments=segments)
         assert len(proxy.requests) <= most_requests, proxy.requests[-30:]
 
 

@@ -112,6 +112,9 @@ class ShareReader : public duckdb::ParquetReader {
     prepare_group(client, own.Cast<ThreadState>(), is_read_ahead(shared));
   }
 
+  // DuckDB's would write to `shared` as if it were its own kind of state.
+  void FinishFile(duckdb::ClientContext& /*client*/, duckdb::GlobalTableFunctionState& /*shared*/) override {}
+
   // For a reader that is opened only to look ahead.
   static parquet::FileToRead look_ahead(duckdb::ClientContext& client, const duckdb::shared_ptr<ShareReader>& reader) {
     const auto flags = duckdb::FileFlags::FILE_FLAGS_READ | duckdb::FileFlags::FILE_FLAGS_DIRECT_IO |
@@ -295,6 +298,10 @@ class ShareReader : public duckdb::ParquetReader {
     }
     for (std::size_t range = 0; is_remote && range < state.fetched->range_count(); ++range) {
       state.fetched->fetch(range, *state.scan.file_handle);
+      // DuckDB's column readers look in the cache only for registered ranges, and else make a request for each page.
+      const auto [begin, end] = state.fetched->range(range);
+      static_cast<duckdb::ThriftFileTransport&>(*state.scan.thrift_file_proto->getTransport())
+          .RegisterPrefetch(begin, end - begin, /*can_merge=*/false);
     }
     state.columns.resize(column_ids.size());
     for (idx_t column = 0; column < column_ids.size(); ++column) {

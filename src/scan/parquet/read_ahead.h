@@ -28,6 +28,7 @@ class FetchedBytes {
   explicit FetchedBytes(const std::vector<ByteRange>& ranges);
 
   [[nodiscard]] std::size_t range_count() const { return pieces_.size(); }
+  [[nodiscard]] ByteRange range(std::size_t place) const { return pieces_[place].range; }
   [[nodiscard]] std::uint64_t bytes() const;
   // Does nothing if that range is here. Several threads may each fetch another.
   void fetch(std::size_t range, duckdb::CachingFileHandle& file);
