@@ -1,7 +1,6 @@
 #include "scan/parquet/flat_column.h"
 
-#include <numeric>
-
+#include "scan/parquet/codes.h"
 #include "scan/parquet/other_encodings.h"
 #include "scan/parquet/plain_values.h"
 
@@ -10,6 +9,9 @@ namespace {
 
 using duckdb_parquet::Encoding;
 using duckdb_parquet::PageType;
+
+// A few bytes may stand for any number of rows, and DuckDB's reader takes such a page a batch at a time.
+constexpr std::size_t kMostRowsInPage = std::size_t{1} << 27;
 
 void keep_alive(const std::shared_ptr<const void>& page, Vector& strings) {
   duckdb::StringVector::AddBuffer(strings, keeping_alive(page));
@@ -158,7 +160,14 @@ void FlatColumn::open_page(const PageReader::Page& page) {
     level_bytes = merganser::load<std::uint32_t>(take_bytes(bytes, sizeof(std::uint32_t)));
   }
   const std::uint8_t* levels = take_bytes(bytes, level_bytes);
-  page_presence_.start(levels, levels + level_bytes, 1);
+  page_start_ = next_row_;
+  if (const std::size_t rows = page_end_ - page_start_; nullable_) {
+    if (rows > kMostRowsInPage) {
+      throw Unsupported();
+    }
+    page_nulls_.assign((rows / 8) + kSlackBytes, 0);
+    decode_nulls({levels, level_bytes}, rows, page_nulls_.data());
+  }
   if (page_is_coded_) {
     const std::uint8_t bit_width =
         bytes.empty() ? 0 : *take_bytes(bytes, 1);  // a page of only NULLs may have no more bytes
@@ -192,26 +201,27 @@ void FlatColumn::decode_batch(idx_t count) {
 }
 
 void FlatColumn::decode_rows(idx_t at, idx_t count) {
-  const std::uint8_t* present = nullable_ ? page_presence_.next(count) : nullptr;
-  const idx_t present_count = present != nullptr ? std::accumulate(present, present + count, std::uint16_t{0}) : count;
+  std::array<std::uint64_t, kBatchRows / 64> present;
+  const idx_t present_count =
+      nullable_ ? find_present(page_nulls_.data(), next_row_ - page_start_, count, present.data()) : count;
   has_nulls_ |= present_count < count;
   if (!page_is_coded_) {
     if (std::exchange(is_coded_, false) && at > 0) {
       look_up_codes(0, at);
     }
-    return decode_plain(at, count, present, present_count);
+    return decode_plain(at, count, present.data(), present_count);
   }
   const std::uint32_t* codes = page_codes_.next(present_count);
   std::uint32_t* out = codes_.data() + at;
   const std::uint32_t largest =
-      present_count == count ? copy_codes(codes, count, out) : spread_codes(codes, present, count, null_code_, out);
+      present_count == count ? copy_codes(codes, count, out) : spread_codes(codes, present.data(), count, null_code_, out);
   require(present_count == 0 || largest < null_code_);
   if (!is_coded_) {
     look_up_codes(at, count);
   }
 }
 
-void FlatColumn::decode_plain(idx_t at, idx_t count, const std::uint8_t* present, idx_t present_count) {
+void FlatColumn::decode_plain(idx_t at, idx_t count, const std::uint64_t* present, idx_t present_count) {
   std::uint8_t* values = reinterpret_cast<std::uint8_t*>(values_.data()) + (at * width_);
   if (is_text_) {
     batch_pages_.push_back(plain_owner_);
@@ -225,13 +235,14 @@ void FlatColumn::decode_plain(idx_t at, idx_t count, const std::uint8_t* present
   with_width(width_, [&]<class T>(T blank) {
     auto* next = reinterpret_cast<T*>(dense.data());
     next[present_count] = blank;
-    for (idx_t i = 0; i < count; next += present[i++]) {
+    std::uint8_t* __restrict nulls = nulls_.data() + at;
+    for (idx_t i = 0; i < count; ++i) {
+      const std::uint64_t is_present = (present[i / 64] >> (i % 64)) & 1;
       store(values + (i * sizeof(T)), *next);
+      nulls[i] = is_present ^ 1U;
+      next += is_present;
     }
   });
-  for (idx_t i = 0; i < count; ++i) {
-    nulls_[at + i] = present[i] ^ 1U;
-  }
 }
 
 void FlatColumn::look_up_codes(idx_t at, idx_t count) {

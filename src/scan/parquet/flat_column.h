@@ -47,7 +47,7 @@ class FlatColumn {
   void decode_batch(idx_t count);
   // Decodes `count` rows of the open page into the batch, from position `at` on.
   void decode_rows(idx_t at, idx_t count);
-  void decode_plain(idx_t at, idx_t count, const std::uint8_t* present, idx_t present_count);
+  void decode_plain(idx_t at, idx_t count, const std::uint64_t* present, idx_t present_count);
   void look_up_codes(idx_t at, idx_t count);
 
   LogicalType type_;
@@ -69,8 +69,9 @@ class FlatColumn {
   std::uint64_t page_end_ = 0;
   bool page_is_coded_ = false;
   std::span<const std::uint8_t> plain_;
-  RunReader<std::uint8_t, kBatchRows> page_presence_;
-  RunReader<std::uint32_t, kBatchRows> page_codes_;
+  std::uint64_t page_start_ = 0;
+  Bytes page_nulls_;  // a bit for each row
+  RunReader<kBatchRows> page_codes_;
 
   bool is_coded_ = false;
   bool has_nulls_ = false;

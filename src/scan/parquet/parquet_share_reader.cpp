@@ -30,6 +30,8 @@ constexpr std::uint64_t kBytesPastChunk = 4096;
 constexpr std::uint64_t kLargestFileFetchedWhole = 512 << 10;
 constexpr std::uint64_t kMostBytesAhead = 256 << 20;
 constexpr std::uint64_t kMemoryPartsForReadAhead = 16;
+// As a multiple of the cost of testing dictionary codes.
+constexpr double kCostOfTestingValues = 4;
 
 struct ShareState : duckdb::GlobalTableFunctionState {
   std::shared_ptr<parquet::ReadAhead> read_ahead;  // for remote files
@@ -229,8 +231,11 @@ class ShareReader : public duckdb::ParquetReader {
         state.filters.push_back({.cursor = state.cursors[f].get(), .index = f, .column = column});
       }
     }
-    // The filter that rejects most goes first.
-    std::ranges::stable_sort(state.filters, {}, [](const ActiveFilter& filter) { return filter.cursor->pass_rate(); });
+    // The filter that rejects most for its cost goes first.
+    std::ranges::stable_sort(state.filters, std::greater(), [&](const ActiveFilter& filter) {
+      const bool tests_codes = filter.column < state.columns.size() && state.columns[filter.column].had_small_dictionary();
+      return (1 - filter.cursor->pass_rate()) / (tests_codes ? 1 : kCostOfTestingValues);
+    });
   }
 
   [[nodiscard]] bool is_read_ahead(duckdb::GlobalTableFunctionState& shared) {

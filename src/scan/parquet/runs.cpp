@@ -26,6 +26,11 @@ HWY_INLINE std::uint64_t word_at(const std::uint8_t* at) {
   return word;
 }
 
+// `count` is below 64.
+HWY_INLINE std::uint64_t low_bits(std::uint64_t word, std::size_t count) {
+  return word & ((std::uint64_t{1} << count) - 1);
+}
+
 // Reads the header of the next run that is not empty.
 HWY_INLINE void open_run(Runs& runs) {
   while (runs.repeats_left == 0 && runs.groups_left == 0) {
@@ -40,27 +45,33 @@ HWY_INLINE void open_run(Runs& runs) {
     } else {
       const std::uint32_t bytes = (runs.bit_width + 7) / 8;
       runs.repeats_left = header / 2;
-      runs.repeated_value = word_at(runs.at) & ((std::uint64_t{1} << (8 * bytes)) - 1);
+      runs.repeated_value = low_bits(word_at(runs.at), std::size_t{8} * bytes);
       runs.at += bytes;
     }
     require(runs.at <= runs.end);
   }
 }
 
-template <class T, class Unpack>
-HWY_INLINE std::size_t decode(Runs& state, std::size_t wanted, T* HWY_RESTRICT out, Unpack unpack_group) {
+// `unpack` decodes kStep bit-packed values. `take_short_runs` may decode whole runs from runs.at on.
+template <std::size_t kStep, class T>
+HWY_INLINE std::size_t decode(Runs& state, std::size_t wanted, T* HWY_RESTRICT out, auto unpack, auto take_short_runs) {
   const hn::ScalableTag<T> d;
   Runs runs = state;
   std::size_t done = 0;
   while (done < wanted) {
+    if (runs.repeats_left + runs.groups_left == 0) {
+      done += take_short_runs(runs, wanted - done, out + done);
+    }
     open_run(runs);
     if (runs.groups_left > 0) {
       const std::size_t groups = std::min<std::size_t>(runs.groups_left, (wanted - done + kGroup - 1) / kGroup);
       // Some writers leave out the padding of a page's last group.
       require(runs.bit_width == 0 || std::cmp_less((groups - 1) * runs.bit_width, runs.end - runs.at));
-      for (std::size_t g = 0; g < groups; ++g, runs.at += runs.bit_width, done += kGroup) {
-        unpack_group(runs.at, out + done);
+      for (std::size_t g = 0; g < groups; g += kStep / kGroup) {
+        unpack(runs.at + (g * runs.bit_width), out + done + (g * kGroup));
       }
+      runs.at += groups * runs.bit_width;
+      done += groups * kGroup;
       runs.groups_left -= groups;
       continue;
     }
@@ -79,78 +90,156 @@ HWY_INLINE std::size_t decode(Runs& state, std::size_t wanted, T* HWY_RESTRICT o
   return done;
 }
 
+constexpr auto kTakeNoRuns = [](Runs& /*runs*/, std::size_t /*room*/, void* /*out*/) { return std::size_t{0}; };
+
+#if HWY_MAX_BYTES >= 32 && !HWY_HAVE_SCALABLE
+
+using Codes = hn::CappedTag<std::uint32_t, 2 * kGroup>;
+constexpr std::size_t kLanes = hn::MaxLanes(Codes());
+
+// By bit width and header: the bytes of a run of at most two vectors of values, or 0 for any other run.
+constexpr auto kShortRunBytes = [] {
+  std::array<std::array<std::uint8_t, 256>, kWidestInLanes + 1> bytes{};
+  for (std::size_t width = 1; width <= kWidestInLanes; ++width) {
+    for (std::size_t count = 1; count <= 2 * kLanes; ++count) {
+      bytes[width][2 * count] = 1 + ((width + 7) / 8);
+    }
+    for (std::size_t groups = 1; groups <= 2 * kLanes / kGroup; ++groups) {
+      bytes[width][(2 * groups) + 1] = 1 + (groups * width);
+    }
+  }
+  return bytes;
+}();
+
+HWY_INLINE std::size_t decode_narrow_codes(Runs& state, std::size_t wanted, std::uint32_t* out) {
+  const Codes d;
+  const std::uint32_t width = state.bit_width;
+  // Each lane picks the two 32-bit words that its value may lie in.
+  const auto bits = hn::Mul(hn::Iota(d, 0), hn::Set(d, width));
+  const auto low_words = hn::IndicesFromVec(d, hn::ShiftRight<5>(bits));
+  const auto high_words = hn::IndicesFromVec(d, hn::Add(hn::ShiftRight<5>(bits), hn::Set(d, 1)));
+  const auto shifts = hn::And(bits, hn::Set(d, 31));
+  const auto high_shifts = hn::Sub(hn::Set(d, 31), shifts);
+  const auto mask = hn::Set(d, (1U << width) - 1);
+  const auto unpacked = [&](const std::uint8_t* in) {
+    const auto words = hn::BitCast(d, hn::LoadU(hn::Repartition<std::uint8_t, Codes>(), in));
+    const auto high = hn::Shl(hn::TableLookupLanes(words, high_words), high_shifts);
+    return hn::And(hn::Or(hn::Shr(hn::TableLookupLanes(words, low_words), shifts), hn::Add(high, high)), mask);
+  };
+  // Where values repeat a few times each, the processor cannot guess the kind of the next run. So both kinds take the
+  // same steps: a repeated value lies where a first bit-packed one would.
+  const auto take_short_runs = [&](Runs& runs, std::size_t room, std::uint32_t* to) {
+    const auto& run_bytes = kShortRunBytes[width];
+    std::size_t done = 0;
+    while (done + (2 * kLanes) < room) {
+      const std::size_t header = *runs.at;
+      const std::ptrdiff_t bytes = run_bytes[header];
+      if (bytes == 0 || bytes > runs.end - runs.at) {
+        break;
+      }
+      const auto first = unpacked(runs.at + 1);
+      const auto repeated = hn::BroadcastLane<0>(first);
+      const auto is_packed = hn::Set(d, 0 - static_cast<std::uint32_t>(header % 2));
+      const auto second = unpacked(runs.at + 1 + (width * kLanes / kGroup));
+      hn::StoreU(hn::BitwiseIfThenElse(is_packed, first, repeated), d, to + done);
+      hn::StoreU(hn::BitwiseIfThenElse(is_packed, second, repeated), d, to + done + kLanes);
+      done += (header / 2) << (3 * (header % 2));
+      runs.at += bytes;
+    }
+    return done;
+  };
+  const auto unpack = [&](const std::uint8_t* in, std::uint32_t* to) { hn::StoreU(unpacked(in), d, to); };
+  return decode<kLanes>(state, wanted, out, unpack, take_short_runs);
+}
+
+#else
+
+// Each half of a group of eight values is loaded as 16 bytes. Each lane then picks the four bytes that hold its value.
+HWY_INLINE std::size_t decode_narrow_codes(Runs& runs, std::size_t wanted, std::uint32_t* out) {
+  const hn::Full128<std::uint32_t> d;
+  const hn::Full128<std::uint8_t> bytes;
+  const std::uint32_t width = runs.bit_width;
+  const auto mask = hn::Set(d, (1U << width) - 1);
+  const auto first_bits = hn::Mul(hn::Iota(d, 0), hn::Set(d, width));
+  const auto second_bits = hn::Add(first_bits, hn::Set(d, 4 * (width % 2)));
+  const auto unpack_half = [&](const std::uint8_t* in, auto bits, std::uint32_t* to) {
+    const auto picks = hn::MulAdd(hn::ShiftRight<3>(bits), hn::Set(d, 0x01010101), hn::Set(d, 0x03020100));
+    const auto words = hn::TableLookupBytes(hn::LoadU(bytes, in), picks);
+    hn::StoreU(hn::And(hn::Shr(words, hn::And(bits, hn::Set(d, 7))), mask), d, to);
+  };
+  const auto unpack = [&](const std::uint8_t* in, std::uint32_t* to) {
+    unpack_half(in, first_bits, to);
+    unpack_half(in + (width / 2), second_bits, to + (kGroup / 2));
+  };
+  return decode<kGroup>(runs, wanted, out, unpack, kTakeNoRuns);
+}
+
+#endif
+
 std::size_t decode_codes(Runs& runs, std::size_t wanted, std::uint32_t* out) {
   const std::uint32_t width = runs.bit_width;
-  const auto mask = static_cast<std::uint32_t>((std::uint64_t{1} << width) - 1);
   if (width <= kWidestInLanes) {
-    // Each half of a group of eight values is loaded as 16 bytes. Each lane then picks the four bytes that hold its
-    // value.
-    const hn::Full128<std::uint32_t> d;
-    const hn::Full128<std::uint8_t> bytes;
-    const std::uint32_t second_half = width / 2;
-    const auto first_bits = hn::Mul(hn::Iota(d, 0), hn::Set(d, width));
-    const auto second_bits = hn::Add(first_bits, hn::Set(d, 4 * (width % 2)));
-    const auto picks = [&](auto bits) {
-      return hn::MulAdd(hn::ShiftRight<3>(bits), hn::Set(d, 0x01010101), hn::Set(d, 0x03020100));
-    };
-    const auto first_picks = picks(first_bits);
-    const auto second_picks = picks(second_bits);
-    const auto first_shifts = hn::And(first_bits, hn::Set(d, 7));
-    const auto second_shifts = hn::And(second_bits, hn::Set(d, 7));
-    return decode(runs, wanted, out, [&](const std::uint8_t* in, std::uint32_t* to) {
-      const auto first = hn::TableLookupBytes(hn::LoadU(bytes, in), first_picks);
-      const auto second = hn::TableLookupBytes(hn::LoadU(bytes, in + second_half), second_picks);
-      hn::StoreU(hn::And(hn::Shr(first, first_shifts), hn::Set(d, mask)), d, to);
-      hn::StoreU(hn::And(hn::Shr(second, second_shifts), hn::Set(d, mask)), d, to + (kGroup / 2));
-    });
+    return decode_narrow_codes(runs, wanted, out);
   }
-  return decode(runs, wanted, out, [&](const std::uint8_t* in, std::uint32_t* to) {
+  const auto unpack = [&](const std::uint8_t* in, std::uint32_t* to) {
     for (std::size_t i = 0; i < kGroup; ++i) {
-      to[i] = (word_at(in + (i * width / 8)) >> (i * width % 8)) & mask;
+      to[i] = low_bits(word_at(in + (i * width / 8)) >> (i * width % 8), width);
     }
-  });
+  };
+  return decode<kGroup>(runs, wanted, out, unpack, kTakeNoRuns);
 }
 
 std::size_t decode_flags(Runs& runs, std::size_t wanted, std::uint8_t* out) {
-  return decode(runs, wanted, out, [](const std::uint8_t* in, std::uint8_t* to) {
+  const auto unpack = [](const std::uint8_t* in, std::uint8_t* to) {
     const std::uint64_t flags = bits_to_bytes(*in);
     std::memcpy(to, &flags, sizeof flags);
-  });
-}
-
-using Codes = hn::CappedTag<std::uint32_t, kGroup>;
-
-std::uint32_t copy_codes(const std::uint32_t* codes, std::size_t count, std::uint32_t* out) {
-  const Codes d;
-  auto largest = hn::Zero(d);
-  for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
-    const auto next = hn::LoadU(d, codes + i);
-    largest = hn::Max(largest, i + hn::Lanes(d) <= count ? next : hn::IfThenElseZero(hn::FirstN(d, count - i), next));
-    hn::StoreU(next, d, out + i);
-  }
-  return hn::ReduceMax(d, largest);
-}
-
-std::uint32_t spread_codes(const std::uint32_t* dense, const std::uint8_t* present, std::size_t count,
-                           std::uint32_t absent, std::uint32_t* out) {
-  const Codes d;
-  const hn::Rebind<std::uint8_t, Codes> bytes;
-  const auto widened = [&](std::uint64_t word) {
-    return hn::PromoteTo(d, hn::ResizeBitCast(bytes, hn::Set(hn::Full128<std::uint64_t>(), word)));
   };
-  auto largest = hn::Zero(d);
-  for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
-    const std::uint64_t flags = word_at(present + i) & (UINT64_MAX >> (64 - (8 * std::min(hn::Lanes(d), count - i))));
-    // Byte i of the product counts the present rows up to and including row i.
-    const std::uint64_t counts = flags * kLowBitOfEachByte;
-    const auto here = hn::Ne(widened(flags), hn::Zero(d));
-    const auto places = hn::And(widened(counts << 8), hn::Set(d, hn::Lanes(d) - 1));
-    const auto codes = hn::TableLookupLanes(hn::LoadU(d, dense), hn::IndicesFromVec(d, places));
-    largest = hn::Max(largest, hn::IfThenElseZero(here, codes));
-    hn::StoreU(hn::IfThenElse(here, codes, hn::Set(d, absent)), d, out + i);
-    dense += counts >> 56;
+  return decode<kGroup>(runs, wanted, out, unpack, kTakeNoRuns);
+}
+
+// Sets up to kBitsOfOneStore bits from `row` on. No later bit may have been set.
+constexpr std::size_t kBitsOfOneStore = 56;
+HWY_INLINE void append_bits(std::uint8_t* bitmap, std::size_t row, std::uint64_t bits) {
+  const std::uint64_t word = (bits << (row % 8)) | bitmap[row / 8];
+  std::memcpy(bitmap + (row / 8), &word, sizeof word);
+}
+
+// Scattered NULLs give a run of present rows, then a few bit-packed groups, and so on in turn. One word holds such a
+// pair: a header of one or two bytes, the value 1, a header, and up to four groups. Returns the row after the pairs.
+HWY_INLINE std::size_t take_pairs_of_runs(Runs& runs, std::size_t row, std::size_t rows, std::uint8_t* nulls) {
+  while (runs.end - runs.at >= 8) {
+    const std::uint64_t word = word_at(runs.at);
+    const std::size_t is_long = (word >> 7) & 1;
+    const std::uint64_t rest = word >> (8 * is_long);
+    const std::size_t present = ((word & 0x7F) | (((rest & 0x7F) << 7) * is_long)) / 2;
+    const std::size_t groups = (rest >> 17) & 0x7F;
+    const std::size_t end_row = row + present + (kGroup * groups);
+    if ((word & 1) != 0 || (rest & 0x01FF80) != 0x010100 || groups > 4 || end_row > rows) {
+      break;
+    }
+    append_bits(nulls, row + present, low_bits(~rest >> 24, kGroup * groups));
+    row = end_row;
+    runs.at += 3 + is_long + groups;
   }
-  return hn::ReduceMax(d, largest);
+  return row;
+}
+
+void decode_levels(const std::uint8_t* begin, const std::uint8_t* end, std::size_t rows, std::uint8_t* nulls) {
+  Runs runs{.at = begin, .end = end, .bit_width = 1};
+  for (std::size_t row = 0; (row = take_pairs_of_runs(runs, row, rows, nulls)) < rows;) {
+    open_run(runs);
+    const bool is_packed = runs.groups_left > 0;
+    const std::size_t count =
+        std::min(std::exchange(runs.repeats_left, 0) + (kGroup * std::exchange(runs.groups_left, 0)), rows - row);
+    const std::size_t bytes = is_packed ? (count + kGroup - 1) / kGroup : 0;
+    require(is_packed ? std::cmp_less_equal(bytes, end - runs.at) : runs.repeated_value <= 1);
+    for (std::size_t i = 0; i < count && (is_packed || runs.repeated_value == 0); i += kBitsOfOneStore) {
+      const std::uint64_t present = is_packed ? word_at(runs.at + (i / kGroup)) : 0;
+      append_bits(nulls, row + i, low_bits(~present, std::min(kBitsOfOneStore, count - i)));
+    }
+    runs.at += bytes;
+    row += count;
+  }
 }
 
 }  // namespace merganser::parquet::HWY_NAMESPACE
@@ -161,8 +250,7 @@ namespace merganser::parquet {
 
 HWY_EXPORT(decode_codes);
 HWY_EXPORT(decode_flags);
-HWY_EXPORT(spread_codes);
-HWY_EXPORT(copy_codes);
+HWY_EXPORT(decode_levels);
 
 std::size_t decode_runs(Runs& runs, std::size_t wanted, std::uint32_t* out) {
   return HWY_DYNAMIC_DISPATCH(decode_codes)(runs, wanted, out);
@@ -172,13 +260,8 @@ std::size_t decode_runs(Runs& runs, std::size_t wanted, std::uint8_t* out) {
   return HWY_DYNAMIC_DISPATCH(decode_flags)(runs, wanted, out);
 }
 
-std::uint32_t copy_codes(const std::uint32_t* codes, std::size_t count, std::uint32_t* out) {
-  return HWY_DYNAMIC_DISPATCH(copy_codes)(codes, count, out);
-}
-
-std::uint32_t spread_codes(const std::uint32_t* dense, const std::uint8_t* present, std::size_t count,
-                           std::uint32_t absent, std::uint32_t* out) {
-  return HWY_DYNAMIC_DISPATCH(spread_codes)(dense, present, count, absent, out);
+void decode_nulls(std::span<const std::uint8_t> levels, std::size_t rows, std::uint8_t* nulls) {
+  HWY_DYNAMIC_DISPATCH(decode_levels)(levels.data(), levels.data() + levels.size(), rows, nulls);
 }
 
 }  // namespace merganser::parquet

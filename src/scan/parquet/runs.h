@@ -26,15 +26,12 @@ struct Runs {
 std::size_t decode_runs(Runs& runs, std::size_t wanted, std::uint32_t* out);
 std::size_t decode_runs(Runs& runs, std::size_t wanted, std::uint8_t* out);
 
-// copy_codes() and spread_codes() return the largest code that they read. Both need slack after their arrays.
-std::uint32_t copy_codes(const std::uint32_t* codes, std::size_t count, std::uint32_t* out);
-// Gives the codes in `dense` to the rows that are present, and `absent` to the others. With the codes 4, 9 and the
-// presence flags 1, 0, 1, the output is 4, `absent`, 9.
-std::uint32_t spread_codes(const std::uint32_t* dense, const std::uint8_t* present, std::size_t count,
-                           std::uint32_t absent, std::uint32_t* out);
+// Decodes a page's definition levels, of one bit each, to a bitmap of its NULL rows. `nulls` must be zeroed, and have
+// slack after its last bit.
+void decode_nulls(std::span<const std::uint8_t> levels, std::size_t rows, std::uint8_t* nulls);
 
 // Reads runs, and yields exactly as many values as are asked for, up to kMost at a time.
-template <class T, std::size_t kMost>
+template <std::size_t kMost>
 class RunReader {  // NOLINT(*-member-init): the buffer is written before it is read
  public:
   void start(const std::uint8_t* begin, const std::uint8_t* end, std::uint32_t bit_width) {
@@ -44,7 +41,7 @@ class RunReader {  // NOLINT(*-member-init): the buffer is written before it is 
   }
 
   // Returns `count` values, followed by slack. They stay valid until the next call.
-  const T* next(std::size_t count) {
+  const std::uint32_t* next(std::size_t count) {
     decoded_ -= taken_;
     if (taken_ != 0) {
       std::copy_n(values_.data() + taken_, decoded_, values_.data());
@@ -60,7 +57,7 @@ class RunReader {  // NOLINT(*-member-init): the buffer is written before it is 
   Runs runs_;
   std::size_t taken_ = 0;
   std::size_t decoded_ = 0;
-  std::array<T, kMost + kSlackBytes> values_;
+  std::array<std::uint32_t, kMost + kSlackBytes> values_;
 };
 
 }  // namespace merganser::parquet

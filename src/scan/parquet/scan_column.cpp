@@ -1,6 +1,8 @@
 #include "scan/parquet/scan_column.h"
 
 #include "duck/readers/parquet_pages.h"
+#include "exec/keys/bit_bytes.h"
+#include "scan/parquet/codes.h"
 
 namespace merganser::parquet {
 namespace {
@@ -192,21 +194,35 @@ Vector& ScanColumn::values_of(const Survivors& survivors) {
 
 bool ScanColumn::filter_by_codes(const void* filter, Survivors& survivors,
                                  const std::function<void(idx_t entries, std::uint8_t* passes)>& judge) {
-  if (flat_->codes() == nullptr) {
+  const idx_t size = flat_->dictionary_size();
+  had_small_dictionary_ = flat_->codes() != nullptr && size * kRowsPerEntry <= group_rows_;
+  if (!had_small_dictionary_) {
     return false;
   }
-  const idx_t size = flat_->dictionary_size();
+  const idx_t words = (size + 31) / 32;
   Verdicts& verdicts = verdicts_[filter];
   if (verdicts.passes.empty()) {
     // Other filters may leave this filter too few rows to repay testing every entry.
     verdicts.rows_tested += survivors.count;
-    if (size * kRowsPerEntry > group_rows_ || verdicts.rows_tested * kRowsPerEntry < size) {
+    if (verdicts.rows_tested * kRowsPerEntry < size) {
       return false;
     }
-    verdicts.passes.resize(size);
+    verdicts.passes.resize(words * 32);
     judge(reader_->MaxDefine() == 1 ? size : size - 1, verdicts.passes.data());
+    verdicts.bits.resize(words + kSlackBytes);
+    for (idx_t entry = 0; entry < size; entry += 8) {
+      verdicts.bits[entry / 32] |= std::uint32_t{bytes_to_bits(load<std::uint64_t>(&verdicts.passes[entry]))} << (entry % 32);
+    }
   }
-  narrow_by_codes(flat_->codes(), verdicts.passes.data(), survivors);
+  const std::optional<std::size_t> kept =
+      survivors.rows() == nullptr
+          ? select_codes(flat_->codes(), survivors.count, {verdicts.bits.data(), words}, survivors.list.data())
+          : std::nullopt;
+  if (kept) {
+    survivors.count = *kept;
+  } else {
+    narrow_by_codes(flat_->codes(), verdicts.passes.data(), survivors);
+  }
   return true;
 }
 

@@ -35,10 +35,14 @@ class ScanColumn {
   void filter(KeyFilterCursor& filter, Survivors& survivors, Vector& out);
   void emit(const Survivors& survivors, Vector& out);
 
+  // Whether the latest filter found a dictionary so small that its entries could be tested instead of the rows.
+  [[nodiscard]] bool had_small_dictionary() const { return had_small_dictionary_; }
+
  private:
   struct Verdicts {
     std::uint64_t rows_tested = 0;
     std::vector<std::uint8_t> passes;  // for each entry of the dictionary
+    std::vector<std::uint32_t> bits;   // the same, with slack
   };
 
   // Loads the batch into `flat_` if necessary. Returns false if DuckDB's reader has to read the batch instead.
@@ -59,6 +63,7 @@ class ScanColumn {
   std::uint64_t group_rows_ = 0;
   std::uint64_t next_row_ = 0;  // the next row of whichever reader is in use
   bool is_flat_ = false;
+  bool had_small_dictionary_ = false;
   std::unique_ptr<FlatColumn> flat_;
   std::unique_ptr<DataChunk> scratch_;
   std::map<const void*, Verdicts> verdicts_;  // by filter

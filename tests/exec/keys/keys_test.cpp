@@ -1,5 +1,4 @@
 #include <gmock/gmock.h>
-#include <hwy/targets.h>
 #include <xxhash.h>
 
 #include <bit>
@@ -7,6 +6,7 @@
 #include <random>
 
 #include "exec/keys/key_filter.h"
+#include "support/instruction_sets.h"
 
 namespace merganser {
 namespace {
@@ -87,15 +87,12 @@ TEST(Hash, KeepsItsValues) {
   EXPECT_EQ(engine_hash({Value("")}), 0x45A7DA599A3A55B0U);
 }
 
-class EachInstructionSet : public testing::TestWithParam<std::int64_t> {
+class HashKernels : public testing::EachInstructionSet {
  protected:
-  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam() | HWY_STATIC_TARGET); }
-  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
-
   static constexpr std::size_t kCount = 1003;  // leaves a tail at every width
 };
 
-TEST_P(EachInstructionSet, HashesAsTheScalarCodeDoes) {
+TEST_P(HashKernels, HashesAsTheScalarCodeDoes) {
   const Words words = random_words(kCount, UINT64_MAX);
   Words hashes(kCount);
   Positions slots(kCount);
@@ -110,7 +107,7 @@ TEST_P(EachInstructionSet, HashesAsTheScalarCodeDoes) {
   }
 }
 
-TEST_P(EachInstructionSet, SelectsAsTheScalarCodeDoes) {
+TEST_P(HashKernels, SelectsAsTheScalarCodeDoes) {
   const Words bits = random_words(7, UINT64_MAX);
   const Words hashes = random_words(kCount, UINT64_MAX);
   const Words keys = random_words(kCount, 600);
@@ -133,16 +130,7 @@ TEST_P(EachInstructionSet, SelectsAsTheScalarCodeDoes) {
   EXPECT_EQ(passed, in_bitmap);
 }
 
-std::vector<std::int64_t> instruction_sets() {
-  std::vector<std::int64_t> sets;
-  for (std::int64_t rest = hwy::SupportedTargets(); rest != 0; rest &= rest - 1) {
-    sets.push_back(rest & -rest);
-  }
-  return sets;
-}
-
-INSTANTIATE_TEST_SUITE_P(Kernels, EachInstructionSet, testing::ValuesIn(instruction_sets()),
-                         [](const auto& set) { return std::string(hwy::TargetName(set.param)); });
+INSTANTIATE_TEST_SUITE_P(Kernels, HashKernels, testing::instruction_sets(), testing::name_of_instruction_set);
 
 TEST(KeyFilter, KeepsEveryBuildKeyAtAnyWidthAndRemovesMostOthers) {
   constexpr std::int32_t kKeys = 200;

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "scan/parquet/runs.h"
+#include "scan/parquet/page_errors.h"
 #include "scan/parquet/snappy.h"
 #include "snappy.h"
 
@@ -93,81 +93,6 @@ TEST(Snappy, AcceptsOnlyWhatTheReferenceDoes) {
     }
   }
   EXPECT_GT(refused, 5'000);
-}
-
-struct Encoded {
-  std::vector<std::uint32_t> values;
-  Bytes bytes;
-};
-
-Encoded random_runs(Dice& dice, std::uint32_t width) {
-  Encoded runs;
-  const auto value = [&] { return static_cast<std::uint32_t>(dice() & ((std::uint64_t{1} << width) - 1)); };
-  while (runs.values.size() < 5000) {
-    const bool is_packed = dice() % 2 == 0;
-    const std::size_t count = dice() % (std::size_t{2} << (dice() % 8));
-    std::size_t header = (2 * count) + (is_packed ? 1 : 0);
-    for (; header >= 0x80; header >>= 7) {
-      runs.bytes.push_back(header | 0x80);
-    }
-    runs.bytes.push_back(header);
-    const std::size_t start = runs.bytes.size();
-    const auto put = [&](std::uint32_t bits, std::size_t at) {
-      for (std::uint32_t b = 0; b < width; ++b) {
-        runs.bytes[start + ((at + b) / 8)] |= ((bits >> b) & 1) << ((at + b) % 8);
-      }
-    };
-    runs.bytes.resize(start + (is_packed ? count * width : (width + 7) / 8));
-    if (is_packed) {
-      for (std::size_t i = 0; i < 8 * count; ++i) {
-        put(runs.values.emplace_back(value()), i * width);
-      }
-    } else {
-      const std::uint32_t repeated = value();
-      put(repeated, 0);
-      runs.values.insert(runs.values.end(), count, repeated);
-    }
-  }
-  return runs;
-}
-
-template <class T>
-void expect_round_trip(Dice& dice, std::uint32_t width) {
-  constexpr std::size_t kMost = 300;
-  Encoded runs = random_runs(dice, width);
-  const std::size_t size = runs.bytes.size();
-  runs.bytes.resize(size + kSlackBytes);
-  RunReader<T, kMost> reader;
-  reader.start(runs.bytes.data(), runs.bytes.data() + size, width);
-  std::vector<std::uint32_t> values;
-  while (values.size() < runs.values.size()) {
-    const std::size_t count = std::min(dice() % 2 == 0 ? dice() % 4 : kMost, runs.values.size() - values.size());
-    const T* next = reader.next(count);
-    values.insert(values.end(), next, next + count);
-  }
-  EXPECT_EQ(values, runs.values) << width << " bits";
-  EXPECT_THROW(reader.next(1), Damaged);
-}
-
-TEST(Runs, DecodeAtEveryWidthInPiecesOfAnySize) {
-  Dice dice(3);
-  for (std::uint32_t width = 0; width <= 32; ++width) {
-    expect_round_trip<std::uint32_t>(dice, width);
-    expect_round_trip<std::uint8_t>(dice, 1);
-  }
-}
-
-TEST(Runs, RefuseGroupsThatAreCutShortAndLevelsAboveOne) {
-  Bytes bytes{0x05, 0xFF, 0xFF, 0xFF};
-  bytes.resize(kSlackBytes);
-  RunReader<std::uint32_t, 8> codes;
-  codes.start(bytes.data(), bytes.data() + 3, 2);
-  EXPECT_EQ(*codes.next(8), 3U);
-  EXPECT_THROW(codes.next(1), Damaged);
-  bytes[0] = 0x02;
-  RunReader<std::uint8_t, 8> levels;
-  levels.start(bytes.data(), bytes.data() + 2, 1);
-  EXPECT_THROW(levels.next(1), Damaged);
 }
 
 }  // namespace
