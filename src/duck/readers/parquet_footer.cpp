@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <mutex>
 
 #include "duck/readers/parquet_pages.h"
 #include "duckdb/storage/object_cache.hpp"
@@ -34,6 +36,9 @@ struct VettedFooter : duckdb::ObjectCacheEntry {
   duckdb::weak_ptr<duckdb::ParquetFileMetadataCache> original;
   Footer vetted;  // null if nothing had to be taken out
   duckdb::optional_idx bytes;
+  std::mutex mutex;  // guards `statistics`
+  std::map<std::pair<std::string, std::string>, duckdb::unique_ptr<duckdb::BaseStatistics>>
+      statistics;  // by name and type
 };
 
 bool is_float(const ParquetColumnSchema& column) {
@@ -149,6 +154,25 @@ void check_row_counts(const FileMetaData& file, const std::string& path) {
 }
 
 }  // namespace
+
+duckdb::unique_ptr<duckdb::BaseStatistics> footer_statistics(duckdb::ClientContext& client,
+                                                             duckdb::ParquetReader& reader, const std::string& name) {
+  const auto known =
+      duckdb::ObjectCache::GetObjectCache(client).Get<VettedFooter>(VettedFooter::ObjectType() + reader.GetFileName());
+  const auto column = std::ranges::find(reader.root_schema->children, name, &ParquetColumnSchema::name);
+  if (!known || (known->vetted ? known->vetted : known->original.lock()) != reader.metadata ||
+      column == reader.root_schema->children.end() || column->schema_type != duckdb::ParquetColumnSchemaType::COLUMN) {
+    return reader.ReadStatistics(name);
+  }
+  // Options such as binary_as_string give the same column another type.
+  const std::pair key(name, column->type.ToString());
+  const std::scoped_lock lock(known->mutex);
+  if (!known->statistics.contains(key)) {
+    known->statistics.emplace(key, reader.ReadStatistics(name));
+  }
+  const auto& statistics = known->statistics.at(key);
+  return statistics ? statistics->ToUnique() : nullptr;
+}
 
 void vet_footer(duckdb::ClientContext& client, duckdb::ParquetReader& reader) {
   reader.parquet_options.can_have_nan = !omits_bounds_with_nan(reader.GetFileMetadata()->created_by);

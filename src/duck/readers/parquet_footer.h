@@ -12,6 +12,10 @@
 
 #pragma once
 
+#include <string>
+
+#include "duckdb/storage/statistics/base_statistics.hpp"
+
 namespace duckdb {
 class ClientContext;
 class ParquetReader;
@@ -21,5 +25,11 @@ namespace merganser {
 
 // Call this before the reader is used. parquet_metadata() and similar functions still show the file's own footer.
 void vet_footer(duckdb::ClientContext& client, duckdb::ParquetReader& reader);
+
+// Of one column over all row groups, or null. DuckDB's optimiser asks for every column of a table many times, so the
+// answer is kept with the vetted footer.
+[[nodiscard]] duckdb::unique_ptr<duckdb::BaseStatistics> footer_statistics(duckdb::ClientContext& client,
+                                                                           duckdb::ParquetReader& reader,
+                                                                           const std::string& name);
 
 }  // namespace merganser

@@ -42,6 +42,10 @@ class CheckedReader : public ParquetReader {
     vet_footer(client, *this);
   }
 
+  duckdb::unique_ptr<BaseStatistics> GetStatistics(ClientContext& client, const std::string& name) override {
+    return footer_statistics(client, *this, name);
+  }
+
   bool TryInitializeScan(ClientContext& /*client*/, SharedState& shared, OwnState& own) override {
     idx_t& next_group = shared.Cast<PlaceInFile>().next_group;
     if (next_group >= NumRowGroups()) {

@@ -170,7 +170,8 @@ void KeyColumn::read_values(Vector& column, const UnifiedVectorFormat& format, c
         low_words_[i] = normal.low;
       });
     case PhysicalType::VARCHAR:
-      return for_each_value<string_t>(format, rows, count_, [&](idx_t i, const string_t& value) { bytes_[i] = value; });
+      return for_each_value<string_t>(format, rows, count_,
+                                      [to = bytes_.data()](idx_t i, const string_t& value) { to[i] = value; });
     default:
       return read_nested(column, rows);
   }
@@ -195,10 +196,9 @@ void KeyColumn::read_nested(Vector& column, const std::uint32_t* rows) {
 void KeyColumn::blank_nulls() {
   const std::uint8_t* __restrict nulls = nulls_.data();
   if (form_ == KeyForm::kBytes) {
-    for (idx_t i = 0; i < count_; ++i) {
-      if (nulls[i] != 0) {
-        bytes_[i] = string_t("", 0);
-      }
+    std::array<std::uint32_t, kBatchRows + kSelectSlack> null_rows;
+    for (idx_t n = select_flagged(nulls, count_, 1, null_rows.data()); n > 0; --n) {
+      bytes_[null_rows[n - 1]] = string_t("", 0);
     }
     return;
   }

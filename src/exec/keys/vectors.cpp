@@ -24,7 +24,8 @@ bool find_nulls(const UnifiedVectorFormat& column, const std::uint32_t* rows, id
   if (column.validity.AllValid()) {
     return false;
   }
-  const auto* valid = reinterpret_cast<const std::uint8_t*>(column.validity.GetData());
+  const std::uint64_t* words = column.validity.GetData();
+  const auto* valid = reinterpret_cast<const std::uint8_t*>(words);
   std::uint64_t any = 0;
   idx_t i = 0;
   if (rows == nullptr && column.sel->data() == nullptr) {
@@ -34,10 +35,13 @@ bool find_nulls(const UnifiedVectorFormat& column, const std::uint32_t* rows, id
       any |= eight;
     }
   }
+  const std::uint32_t* sel = column.sel->data();
   for (; i < count; ++i) {
-    const idx_t at = column.sel->get_index(rows != nullptr ? rows[i] : i);
-    nulls[i] = ((valid[at / 8] >> (at % 8)) & 1) ^ 1;
-    any |= nulls[i];
+    const idx_t row = rows != nullptr ? rows[i] : i;
+    const idx_t at = sel != nullptr ? sel[row] : row;
+    const std::uint64_t is_null = (~words[at / 64] >> (at % 64)) & 1;
+    nulls[i] = is_null;
+    any |= is_null;
   }
   return any != 0;
 }

@@ -47,13 +47,20 @@ std::uint32_t spread_codes(const std::uint32_t* dense, const std::uint64_t* pres
                            std::uint32_t absent, std::uint32_t* out) {
   const Codes d;
   auto largest = hn::Zero(d);
-  for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
-    const std::uint64_t bits = (present[i / 64] >> (i % 64)) & ((std::uint64_t{1} << hn::Lanes(d)) - 1);
+  const auto spread = [&](std::size_t row, std::uint64_t word) HWY_ATTR {
+    const std::uint64_t bits = word & ((std::uint64_t{1} << hn::Lanes(d)) - 1);
     const auto here = hn::LoadMaskBits(d, std::bit_cast<std::array<std::uint8_t, 8>>(bits).data());
     const auto codes = hn::Expand(hn::LoadU(d, dense), here);
     largest = hn::Max(largest, codes);
-    hn::StoreU(hn::IfThenElse(here, codes, hn::Set(d, absent)), d, out + i);
+    hn::StoreU(hn::IfThenElse(here, codes, hn::Set(d, absent)), d, out + row);
     dense += hwy::PopCount(bits);
+  };
+  for (std::size_t row = 0; row < count; row += 64) {
+    const std::uint64_t word = present[row / 64];
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < 64; i += hn::Lanes(d)) {
+      spread(row + i, word >> i);
+    }
   }
   return hn::ReduceMax(d, largest);
 }

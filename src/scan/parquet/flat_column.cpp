@@ -213,8 +213,8 @@ void FlatColumn::decode_rows(idx_t at, idx_t count) {
   }
   const std::uint32_t* codes = page_codes_.next(present_count);
   std::uint32_t* out = codes_.data() + at;
-  const std::uint32_t largest =
-      present_count == count ? copy_codes(codes, count, out) : spread_codes(codes, present.data(), count, null_code_, out);
+  const std::uint32_t largest = present_count == count ? copy_codes(codes, count, out)
+                                                       : spread_codes(codes, present.data(), count, null_code_, out);
   require(present_count == 0 || largest < null_code_);
   if (!is_coded_) {
     look_up_codes(at, count);

@@ -76,7 +76,7 @@ class FlatColumn {
   bool is_coded_ = false;
   bool has_nulls_ = false;
   std::vector<std::shared_ptr<const void>> batch_pages_;  // the pages that the batch's strings point into
-  std::array<std::uint32_t, kBatchRows + kSlackBytes> codes_;
+  alignas(64) std::array<std::uint32_t, kBatchRows + kSlackBytes> codes_;  // so that no vector spans two cache lines
   Batch<std::uint8_t> nulls_;
   Batch<Bits128> values_;
 };

@@ -233,7 +233,8 @@ class ShareReader : public duckdb::ParquetReader {
     }
     // The filter that rejects most for its cost goes first.
     std::ranges::stable_sort(state.filters, std::greater(), [&](const ActiveFilter& filter) {
-      const bool tests_codes = filter.column < state.columns.size() && state.columns[filter.column].had_small_dictionary();
+      const bool tests_codes =
+          filter.column < state.columns.size() && state.columns[filter.column].had_small_dictionary();
       return (1 - filter.cursor->pass_rate()) / (tests_codes ? 1 : kCostOfTestingValues);
     });
   }

@@ -119,12 +119,12 @@ HWY_INLINE std::size_t decode_narrow_codes(Runs& state, std::size_t wanted, std:
   const auto low_words = hn::IndicesFromVec(d, hn::ShiftRight<5>(bits));
   const auto high_words = hn::IndicesFromVec(d, hn::Add(hn::ShiftRight<5>(bits), hn::Set(d, 1)));
   const auto shifts = hn::And(bits, hn::Set(d, 31));
-  const auto high_shifts = hn::Sub(hn::Set(d, 31), shifts);
+  const auto high_shifts = hn::Min(hn::Sub(hn::Set(d, 32), shifts), hn::Set(d, 31));  // The mask drops bit 31.
   const auto mask = hn::Set(d, (1U << width) - 1);
   const auto unpacked = [&](const std::uint8_t* in) {
     const auto words = hn::BitCast(d, hn::LoadU(hn::Repartition<std::uint8_t, Codes>(), in));
     const auto high = hn::Shl(hn::TableLookupLanes(words, high_words), high_shifts);
-    return hn::And(hn::Or(hn::Shr(hn::TableLookupLanes(words, low_words), shifts), hn::Add(high, high)), mask);
+    return hn::And(hn::Or(hn::Shr(hn::TableLookupLanes(words, low_words), shifts), high), mask);
   };
   // Where values repeat a few times each, the processor cannot guess the kind of the next run. So both kinds take the
   // same steps: a repeated value lies where a first bit-packed one would.

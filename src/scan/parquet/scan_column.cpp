@@ -211,7 +211,8 @@ bool ScanColumn::filter_by_codes(const void* filter, Survivors& survivors,
     judge(reader_->MaxDefine() == 1 ? size : size - 1, verdicts.passes.data());
     verdicts.bits.resize(words + kSlackBytes);
     for (idx_t entry = 0; entry < size; entry += 8) {
-      verdicts.bits[entry / 32] |= std::uint32_t{bytes_to_bits(load<std::uint64_t>(&verdicts.passes[entry]))} << (entry % 32);
+      verdicts.bits[entry / 32] |= std::uint32_t{bytes_to_bits(load<std::uint64_t>(&verdicts.passes[entry]))}
+                                   << (entry % 32);
     }
   }
   const std::optional<std::size_t> kept =
