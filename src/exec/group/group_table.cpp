@@ -13,13 +13,52 @@ constexpr std::uint32_t kGroupsInCache = 1U << 14;
 
 template <class T>
 bool same_value(const T& a, const T& b) {
-  if constexpr (std::is_same_v<T, string_t>) {
-    return same_bytes(a, b);
-  } else if constexpr (std::is_same_v<T, Bits128>) {
+  if constexpr (std::is_same_v<T, Bits128>) {
     return ((a.low ^ b.low) | (a.high ^ b.high)) == 0;
   } else {
     return a == b;
   }
+}
+
+// One key's values in a batch, and the groups that their rows found.
+struct KeyToCheck {
+  const UnifiedVectorFormat& values;
+  const std::uint8_t* nulls;
+  const std::uint8_t* const* groups;
+  GroupShape::Key place;
+
+  [[nodiscard]] std::uint8_t is_null(idx_t i) const { return nulls != nullptr ? nulls[i] : 0; }
+};
+
+template <class T>
+void flag_other_values(const KeyToCheck key, idx_t count, std::uint8_t* __restrict differs) {
+  for_each_value<T>(key.values, nullptr, count, [=](idx_t i, const T& value) {
+    const std::uint8_t* group = key.groups[i];
+    const auto is_other = static_cast<std::uint8_t>(!same_value(value, load<T>(group + key.place.offset)));
+    differs[i] |= (is_other & (key.is_null(i) ^ 1U)) | (group[key.place.null_offset] ^ key.is_null(i));
+  });
+}
+
+// The processor cannot guess which strings are short enough to be inlined, so the long ones get a second loop.
+void flag_other_strings(const KeyToCheck key, idx_t count, std::uint8_t* __restrict differs) {
+  Batch<std::uint32_t> long_rows;
+  idx_t long_count = 0;
+  for_each_value<string_t>(key.values, nullptr, count, [&, key](idx_t i, const string_t& text) {
+    const std::uint8_t* group = key.groups[i];
+    const auto value = std::bit_cast<Bits128>(text);
+    const auto stored = load<Bits128>(group + key.place.offset);
+    const auto is_inlined = static_cast<std::uint8_t>(text.IsInlined());
+    const std::uint8_t is_other = static_cast<std::uint8_t>(value.low != stored.low) |
+                                  (is_inlined & static_cast<std::uint8_t>(value.high != stored.high));
+    differs[i] |= (is_other & (key.is_null(i) ^ 1U)) | (group[key.place.null_offset] ^ key.is_null(i));
+    prefetch(is_inlined != 0 ? group : std::bit_cast<const std::uint8_t*>(stored.high));
+    long_rows[long_count] = i;
+    long_count += (is_inlined | is_other | key.is_null(i)) ^ 1U;
+  });
+  for_each_value<string_t>(key.values, long_rows.data(), long_count, [&, key](idx_t n, const string_t& text) {
+    const idx_t i = long_rows[n];
+    differs[i] |= static_cast<std::uint8_t>(!same_bytes(text, load<string_t>(key.groups[i] + key.place.offset)));
+  });
 }
 
 template <class Use>
@@ -231,16 +270,13 @@ void GroupTable::store_keys(idx_t fresh_count) {
 idx_t GroupTable::find_strangers(idx_t count) {
   Batch<std::uint8_t> differs{};
   for (std::size_t k = 0; k < shape_.keys.size(); ++k) {
-    const GroupShape::Key key = shape_.keys[k];
-    const std::uint8_t* nulls = keys_.key(k).nulls();
-    with_key_type(shape_.key_types[k], key.width, [&]<class T>(T) {
-      for_each_value<T>(key_columns_[k], nullptr, count, [&, nulls](idx_t i, const T& value) {
-        const std::uint8_t* group = found_[i];
-        const bool is_null = nulls != nullptr && nulls[i] != 0;
-        const bool same = is_null || same_value(value, load<T>(group + key.offset));
-        differs[i] |= static_cast<std::uint8_t>(!same) | (group[key.null_offset] ^ static_cast<std::uint8_t>(is_null));
-      });
-    });
+    const KeyToCheck key{
+        .values = key_columns_[k], .nulls = keys_.key(k).nulls(), .groups = found_.data(), .place = shape_.keys[k]};
+    if (shape_.key_types[k].InternalType() == PhysicalType::VARCHAR) {
+      flag_other_strings(key, count, differs.data());
+    } else {
+      with_width(key.place.width, [&]<class T>(T) { flag_other_values<T>(key, count, differs.data()); });
+    }
   }
   return select_flagged(differs.data(), count, 1, retries_.data());
 }

@@ -156,7 +156,6 @@ void Prober::emit_pairs(DataChunk& out) {
   pairs_emitted_ += count;
   // A dictionary is worth making once each of its entries has been wanted a few times.
   const bool repeats_rows = !one_build_row && pairs_emitted_ > 2 * std::uint64_t{table_->row_count()};
-  SelectionVector codes;
   for (std::size_t c = 0; c < out.ColumnCount(); ++c) {
     const JoinOutput& output = shape_.spec.outputs[c];
     if (output.from == From::kBuildRow) {
@@ -167,12 +166,14 @@ void Prober::emit_pairs(DataChunk& out) {
     }
     const LogicalType& type = out.data[c].GetType();
     if (repeats_rows && type.InternalType() == PhysicalType::VARCHAR) {
-      if (const auto dictionary = table_->dictionaries().of(*table_, output.column, type, context_.memory)) {
-        if (!codes.IsSet()) {
-          codes.Initialize(count);
+      if (const auto* dictionary = table_->dictionaries().of(*table_, output.column, type, context_.memory)) {
+        SelectionVector codes(count);
+        if (dictionary->codes.empty()) {
           std::copy_n(pairs_.build.data(), count, codes.data());
+        } else {
+          gather(dictionary->codes.data(), pairs_.build.data(), count, codes.data());
         }
-        out.data[c].Dictionary(dictionary, codes);
+        out.data[c].Dictionary(dictionary->entries, codes);
         continue;
       }
     }
