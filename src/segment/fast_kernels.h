@@ -1,4 +1,5 @@
 // A shipped plan has lost the statistics with which DuckDB drops its overflow checks. These kernels need none.
+// Others avoid branches that the processor cannot guess.
 #pragma once
 
 #include "stage/step.h"

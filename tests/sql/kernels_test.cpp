@@ -39,7 +39,7 @@ TEST(Arithmetic, OverflowsExactlyWhereDuckDBDoes) {
                     " FROM range(6001) t(i)"}});
   for (const char* fits : {"small + 2147480647", "small - 2147480648", "small * 715827", "large + 1807", "large - 1808",
                            "small * small", "money + 999::DECIMAL(18, 0)", "money * 1::DECIMAL(1, 0)", "large"}) {
-    const std::string sql = over_joined_rows(std::format("sum({0}), sum(hash({0})), count({0})", fits));
+    const std::string sql = over_joined_rows(std::format("sum({0}), sum(hash({0})), count({0}), avg({0})", fits));
     ASSERT_FALSE(tables.reference().run(sql).error) << sql;
     for (const int segments : {1, 2}) {
       tables.check(segments, sql);
@@ -88,6 +88,26 @@ TEST(TextSearch, FindsWhatDuckDBFindsAtEveryLengthAndPlace) {
         "contains(s, 'a%_')", "s LIKE '%bbbbbbb%'", "upper(s) COLLATE nocase LIKE '%ab%ba%'"}) {
     tables.check(2, std::format("SELECT count(*), sum(i) FROM t WHERE {}", test));
     tables.check(2, std::format("SELECT {}, sum(i) FROM t GROUP BY 1", test));
+  }
+}
+
+TEST(NullLogic, AgreesWithDuckDBOnFlatPaddedAndMarkedRows) {
+  Scenario tables(
+      {{"t",
+        "SELECT i, CASE WHEN hash(i) % 3 > 0 THEN i % 700 END AS k, CASE WHEN i > 9000 THEN i % 2 = 0 END AS flag,"
+        " nullif(i % 5, 2)::DOUBLE AS f, to_days(nullif(i % 4, 1)::INTEGER) AS span FROM range(20000) t(i)"},
+       {"u", "SELECT i * 2 AS k, nullif(i % 7, 0)::SMALLINT AS v, [i] AS items FROM range(300) t(i)"}});
+  for (const char* rest :
+       {"", "WHERE flag OR v > 5", "WHERE NOT flag OR v IS NULL", "WHERE NOT (flag OR v > 5)", "WHERE v IS NULL",
+        "WHERE t.k NOT IN (SELECT k FROM u)", "WHERE t.k NOT IN (SELECT v FROM u)",
+        "WHERE t.k IN (SELECT v FROM u) OR t.i NOT IN (SELECT k FROM u)", "WHERE coalesce(f, 4) > 3"}) {
+    for (const int segments : {1, 2}) {
+      tables.check(segments, std::format("SELECT count(*), count(v), count(items), count(flag), avg(t.k), avg(u.k),"
+                                         " sum(hash(i, coalesce(v, 9::SMALLINT), coalesce(flag, true), coalesce(f, -1),"
+                                         " coalesce(span, INTERVAL 1 HOUR), coalesce(t.k::HUGEINT, 7), NOT flag))"
+                                         " FROM t LEFT JOIN u ON t.k = u.k {}",
+                                         rest));
+    }
   }
 }
 

@@ -1,17 +1,40 @@
 #include "exec/group/batch_sum.h"
 
+#include <numeric>
+
 #include "exec/keys/vectors.h"
 
 namespace merganser {
 namespace {
 
-// This struct mirrors DuckDB's state for a 128-bit sum.
+// These structs mirror DuckDB's states for a 128-bit sum and average.
 struct SumState {
   bool is_set;
   duckdb::hugeint_t value;
+
+  void add_count(idx_t values) { is_set |= values > 0; }
+};
+struct AverageState {
+  std::uint64_t count;
+  duckdb::hugeint_t value;
+
+  void add_count(idx_t values) { count += values; }
 };
 
-template <class T>
+idx_t count_values(const std::uint8_t* nulls, idx_t rows) {
+  return rows - std::accumulate(nulls, nulls + rows, std::uint16_t{0});
+}
+
+void count_batch(Vector* inputs, duckdb::AggregateInputData& /*bound*/, idx_t /*input_count*/, duckdb::data_ptr_t state,
+                 idx_t count) {
+  UnifiedVectorFormat format;
+  inputs[0].ToUnifiedFormat(count, format);
+  Batch<std::uint8_t> nulls;
+  *reinterpret_cast<std::uint64_t*>(state) +=
+      find_nulls(format, nullptr, count, nulls.data()) ? count_values(nulls.data(), count) : count;
+}
+
+template <class State, class T>
 void add_batch(Vector* inputs, duckdb::AggregateInputData& /*bound*/, idx_t /*input_count*/,
                duckdb::data_ptr_t raw_state, idx_t count) {
   UnifiedVectorFormat format;
@@ -28,32 +51,44 @@ void add_batch(Vector* inputs, duckdb::AggregateInputData& /*bound*/, idx_t /*in
       low += value & 0xFFFFFFFF;
     }
   };
-  bool has_value = count > 0;
+  idx_t values = count;
   if (find_nulls(format, nullptr, count, nulls.data())) {
     for_each_value<T>(format, nullptr, count, [&](idx_t i, T value) { add(value & (static_cast<T>(nulls[i]) - 1)); });
-    has_value = std::memchr(nulls.data(), 0, count) != nullptr;
+    values = count_values(nulls.data(), count);
   } else {
     for_each_value<T>(format, nullptr, count, [&](idx_t, T value) { add(value); });
   }
-  auto& state = *reinterpret_cast<SumState*>(raw_state);
-  state.is_set |= has_value;
+  auto& state = *reinterpret_cast<State*>(raw_state);
+  state.add_count(values);
   state.value += duckdb::hugeint_t(high >> 32, static_cast<std::uint64_t>(high) << 32) + low;
+}
+
+template <class State>
+void add_by_batches(duckdb::BoundAggregateExpression& call) {
+  const LogicalType& input = call.children[0]->return_type;
+  if (!input.IsNumeric() || call.function.state_size(call.function) != sizeof(State)) {
+    return;
+  }
+  if (input.InternalType() == PhysicalType::INT32) {
+    call.function.simple_update = add_batch<State, std::int32_t>;
+  }
+  if (input.InternalType() == PhysicalType::INT64) {
+    call.function.simple_update = add_batch<State, std::int64_t>;
+  }
 }
 
 }  // namespace
 
 void use_batch_sum(duckdb::BoundAggregateExpression& call) {
-  if (call.function.name != "sum" || call.children.size() != 1 || !call.children[0]->return_type.IsNumeric() ||
-      call.return_type.InternalType() != PhysicalType::INT128 ||
-      call.function.state_size(call.function) != sizeof(SumState)) {
+  if (call.children.size() != 1) {
     return;
   }
-  const PhysicalType input = call.children[0]->return_type.InternalType();
-  if (input == PhysicalType::INT32) {
-    call.function.simple_update = add_batch<std::int32_t>;
-  }
-  if (input == PhysicalType::INT64) {
-    call.function.simple_update = add_batch<std::int64_t>;
+  if (call.function.name == "sum" && call.return_type.InternalType() == PhysicalType::INT128) {
+    add_by_batches<SumState>(call);
+  } else if (call.function.name == "avg") {
+    add_by_batches<AverageState>(call);
+  } else if (call.function.name == "count" && call.function.state_size(call.function) == sizeof(std::uint64_t)) {
+    call.function.simple_update = count_batch;
   }
 }
 

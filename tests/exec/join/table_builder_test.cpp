@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <format>
+
 #include "exec/hold/hold_writer.h"
 #include "join_surroundings.h"
 
@@ -12,7 +14,7 @@ class BuildStep : public testing::Test, public JoinSurroundings {
  protected:
   BuildStep() { connection.Query("SET threads = 2"); }
 
-  // `sql` yields a key and a payload, both BIGINT.
+  // `sql` yields a key and a payload, of the two `types`.
   BuildRows collect(const std::string& sql, std::uint64_t budget = UINT64_MAX) {
     const auto result = connection.Query(sql);
     if (result->HasError()) {
@@ -66,6 +68,26 @@ TEST_F(BuildStep, HashesKeysThatSpanTheWholeType) {
   const auto table = build(collect("SELECT unnest([-9223372036854775808, 9223372036854775807])::BIGINT, 0::BIGINT"));
   EXPECT_EQ(table->index(), TableIndex::kHashed);
   EXPECT_EQ(table->key_bounds()->span(), UINT64_MAX);
+}
+
+TEST_F(BuildStep, RowsShareADictionaryEntryIfTheirStringsRepeatOften) {
+  types[1] = LogicalType::VARCHAR;
+  const JoinShape of_text(shape.spec, types, types, nullptr);
+  for (const int distinct : {10, 900}) {
+    const BuildRows rows =
+        collect(std::format("SELECT range, nullif(repeat('ab', range % {}), 'ab') FROM range(1000)", distinct));
+    const auto table = build_table(context, of_text, rows, 2);
+    const StringDictionary* dictionary = table->dictionaries().of(*table, 1, types[1], memory);
+    ASSERT_NE(dictionary, nullptr);
+    ASSERT_EQ(dictionary->codes.empty(), distinct == 900);
+    for (std::uint32_t row = 0; row < 1000; ++row) {
+      Vector stored(types[1], 1);
+      table->gather(1, &row, 1, stored);
+      const std::uint32_t code = dictionary->codes.empty() ? row : dictionary->codes[row];
+      EXPECT_LT(code, dictionary->codes.empty() ? 1000 : distinct);
+      EXPECT_EQ(dictionary->entries->data.GetValue(code).ToSQLString(), stored.GetValue(0).ToSQLString());
+    }
+  }
 }
 
 TEST_F(BuildStep, StopsCollectingAtItsBudget) {
