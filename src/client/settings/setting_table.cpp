@@ -202,7 +202,7 @@ SettingDefinition define(const char* name, T Owner::* member, const Form<T>& for
           .print = [member, print = form.print](const Settings& settings) { return print(field(settings, member)); }};
 }
 
-std::vector<SettingDefinition> define_settings() {
+std::vector<SettingDefinition> define_planning_settings() {
   using adapt::CostConstants;
   using adapt::JoinOrdering;
   using adapt::Policy;
@@ -271,6 +271,11 @@ std::vector<SettingDefinition> define_settings() {
              "Nanoseconds to write a byte to a spill file and read it back."),
       define("cost_pair_ns", &CostConstants::pair_ns, positive,
              "Nanoseconds to test one pair of a join that has no key."),
+  };
+}
+
+std::vector<SettingDefinition> define_other_settings() {
+  return {
       define("balance_scans", &Settings::balance_scans, on_or_off(),
              "Whether a segment that ends its share of a scan takes rows from one that is behind."),
       define("balance_buckets", &Settings::balance_buckets, on_or_off(),
@@ -303,6 +308,12 @@ std::vector<SettingDefinition> define_settings() {
              or_word<std::optional<std::uint32_t>>(whole_number<std::uint32_t>(1), "all", std::nullopt),
              "The one stage that debug_fault affects."),
   };
+}
+
+std::vector<SettingDefinition> define_settings() {
+  std::vector<SettingDefinition> all = define_planning_settings();
+  std::ranges::move(define_other_settings(), std::back_inserter(all));
+  return all;
 }
 
 }  // namespace
