@@ -83,9 +83,15 @@ def test_a_request_that_fails_is_made_again(store):
     ],
 )
 def test_the_statement_that_loads_the_delta_extension_outlives_an_answer_cut_short(store, sql, request_text):
-    with Proxy(store, cut_once=request_text) as proxy:
+    with Proxy(store, cut=request_text, cuts=1) as proxy:
         assert query(create_secret(proxy.port) + sql, *DATA)[0][-1] == {"n": 3000}
         assert proxy.spoiled == 1
+
+
+def test_a_delta_log_that_is_always_cut_short_gets_seven_tries(store):
+    with Proxy(store, cut="prefix=lake%2Fdelta%2F_delta_log", cuts=1000) as proxy:
+        error = run(*DATA, "-c", create_secret(proxy.port) + "FROM delta").stderr
+        assert ("DeltaKernel" in error, proxy.spoiled) == (True, 7), error
 
 
 def test_little_memory_is_enough(store):

@@ -54,10 +54,10 @@ def minio(folder):
 
 
 class Proxy:
-    """A spoiled request gets a 503, or an answer that is cut short. The first that has `cut_once` is cut short."""
+    """A spoiled request gets a 503, or an answer that is cut short. The first `cuts` that have `cut` are cut short."""
 
-    def __init__(self, target_port, delay_seconds=0.0, spoiled_share=0.0, cut_once=None):
-        self._cut_once = cut_once
+    def __init__(self, target_port, delay_seconds=0.0, spoiled_share=0.0, cut="", cuts=0):
+        self._cut, self._cuts_left = cut, cuts
         self.requests = []
         self.spoiled = 0
         self._target, self._delay, self._spoiled_share = target_port, delay_seconds, spoiled_share
@@ -97,8 +97,8 @@ class Proxy:
                             break
                         if draw < self._spoiled_share:
                             cuts.set()
-                        if self._cut_once and self._cut_once in self.requests[-1]:
-                            self._cut_once = None
+                        if self._cuts_left > 0 and self._cut in self.requests[-1]:
+                            self._cuts_left -= 1
                             self.spoiled += 1
                             cuts.set()
                     store.sendall(data)

@@ -15,6 +15,8 @@ namespace {
 
 constexpr const char* kUnbufferedOption = "merganser_unbuffered";
 constexpr const char* kWholeFileOption = "force_full_download";
+// Marks an error whose request has had all its tries, so that the whole statement is not tried as often again.
+constexpr const char* kGivenUpMark = "merganser_given_up";
 constexpr int kRetries = 6;
 constexpr std::chrono::milliseconds kFirstWait{50};
 
@@ -61,8 +63,12 @@ duckdb::unique_ptr<duckdb::FunctionData> bind_delta_patiently(duckdb::ClientCont
     try {
       return bind_delta_once.load()(client, input, types, names);
     } catch (const std::exception& exception) {
-      if (!is_lost_delta_request(duckdb::ErrorData(exception)) || !wait_to_retry(retries)) {
+      const duckdb::ErrorData error(exception);
+      if (!is_lost_delta_request(error)) {
         throw;
+      }
+      if (!wait_to_retry(retries)) {
+        throw duckdb::Exception({{kGivenUpMark, "true"}}, error.Type(), error.RawMessage());
       }
       types.clear();
       names.clear();
@@ -141,7 +147,8 @@ bool wait_to_retry(int earlier_retries) {
 
 bool is_lost_delta_request(const duckdb::ErrorData& error) {
   const std::string& message = error.RawMessage();
-  return message.find("DeltaKernel") != std::string::npos && message.find("HTTP error") != std::string::npos;
+  return message.find("DeltaKernel") != std::string::npos && message.find("HTTP error") != std::string::npos &&
+         !error.ExtraInfo().contains(kGivenUpMark);
 }
 
 void add_retries(duckdb::DBConfig& config) {
