@@ -127,9 +127,10 @@ HWY_INLINE std::size_t decode_narrow_codes(Runs& state, std::size_t wanted, std:
     return hn::And(hn::Or(hn::Shr(hn::TableLookupLanes(words, low_words), shifts), high), mask);
   };
   // Where values repeat a few times each, the processor cannot guess the kind of the next run. So both kinds take the
-  // same steps: a repeated value lies where a first bit-packed one would.
+  // same steps. A repeated value keeps all its bytes, so that damage to them shows as too large a code.
   const auto take_short_runs = [&](Runs& runs, std::size_t room, std::uint32_t* to) {
     const auto& run_bytes = kShortRunBytes[width];
+    const std::size_t repeated_bits = std::size_t{8} * ((width + 7) / 8);
     std::size_t done = 0;
     while (done + (2 * kLanes) < room) {
       const std::size_t header = *runs.at;
@@ -138,7 +139,7 @@ HWY_INLINE std::size_t decode_narrow_codes(Runs& state, std::size_t wanted, std:
         break;
       }
       const auto first = unpacked(runs.at + 1);
-      const auto repeated = hn::BroadcastLane<0>(first);
+      const auto repeated = hn::Set(d, static_cast<std::uint32_t>(low_bits(word_at(runs.at + 1), repeated_bits)));
       const auto is_packed = hn::Set(d, 0 - static_cast<std::uint32_t>(header % 2));
       const auto second = unpacked(runs.at + 1 + (width * kLanes / kGroup));
       hn::StoreU(hn::BitwiseIfThenElse(is_packed, first, repeated), d, to + done);

@@ -169,7 +169,10 @@ struct Stream {
 }  // namespace
 
 void unpack_snappy(std::span<const std::uint8_t> packed, std::span<std::uint8_t> out) {
+  constexpr std::size_t kLongestPreamble = 5;
+  const std::size_t whole = packed.size();
   require(take_varint(packed) == out.size());
+  require(whole - packed.size() <= kLongestPreamble);
   Stream stream{.in = packed.data(),
                 .in_end = packed.data() + packed.size(),
                 .out_begin = out.data(),

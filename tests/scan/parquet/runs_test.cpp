@@ -125,6 +125,33 @@ TEST_P(PageRuns, RefuseGroupsThatAreCutShortAndLevelsAboveOne) {
   EXPECT_THROW(nulls_of({0x10, 0x01, 0x05, 0xFF}, 24), Damaged);
 }
 
+TEST_P(PageRuns, ARepeatedCodeKeepsTheBitsBeyondItsWidth) {
+  Bytes bytes{0x10, 0x0A, 0x7E, 0x01};
+  const auto page = with_slack(bytes);
+  RunReader<71> codes;
+  codes.start(page.data(), page.data() + page.size(), 3);
+  EXPECT_EQ(*codes.next(71), 0x0AU);
+}
+
+TEST_P(PageRuns, DecodeBooleansAndRefuseThoseAboveOne) {
+  const auto flags_of = [](Bytes bytes, std::size_t count) {
+    const auto page = with_slack(bytes);
+    Runs runs{.at = page.data(), .end = page.data() + page.size(), .bit_width = 1};
+    Bytes flags(count + kSlackBytes);
+    for (std::size_t done = 0; done < count;) {
+      done += decode_runs(runs, std::min<std::size_t>(300, count - done), flags.data() + done);
+    }
+    return Numbers(flags.data(), flags.data() + count);
+  };
+  Dice dice(6);
+  for (int round = 0; round < 33; ++round) {
+    const Encoded runs = random_runs(dice, 1);
+    EXPECT_EQ(flags_of(runs.bytes, runs.values.size()), runs.values);
+    EXPECT_THROW(flags_of(runs.bytes, runs.values.size() + 1), Damaged);
+  }
+  EXPECT_THROW(flags_of({0x02, 0xFF}, 1), Damaged);
+}
+
 TEST_P(PageRuns, LevelsEndBeforeTheBytesThatFollowThem) {
   for (int next = 0; next < 256; ++next) {
     Bytes page{0x10, 0x01, static_cast<std::uint8_t>(next)};
